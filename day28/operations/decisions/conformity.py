@@ -1,6 +1,6 @@
 """Conformity of a site's products, or of a table of results, on measurements only."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +22,7 @@ from day28.domain.settings import SiteSettings
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.limits import ProductLimits, Specification, specification
 from day28.domain.standards.request import ConformityRequest
+from day28.domain.standards.verdicts import Verdict
 from day28.evaluation.conformity import SIDE, Conformity, assess, days_of
 from day28.evaluation.outlook import USUAL_CORRELATION, error_correlation
 from day28.models.table import as_table, column_names
@@ -41,6 +42,14 @@ _AGE_TOLERANCE = 0.04  # a day either way at 28 days
 _OVERDUE = pd.Timedelta(days=2 * TARGET_AGE_DAYS)
 
 
+@dataclass(frozen=True)
+class Standing:
+    product: str
+    conforms: bool | None
+    status: str
+    failed: list[Verdict]
+
+
 def site_conformity(workspace: Workspace, site: Site, request: ConformityRequest) -> Conformity:
     """The outlook rests on the forecasts that were issued, and on how their errors have gone together."""
     with workspace.read() as connection:
@@ -54,6 +63,29 @@ def site_conformity(workspace: Workspace, site: Site, request: ConformityRequest
     correlation = _correlation(site, samples, in_time)
     found = _conformity(site, samples, request, issued[_FORECAST], correlation, sides)
     return replace(found, doubtful=_doubtful(site, samples, faults, found))
+
+
+def standing(workspace: Workspace, site: Site) -> list[Standing]:
+    """Each product's verdict over the default period, without the outlook."""
+    with workspace.read() as connection:
+        samples = results.samples(connection, site)
+        sides = inexact.sides(connection, site).add_suffix(SIDE)
+    samples = samples.reindex(columns=samples.columns.union([DATE[site.kind], TARGET[site.kind]], sort=False))
+    samples[DATE[site.kind]] = pd.to_datetime(samples[DATE[site.kind]])
+    none = pd.DataFrame(columns=_FORECAST, dtype=float)
+    try:
+        found = _conformity(site, samples, ConformityRequest.checked(), none, USUAL_CORRELATION, sides)
+    except NotEnoughDataError:
+        return []
+    return [
+        Standing(
+            each.product,
+            each.conforms,
+            each.status,
+            [verdict for verdict in found.verdicts_of(each.product) if verdict.conforms is False],
+        )
+        for each in found.products
+    ]
 
 
 def _doubtful(site: Site, samples: pd.DataFrame, faults: pd.DataFrame, found: Conformity) -> tuple[str, ...]:

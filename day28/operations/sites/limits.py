@@ -6,15 +6,33 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from day28.domain.columns import TARGET, TARGET_AGE_DAYS
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.standards.designations import product_key
-from day28.domain.standards.limits import ProductLimits, Specification, entry_name, specification
+from day28.domain.standards.limits import Limit, ProductLimits, Specification, entry_name, specification
+from day28.domain.standards.rules import EachResult, rules_for
+from day28.operations.sites.acceptance import concrete_tests, named_rows
 from day28.operations.sites.naming import products
 from day28.storage import results
+from day28.storage.results import KEY
 from day28.storage.sites import Site, get_site, update_site
 from day28.storage.workspace import Workspace
 
 _LONGEST_NAME = 200
+_BREACH = [KEY, "sample", "date", "product", "column", "value", "limit", "side", "whose"]
+
+
+@dataclass(frozen=True)
+class RiskLimit:
+    """`whose` is a standard's title, or "the site"."""
+
+    mpa: float
+    what: str
+    whose: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.what}, set by {self.whose}"
 
 
 @dataclass(frozen=True)
@@ -38,6 +56,57 @@ def limits_mpa(site: Site, samples: pd.DataFrame) -> np.ndarray:
     """The least 28-day strength of each row's product; NaN where there is none."""
     positions, names = pd.factorize(products(samples))
     return np.array([product_limit_mpa(site, name) for name in names], dtype=float)[positions]
+
+
+def risk_limit(site: Site, product: str | None) -> RiskLimit | None:
+    """The limit that a forecast's `probability_below` is against."""
+    wanted = product_specification(site, product or "")
+    if wanted.limit_28d_mpa is None:
+        return None
+    for limit in wanted.limits.values():
+        if limit.column == TARGET[site.kind] and limit.value == wanted.limit_28d_mpa:
+            what = {"min": "least single result", "specified": "specified strength"}
+            return RiskLimit(
+                limit.value, what.get(limit.bound, "characteristic strength"), _whose(wanted, limit)
+            )
+    return RiskLimit(wanted.limit_28d_mpa, "least single result", "the site")
+
+
+def _whose(wanted: Specification, limit: Limit) -> str:
+    standard = wanted.standard
+    return standard.title if standard and limit.source.startswith(standard.title) else "the site"
+
+
+def breaches(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
+    """Each measured result outside a limit for single results, oldest first.
+
+    `side` is below or above, and `whose` a standard's title or "the site".
+    """
+    rows = named_rows(site, samples)
+    tests = concrete_tests(rows, TARGET_AGE_DAYS) if site.kind == "concrete" else rows
+    found = []
+    for product, own in tests.groupby("product"):
+        wanted = product_specification(site, str(product))
+        for column in {limit.column for limit in wanted.limits.values()} & set(own):
+            for rule in rules_for(wanted, column, 0, np.empty(0)):
+                if isinstance(rule, EachResult) and rule.limit.value is not None:
+                    values = own[column].dropna()
+                    broken = values.iloc[rule.breaches(values.to_numpy())]
+                    found += [
+                        (
+                            key,
+                            *own.loc[key, ["sample", "date"]],
+                            product,
+                            column,
+                            value,
+                            rule.bound(np.empty(0)),
+                            "above" if rule.upper else "below",
+                            _whose(wanted, rule.limit),
+                        )
+                        for key, value in broken.items()
+                    ]
+    table = pd.DataFrame(found, columns=_BREACH).astype({"date": "datetime64[ns]"})
+    return table.sort_values(["date", KEY, "column"], ignore_index=True)
 
 
 def list_limits(workspace: Workspace, site: Site) -> list[ListedProduct]:
