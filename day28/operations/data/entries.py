@@ -47,10 +47,10 @@ def entry_columns(workspace: Workspace, site: Site) -> list[str]:
 
 
 def enter_value(
-    workspace: Workspace, site: Site, key: int, column: str, text: str, now: datetime, by: str
+    workspace: Workspace, site: Site, units: Units, key: int, column: str, text: str, now: datetime, by: str
 ) -> IngestReport:
     """Add or correct one cell of a sample on record."""
-    cells = _filled(site, {column: text})
+    cells = _filled(units, {column: text})
     with when_free(workspace, site):
         return quarantine.enter_results(
             workspace, site, sample_story(workspace, site, key).key, cells, now, by
@@ -58,10 +58,10 @@ def enter_value(
 
 
 def enter_test(
-    workspace: Workspace, site: Site, key: int, age: str, strength: str, now: datetime, by: str
+    workspace: Workspace, site: Site, units: Units, key: int, age: str, strength: str, now: datetime, by: str
 ) -> IngestReport:
     """A concrete's strength at an age: it fills the batch's planned test, or else becomes a new one."""
-    days, cells = typed_value(Units.of(site), AGE, age), _filled(site, {CONCRETE_TARGET: strength})
+    days, cells = typed_value(units, AGE, age), _filled(units, {CONCRETE_TARGET: strength})
     with when_free(workspace, site):
         story = sample_story(workspace, site, key)
         at_that_age = story.tests[story.tests.reindex(columns=[AGE])[AGE] == days]
@@ -77,29 +77,39 @@ def enter_test(
 
 
 def enter_sample(
-    workspace: Workspace, site: Site, fields: Mapping[str, str], now: datetime, by: str
+    workspace: Workspace, site: Site, units: Units, fields: Mapping[str, str], now: datetime, by: str
 ) -> IngestReport:
     """A new sample. Like a file's row, one that is on record already is completed, not doubled."""
-    cells = _filled(site, fields)
+    cells = _filled(units, fields)
     with when_free(workspace, site):
         return ingest_table(workspace, site.name, pd.DataFrame([cells]), now, quarantine.TYPED_IN, by=by)
 
 
 def settle(
-    workspace: Workspace, site: Site, cell: int, how: Settlement, text: str, now: datetime, by: str
+    workspace: Workspace,
+    site: Site,
+    units: Units,
+    cell: int,
+    how: Settlement,
+    text: str,
+    now: datetime,
+    by: str,
 ) -> IngestReport:
-    """Put `text` in place of a quarantined or flagged value, or accept or discard that value."""
+    """Put `text` in place of a quarantined or flagged value or, with none, accept or discard that value."""
     with when_free(workspace, site):
         columns = quarantine.quarantined(workspace, site, flagged=True).set_index("id")["column"]
         if cell not in columns.index:
             raise NotFoundError("this value has been settled already; reload the page")
-        if how == "correct":
-            value = _filled(site, {columns[cell]: text})[columns[cell]]
+        if how == "discard" and text.strip():
+            raise InputError("a value is typed beside Not measured; press Correct, or empty the field")
+        # What was typed is the person's last word, whichever button they pressed.
+        if how == "correct" or text.strip():
+            value = _filled(units, {columns[cell]: text})[columns[cell]]
             return quarantine.correct(workspace, site, cell, value, now, by)
         return (quarantine.accept if how == "accept" else quarantine.discard)(workspace, site, cell, now, by)
 
 
-def _filled(site: Site, fields: Mapping[str, str]) -> dict[str, str]:
-    if not (cells := typed_cells(Units.of(site), fields)):
+def _filled(units: Units, fields: Mapping[str, str]) -> dict[str, str]:
+    if not (cells := typed_cells(units, fields)):
         raise InputError("no value was entered; fill one in")
     return cells

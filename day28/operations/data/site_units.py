@@ -1,17 +1,21 @@
-"""The units in which a site's own files are written, so that pages can speak them too."""
+"""The units in which a site's first file was written, so that pages can speak them too."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import pandas as pd
+import sqlalchemy as sa
 
-from day28.domain.columns import TARGET, Kind, describe, label
+from day28.domain.columns import TARGET, Column, Kind, describe, label
+from day28.domain.errors import InputError
 from day28.domain.units import NEVER_ASSUMED, scale, units_of
 from day28.domain.wording import number, shown, signed
+from day28.operations.sites.recall import remembered
+from day28.storage.schema import loads
 from day28.storage.sites import Site
+from day28.storage.workspace import Workspace
 from day28.validation.headers import entry
-from day28.validation.vocabulary import header_key
 
 # Times and percentages are shown alike everywhere.
 _HABITS = ("MPa", "kg/m³", "m²/kg", "°C")
@@ -24,21 +28,17 @@ class Units:
     kind: Kind
     instead: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def code(self) -> str:
+        """Goes with a form, so that its values are read in the units that its labels named."""
+        return ",".join(self.instead.get(unit, unit) for unit in _HABITS)
+
     @classmethod
-    def of(cls, site: Site) -> Self:
-        instead = {}
-        for header, seen in site.reading.get("seen", {}).items():
-            column, unit = entry(seen["column"], site.kind), seen.get("unit")
-            if not column or column.unit not in _HABITS or column.name.startswith("flexural"):
-                continue
-            # day28's own sheets, such as the trials', say nothing of the site's habits.
-            if (
-                header != header_key(seen["column"])
-                and unit in units_of(column)
-                and unit not in NEVER_ASSUMED
-            ):
-                instead[column.unit] = unit
-        return cls(site.kind, {own: unit for own, unit in instead.items() if own != unit})
+    def from_code(cls, kind: Kind, code: str) -> Self:
+        named = dict(zip(_HABITS, code.split(","), strict=False))
+        if any(named.get(own) not in units_of(Column("", "", own)) for own in _HABITS):
+            raise InputError("the form's units are unknown; reload the page")
+        return cls(kind, {own: unit for own, unit in named.items() if own != unit})
 
     def unit(self, name: str) -> str:
         column = describe(name, self.kind)
@@ -82,3 +82,22 @@ class Units:
         """Between two strengths as they are shown, so that the figures on a page add up."""
         change = float(self.rounded(mpa)) - float(self.rounded(from_mpa))
         return signed(change, 0 if "MPa" in self.instead else 1)
+
+
+@remembered(256)
+def site_units(workspace: Workspace, site: Site) -> Units:
+    """Each quantity keeps the unit of the first file that had it, whatever later files use."""
+    # A later file may overwrite a header's unit, but its load keeps the reading that it replaced.
+    replaced = sa.select(loads.c.summary["before"]).where(loads.c.site_id == site.id).order_by(loads.c.id)
+    with workspace.read() as connection:
+        readings = [before.get("reading", {}) for before in connection.scalars(replaced) if before]
+    first: dict[str, str] = {}
+    for reading in (*readings, site.reading):
+        if not reading.get("seen"):  # the files before this were all undone
+            first.clear()
+        for seen in reading.get("seen", {}).values():
+            column, unit = entry(seen["column"], site.kind), seen.get("unit")
+            if column and column.unit in _HABITS and unit and not column.name.startswith("flexural"):
+                shown_so = unit in units_of(column) and unit not in NEVER_ASSUMED
+                first.setdefault(column.unit, unit if shown_so else column.unit)
+    return Units(site.kind, {own: unit for own, unit in first.items() if own != unit})

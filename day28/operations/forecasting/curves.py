@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from day28.domain.columns import AGE, DATE, components, in_order
+from day28.operations.data.site_units import Units
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.forecast import what_if
 from day28.operations.forecasting.sample_story import with_typed
@@ -37,9 +38,11 @@ def newest_batches(workspace: Workspace, site: Site, start: int, count: int) -> 
     )
 
 
-def new_mix(site: Site, champion: Champion, fields: Mapping[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def new_mix(
+    site: Site, units: Units, champion: Champion, fields: Mapping[str, str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """A typed mix as one row, and its forecasts at the usual ages."""
-    mix = with_typed(site, champion, pd.DataFrame(index=[0]), fields)
+    mix = with_typed(site, units, champion, pd.DataFrame(index=[0]), fields)
     aged = mix.loc[[0] * len(_AGES)].reset_index(drop=True).assign(**{AGE: _AGES})
     return mix, what_if(site, champion, aged).assign(**{AGE: _AGES})
 

@@ -96,16 +96,18 @@ def changeable_inputs(site: Site, champion: Champion) -> list[str]:
     return in_order((name for name in champion.model.inputs_ if name != AGE), site.kind)
 
 
-def as_typed(site: Site, rows: pd.DataFrame | None, names: list[str]) -> dict[str, str]:
+def as_typed(units: Units, rows: pd.DataFrame | None, names: list[str]) -> dict[str, str]:
     """The first row's values as a form shows them."""
-    units, known = Units.of(site), {} if rows is None else rows.iloc[0].dropna()
+    known = {} if rows is None else rows.iloc[0].dropna()
     return {name: units.text(name, known[name]) if name in known else "" for name in names}
 
 
-def with_typed(site: Site, champion: Champion, row: pd.DataFrame, fields: Mapping[str, str]) -> pd.DataFrame:
+def with_typed(
+    site: Site, units: Units, champion: Champion, row: pd.DataFrame, fields: Mapping[str, str]
+) -> pd.DataFrame:
     """One row with the typed inputs in place of its own. An empty field means not known, or none in a mix."""
-    units, allowed = Units.of(site), changeable_inputs(site, champion)
-    shown, changes = as_typed(site, row, allowed), dict[str, Any]()
+    allowed = changeable_inputs(site, champion)
+    shown, changes = as_typed(units, row, allowed), dict[str, Any]()
     for name, text in fields.items():
         if name not in allowed:
             raise InputError(f"the model does not use {label(name, site.kind)[:60]}; leave it out")

@@ -37,7 +37,9 @@ def settle(
     value: Annotated[str, Form()] = "",
     flagged: bool = False,
 ) -> Response:
-    report = entries.settle(page.workspace, page.site, cell, action, value, page.now, page.user.name)
+    report = entries.settle(
+        page.workspace, page.site, page.units, cell, action, value, page.now, page.user.name
+    )
     return after_entry(page, report, "/quarantine", flagged=flagged or None)
 
 

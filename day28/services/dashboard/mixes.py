@@ -47,7 +47,7 @@ def strength_curves(page: OnSite, start: Annotated[int, Query(ge=0)] = 0) -> Res
     names, typed, new, problem = changeable_inputs(site, champion), prefixed(page.query, "value"), None, None
     if typed:
         try:
-            mix, by_age = curves.new_mix(site, champion, typed)
+            mix, by_age = curves.new_mix(site, page.units, champion, typed)
             new = {
                 "by_age": by_age,
                 "curve": strength_curve(site, champion.model, mix, page.units, titled=False),
@@ -57,7 +57,7 @@ def strength_curves(page: OnSite, start: Annotated[int, Query(ge=0)] = 0) -> Res
     return page.show(
         "curves.html",
         names=names,
-        fields=typed or as_typed(site, batches[0].tests if batches else None, names),
+        fields=typed or as_typed(page.units, batches[0].tests if batches else None, names),
         new=new,
         problem=problem,
         batches=[(batch, _curve(page, champion, batch)) for batch in batches],

@@ -21,7 +21,7 @@ from day28.domain.mixes import role
 from day28.domain.standards.limits import product_name
 from day28.domain.wording import counted
 from day28.operations.data.export import XLSX_TYPE
-from day28.operations.data.site_units import Units
+from day28.operations.data.site_units import Units, site_units
 from day28.operations.forecasting.champion import Champion
 from day28.operations.pages.html import environment
 from day28.operations.running import jobs
@@ -52,6 +52,14 @@ def _templates() -> jinja2.Environment:
         counted=counted, for_a_page=for_a_page, product_name=product_name, holds=holds, role=role
     )
     return pages
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    form = await request.form(max_fields=5000)
+    return {name: value.replace("\0", "").strip() for name, value in form.items() if isinstance(value, str)}
+
+
+Fields = Annotated[dict[str, str], Depends(_fields)]
 
 
 @dataclass
@@ -89,10 +97,14 @@ class SitePage(Page):
     site: CurrentSite
     champions: ChampionCache
     start_worker: Annotated[worker.Starter, Depends(worker.starter)]
+    fields: Fields
 
     @cached_property
     def units(self) -> Units:
-        return Units.of(self.site)
+        """A form that is sent names the units that it showed, which a first upload may have changed."""
+        if code := self.fields.get("units"):
+            return Units.from_code(self.site.kind, code)
+        return site_units(self.workspace, self.site)
 
     @property
     def today(self) -> date:
@@ -128,14 +140,8 @@ class SitePage(Page):
         ]
 
 
-async def _fields(request: Request) -> dict[str, str]:
-    form = await request.form(max_fields=5000)
-    return {name: value.replace("\0", "").strip() for name, value in form.items() if isinstance(value, str)}
-
-
 AnyPage = Annotated[Page, Depends()]
 OnSite = Annotated[SitePage, Depends()]
-Fields = Annotated[dict[str, str], Depends(_fields)]
 
 
 def prefixed(fields: Mapping[str, str], prefix: str) -> dict[str, str]:

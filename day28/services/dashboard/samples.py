@@ -68,7 +68,9 @@ def _by_the_model(page: SitePage, champion: Champion, story: sample_story.Story)
     typed, problem, changed = prefixed(page.query, "value"), None, None
     if typed:
         try:
-            both = pd.concat([story.own, sample_story.with_typed(site, champion, story.own, typed)])
+            both = pd.concat(
+                [story.own, sample_story.with_typed(site, page.units, champion, story.own, typed)]
+            )
             made = what_if(site, champion, inputs_for_28_days(site, both))
             changed = made.to_dict("records")
         except InputError as error:
@@ -79,7 +81,7 @@ def _by_the_model(page: SitePage, champion: Champion, story: sample_story.Story)
         "waterfall": waterfall(explain(champion.model, row), site.kind, units=page.units),
         "curve": site.kind == "concrete"
         and strength_curve(site, champion.model, story.tests, page.units, False),
-        "fields": sample_story.as_typed(site, story.own, names) | typed,
+        "fields": sample_story.as_typed(page.units, story.own, names) | typed,
         "names": names,
         "choices": champion.model.ranges_.texts,
         "what_if": changed,
@@ -108,7 +110,7 @@ def enter_result(
 ) -> Response:
     """A cell by its column, or a concrete's strength by its age."""
     enter, which = (entries.enter_value, column) if column else (entries.enter_test, age)
-    report = enter(page.workspace, page.site, key, which, value, page.now, page.user.name)
+    report = enter(page.workspace, page.site, page.units, key, which, value, page.now, page.user.name)
     if then == "enter":
         return after_entry(page, report, "/enter", column=column or None, age=age or None)
     return after_entry(page, report, f"/samples/{key}")
@@ -117,7 +119,7 @@ def enter_result(
 @router.post("/samples")
 def enter_sample(page: OnSite, fields: Fields) -> Response:
     values = prefixed(fields, "value")
-    report = entries.enter_sample(page.workspace, page.site, values, page.now, page.user.name)
+    report = entries.enter_sample(page.workspace, page.site, page.units, values, page.now, page.user.name)
     return after_entry(page, report, "/enter")
 
 
