@@ -19,8 +19,8 @@ app = typer.Typer()
 @app.command()
 def monitor(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Draw the control charts, run Evidently's reports and raise alerts. The next run acts on them."""
+    from day28.operations.monitoring.alarms import sound_alarms
     from day28.operations.monitoring.monitor import monitor as monitor_site
-    from day28.operations.monitoring.notifications import channels
     from day28.operations.pages.html import write_report
     from day28.storage.shared_files import publish
     from day28.storage.sites import get_site
@@ -31,10 +31,7 @@ def monitor(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOptio
         done = monitor_site(workspace, site, started_at)
     page = workspace.folder("reports", found.name) / "monitor.html"
     report = publish(workspace, write_report(page, "monitor.html", site=found, monitoring=done))
-    if channels(found):
-        from day28.flows.notify import notify
-
-        notify(workspace, found, now(), progress)
+    sound_alarms(workspace, site, now(), progress)
     if as_json:
         drift = {"drifted": done.drift.drifted, "reasons": done.drift.reasons}
         return say_json({**drift, "alerts": done.alerts, "evidently": done.evidently, "report": report})
@@ -59,7 +56,7 @@ def alerts(
     workspace = open_workspace(folder)
     found = get_site(workspace, site)
     if action == "test" and not numbers:
-        from day28.flows.notify import send_test
+        from day28.operations.monitoring.delivery import send_test
 
         sent = send_test(found)
         return say_json({"sent": sent}) if as_json else say(f"Sent a test by {' and '.join(sent)}.")

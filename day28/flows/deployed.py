@@ -16,9 +16,9 @@ from prefect.runtime import flow_run
 
 from day28.domain.errors import NotEnoughDataError
 from day28.flows import tasks
-from day28.flows.notify import notifying
 from day28.flows.run import after_storing
 from day28.operations.locks import site_lock
+from day28.operations.monitoring.notifications import notifying
 from day28.operations.running import schedules
 from day28.operations.running.loop import Steps
 from day28.services.lifeline import end_with_spawner

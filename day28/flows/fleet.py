@@ -64,8 +64,8 @@ def _fan_out(force: bool) -> list[Retrained]:
 @task(task_run_name="{name}", cache_policy=NO_CACHE)
 def retrain_site(name: str, created_at: datetime, force: bool) -> Retrained:
     """On the worker's own settings, so that no password travels with the task."""
-    from day28.flows.notify import notifying
     from day28.operations.locks import site_lock
+    from day28.operations.monitoring.notifications import notifying
     from day28.operations.running.loop import Steps, follow_results
     from day28.operations.training.train import train
     from day28.storage import registry

@@ -6,9 +6,9 @@ from datetime import datetime
 from prefect import flow
 
 from day28.flows import tasks
-from day28.flows.notify import notifying
 from day28.operations.data.ingest import IngestReport, LabFile
 from day28.operations.locks import site_lock
+from day28.operations.monitoring.notifications import notifying
 from day28.operations.progress import Progress, silent
 from day28.operations.running.loop import Steps, keep_up
 from day28.operations.running.run_summary import RunSummary

@@ -15,9 +15,9 @@ from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
 from day28.flows import deployed
-from day28.flows.notify import notify
 from day28.flows.pool import deploy_to_pool
 from day28.operations.data.inbox import Inboxes
+from day28.operations.monitoring.notifications import notify
 from day28.operations.running.schedules import Job, cron_of, was_missed
 from day28.storage.sites import Site, all_sites
 from day28.storage.workspace import Workspace

@@ -1,36 +1,27 @@
-"""What people are told, and that they are told once. Sending is the flows' job."""
+"""What people are told, and that they are told once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Literal
 
+from day28.domain.errors import InputError, NotEnoughDataError
 from day28.domain.wording import chance, number, stage
 from day28.operations.forecasting.forecast import open_forecasts
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.alerts import list_alerts
+from day28.operations.monitoring.delivery import Message, channels, send
+from day28.operations.progress import Progress
 from day28.operations.sites.open_samples import is_late
 from day28.storage import results, unattended
-from day28.storage.sites import Site, site_time
+from day28.storage.sites import Site, find_site, site_time
 from day28.storage.workspace import Workspace
 
 Topic = Literal["alert", "risk", "failure"]
 _SUBJECTS = {"alert": "a change was found", "risk": "strength at risk", "failure": "something failed"}
 _RETRIED_FOR = timedelta(days=7)
 _LINES_SHOWN = 30
-
-
-@dataclass(frozen=True)
-class Message:
-    channel: str
-    subject: str
-    body: str
-
-
-def channels(site: Site) -> list[str]:
-    wanted = {"webhook": site.settings.notify_webhook, "email": site.settings.notify_email}
-    return [channel for channel, address in wanted.items() if address]
 
 
 def queue(workspace: Workspace, site: Site, topic: Topic, texts: Mapping[str, str], now: datetime) -> None:
@@ -40,8 +31,25 @@ def queue(workspace: Workspace, site: Site, topic: Topic, texts: Mapping[str, st
             unattended.queue_notices(connection, site, channel, topic, texts, now)
 
 
-def send_news(workspace: Workspace, site: Site, now: datetime, send: Callable[[Message], bool]) -> None:
-    """One message a channel and topic, with all that is new. What `send` could not deliver waits."""
+@contextmanager
+def notifying(
+    workspace: Workspace, site_name: str, job: str, now: datetime, progress: Progress
+) -> Iterator[None]:
+    """Send the site's news after the block, and the block's failure with it, once a day at most."""
+    try:
+        yield
+    except Exception as error:
+        # A young site that waits for results has not failed.
+        if (site := find_site(workspace, site_name)) and not isinstance(error, NotEnoughDataError):
+            queue(workspace, site, "failure", {f"{job} {now:%Y-%m-%d}": f"The {job} failed: {error}"}, now)
+        raise
+    finally:
+        if site := find_site(workspace, site_name):
+            notify(workspace, site, now, progress)
+
+
+def notify(workspace: Workspace, site: Site, now: datetime, progress: Progress) -> None:
+    """One message a channel and topic, with all that is new. What cannot be delivered waits."""
     if not channels(site):
         return
     # Its own lock, so that sending never waits for a training.
@@ -54,9 +62,15 @@ def send_news(workspace: Workspace, site: Site, now: datetime, send: Callable[[M
             for notice in unattended.unsent_notices(connection, site, now - _RETRIED_FOR):
                 batches[notice.channel, notice.topic].append(notice)
         for (channel, topic), notices in batches.items():
-            if channel in channels(site) and send(_message(site, channel, topic, notices)):
-                with workspace.write() as connection:
-                    unattended.mark_sent(connection, [notice.id for notice in notices], now)
+            if channel not in channels(site):
+                continue
+            try:
+                send(site, _message(site, channel, topic, notices))
+            except InputError as error:
+                progress(f"{error}. It will be tried again.")
+                continue
+            with workspace.write() as connection:
+                unattended.mark_sent(connection, [notice.id for notice in notices], now)
 
 
 def _message(site: Site, channel: str, topic: str, notices: list[unattended.Notice]) -> Message:

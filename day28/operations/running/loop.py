@@ -6,6 +6,7 @@ from datetime import datetime
 
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.locks import site_lock
+from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.monitor import Monitoring, monitor, raise_alerts
 from day28.operations.progress import Progress, silent
@@ -52,6 +53,16 @@ def keep_up(
         if unalerted and (drift := drift_due(workspace, site, now, monitoring.drift.reasons)):
             _act(workspace, site, now, by, progress, steps, drift, drift)
         return replace(monitoring, alerts=list_alerts(workspace, site))
+
+
+def follow_entries(workspace: Workspace, site_name: str, now: datetime) -> None:
+    """What follows a typed result at once: all but training and Evidently."""
+    sound_alarms(workspace, site_name, now)
+    with site_lock(workspace, site_name):
+        if get_site(workspace, site_name).champion:
+            issue_forecasts(workspace, site_name, now)
+        raise_alerts(workspace, site_name, now)
+    sound_alarms(workspace, site_name, now)
 
 
 def follow_results(

@@ -1,46 +1,24 @@
-"""Sends a site's notifications through Prefect's notification blocks."""
+"""Sends a message through one of Prefect's notification blocks, which need no Prefect server."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
-from day28.domain.errors import InputError, NotEnoughDataError
+from day28.domain.errors import InputError
 from day28.domain.settings import SiteSettings
-from day28.operations.monitoring.notifications import Message, channels, queue, send_news
-from day28.operations.progress import Progress
-from day28.storage.sites import Site, find_site
-from day28.storage.workspace import Workspace
+from day28.storage.sites import Site
 
 
-@contextmanager
-def notifying(
-    workspace: Workspace, site_name: str, job: str, now: datetime, progress: Progress
-) -> Iterator[None]:
-    """Send the site's news after the block, and the block's failure with it, once a day at most."""
-    try:
-        yield
-    except Exception as error:
-        # A young site that waits for results has not failed.
-        if (site := find_site(workspace, site_name)) and not isinstance(error, NotEnoughDataError):
-            queue(workspace, site, "failure", {f"{job} {now:%Y-%m-%d}": f"The {job} failed: {error}"}, now)
-        raise
-    finally:
-        if site := find_site(workspace, site_name):
-            notify(workspace, site, now, progress)
+@dataclass(frozen=True)
+class Message:
+    channel: str
+    subject: str
+    body: str
 
 
-def notify(workspace: Workspace, site: Site, now: datetime, progress: Progress) -> None:
-    def deliver(message: Message) -> bool:
-        try:
-            send(site, message)
-        except InputError as error:
-            progress(f"{error}. It will be tried again.")
-            return False
-        return True
-
-    send_news(workspace, site, now, deliver)
+def channels(site: Site) -> list[str]:
+    wanted = {"webhook": site.settings.notify_webhook, "email": site.settings.notify_email}
+    return [channel for channel, address in wanted.items() if address]
 
 
 def send_test(site: Site) -> list[str]:
