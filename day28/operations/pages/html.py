@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from day28.domain import wording
 from day28.domain.columns import label
+from day28.domain.unfamiliar import unfamiliar_warning
 from day28.storage.files import replace_atomically
 
 STATIC = Path(__file__).parent / "static"
@@ -44,6 +45,7 @@ def environment(*folders: Path) -> jinja2.Environment:
         shown=wording.shown,
         stage=wording.stage,
         label=label,
+        unfamiliar_warning=unfamiliar_warning,
         records=lambda table: table.to_dict("records"),
     )
     pages.tests["measured"] = lambda value: bool(pd.notna(value))

@@ -1,0 +1,26 @@
+"""The warning that goes with a forecast whose inputs the model has not seen the like of.
+
+A forecast's `outside_range` holds column names. `cement_type` among them marks a new product: one of which
+the model has few results or none.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from day28.domain.columns import CEMENT_TYPE, Kind, label
+
+
+def is_new_product(outside_range: Any) -> bool:
+    return CEMENT_TYPE in _names(outside_range)
+
+
+def unfamiliar_warning(outside_range: Any, kind: Kind) -> str:
+    """Such as "new product" or "unfamiliar: Blaine fineness, SO3". Empty for an ordinary forecast."""
+    inputs = ", ".join(label(name, kind) for name in _names(outside_range) if name != CEMENT_TYPE)
+    parts = ["new product" if is_new_product(outside_range) else "", inputs and f"unfamiliar: {inputs}"]
+    return "; ".join(filter(None, parts))
+
+
+def _names(outside_range: Any) -> Collection[str]:
+    # A sample without a forecast has None or NaN here.
+    return outside_range if isinstance(outside_range, Collection) else ()
