@@ -92,17 +92,10 @@ def breaches(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
                 if isinstance(rule, EachResult) and rule.limit.value is not None:
                     values = own[column].dropna()
                     broken = values.iloc[rule.breaches(values.to_numpy())]
+                    side = "above" if rule.upper else "below"
+                    limit = (rule.bound(np.empty(0)), side, _whose(wanted, rule.limit))
                     found += [
-                        (
-                            key,
-                            *own.loc[key, ["sample", "date"]],
-                            product,
-                            column,
-                            value,
-                            rule.bound(np.empty(0)),
-                            "above" if rule.upper else "below",
-                            _whose(wanted, rule.limit),
-                        )
+                        (key, *own.loc[key, ["sample", "date"]], product, column, value, *limit)
                         for key, value in broken.items()
                     ]
     table = pd.DataFrame(found, columns=_BREACH).astype({"date": "datetime64[ns]"})
