@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -40,6 +40,12 @@ EncodingOption = Annotated[
 SheetOption = Annotated[
     list[str] | None, typer.Option("--sheet", metavar="NAME", help="Read only this sheet; may be repeated.")
 ]
+KindOption = Annotated[
+    str | None,
+    typer.Option(
+        "--kind", metavar="cement|concrete", help="A new site's kind, if its file does not show it."
+    ),
+]
 
 
 def read_options(
@@ -48,10 +54,11 @@ def read_options(
     decimal: str | None = None,
     encoding: str | None = None,
     sheets: list[str] | None = None,
+    kind: str | None = None,
 ) -> "ReadOptions":
     from day28.validation.options import ReadOptions
 
-    return ReadOptions(assignments(mapping, "--map"), dates, decimal, encoding, tuple(sheets or ()))
+    return ReadOptions(assignments(mapping, "--map"), dates, decimal, encoding, tuple(sheets or ()), kind)
 
 
 def lab_files(
@@ -90,7 +97,8 @@ def _settle(error: "UnsettledError", options: "ReadOptions") -> "ReadOptions":
         answer = typer.prompt(f"Which is it ({', '.join(error.choices)})", err=True).strip()
     if error.option == "map":
         return replace(options, mapping={**options.mapping, error.headers[0]: answer})
-    return replace(options, dates=answer) if error.option == "dates" else replace(options, decimal=answer)
+    said: dict[str, Any] = {error.option: answer}
+    return replace(options, **said)
 
 
 def _ask_columns(headers: Sequence[str], options: "ReadOptions") -> "ReadOptions":

@@ -56,7 +56,33 @@ CEMENT_COLUMNS = (
     Column("water_demand_pct", "Water demand", "%", (15, 50), typical=(20, 40)),
     Column("initial_set_min", "Initial set", "min", (1, 1440), typical=(30, 600)),
     Column("final_set_min", "Final set", "min", (1, 2880), typical=(45, 900)),
+    Column("soundness_mm", "Soundness", "mm", (0, 100)),
+    Column("clinker_pct", "Clinker", "%", (2, 100), typical=(15, 100)),
+    Column("limestone_pct", "Limestone", "%", (0, 100)),
+    Column("slag_pct", "Slag", "%", (0, 100)),
+    Column("fly_ash_pct", "Fly ash", "%", (0, 100)),
+    Column("pozzolan_pct", "Pozzolan", "%", (0, 100)),
+    Column("calcined_clay_pct", "Calcined clay", "%", (0, 100)),
+    Column("silica_fume_pct", "Silica fume", "%", (0, 100)),
+    Column("gypsum_pct", "Gypsum", "%", (0, 30)),
+    Column("c3s_pct", "C3S", "%", (2, 100), typical=(30, 85)),
+    Column("c3a_pct", "C3A", "%", (0, 30)),
 )
+CONSTITUENTS = tuple(
+    f"{name}_pct"
+    for name in (
+        "clinker",
+        "limestone",
+        "slag",
+        "fly_ash",
+        "pozzolan",
+        "calcined_clay",
+        "silica_fume",
+        "gypsum",
+    )
+)
+"""What a cement is made of, in percent of its mass."""
+
 
 CONCRETE_COLUMNS = (
     _SAMPLE_ID,

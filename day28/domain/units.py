@@ -9,6 +9,7 @@ _FACTORS: dict[str, dict[str, float]] = {
     "min": {"min": 1, "h": 60, "days": 1440},
     "days": {"days": 1, "h": 1 / 24, "weeks": 7},
     "%": {"%": 1, "fraction": 100, "ppm": 1e-4},
+    "mm": {"mm": 1},
     "°C": {"°C": 1, "°F": 5 / 9},
 }
 _PRISM_MPA_A_KN = 1000 / (40 * 40)  # a mortar prism is crushed between plates of 40 mm by 40 mm

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
 
-from day28.domain.columns import Kind, is_input
+from day28.domain.columns import Kind, is_input, label
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.settings import SiteSettings
 from day28.models.kinds import PAPER_METHOD
@@ -39,6 +39,10 @@ class Site:
     def is_input(self, column: str) -> bool:
         """Whether this site's models may see a column."""
         return is_input(column, self.kind) or column in self.own_inputs
+
+    def label(self, column: str) -> str:
+        """What people call a column here. One of the site's own goes by its header in the lab's file."""
+        return self.reading.get("labels", {}).get(column) or label(column, self.kind)
 
 
 def site_time(site: Site, now: datetime) -> datetime:

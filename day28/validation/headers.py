@@ -28,7 +28,7 @@ _OWN = "_own"
 # Names that the feature store and the forecasts use for columns of their own.
 _RESERVED = re.compile(
     r"(sample_key|known_at|\w*_timestamp|(forecast|lower|upper|limit)_mpa|model|site|stage_days|late|index"
-    r"|issued_at|confidence|probability_below|outside_range)"
+    r"|issued_at|confidence|probability_below|outside_range|warning)"
 )
 
 
@@ -54,6 +54,11 @@ def strength_age(name: str) -> float | None:
 def entry(name: str, kind: Kind) -> Column | None:
     """The catalogue's entry for a file's column."""
     return columns.describe(CONCRETE_TARGET if kind == "concrete" and strength_age(name) else name, kind)
+
+
+def is_free(name: str, kind: Kind) -> bool:
+    """Whether a site's own column may have this name."""
+    return bool(name) and not entry(name, kind) and not _RESERVED.fullmatch(name)
 
 
 def own_name(header: str, kind: Kind) -> str:
@@ -170,7 +175,7 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
         units -= {"days", "h", "weeks"}
     else:
         column = _plain(names, numbers, units, texts, kind)
-        units -= {"mm"}
+        units -= set() if column == "soundness_mm" else {"mm"}
     if not column:
         return None
     meaning = Meaning(column, rank=WEAK if weak else 1, mean="mean" in said, words=texts)

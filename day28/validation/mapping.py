@@ -1,13 +1,13 @@
 """Gives each column of a table its name in the product, where one header alone cannot settle it."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 
 import numpy as np
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, SAMPLE_ID, Column, Kind, components
+from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, SAMPLE_ID, Column, Kind, components, is_input
 from day28.domain.errors import InputError
 from day28.validation import headers, numbers
 from day28.validation.formats import column_letter
@@ -81,7 +81,7 @@ def assign(block: Block, kind: Kind, reading: Reading, own_inputs: Collection[st
         _settle_rivals(group)
     if kind == "concrete":
         _find_new_materials(fields, reading)
-    _name_the_rest(fields, kind, own_inputs)
+    _name_the_rest(fields, kind, reading, own_inputs)
     return fields
 
 
@@ -199,17 +199,20 @@ def _find_new_materials(fields: list[Field], reading: Reading) -> None:
             each.notes.append("a further component")
 
 
-def _name_the_rest(fields: list[Field], kind: Kind, own_inputs: Collection[str]) -> None:
+def _name_the_rest(fields: list[Field], kind: Kind, reading: Reading, own_inputs: Collection[str]) -> None:
     taken = {each.name for each in fields if each.column}
     for each in fields:
         if each.column or each.use == "ignored":
             continue
         base = headers.own_name(each.header, kind)
         mass = base.removesuffix("_own")
-        if each.use == INPUT and kind == "concrete" and components([mass]) and mass not in taken:
+        if each.use == INPUT and is_input(mass, kind) and mass not in taken:
             each.become(mass, kind)
         else:
-            names = (base if turn == 1 else f"{base}_{turn}_own" for turn in count(1))
+            names: Iterator[str] = (base if turn == 1 else f"{base}_{turn}_own" for turn in count(1))
+            # A column keeps its name, even if day28 has since learned the word.
+            earlier = reading.seen.get(header_key(each.header), {}).get("column", "")
+            names = chain([earlier] if headers.is_free(earlier, kind) else [], names)
             each.name = next(name for name in names if name not in taken)
             if each.name in own_inputs and each.rank < MAPPED:
                 each.use = INPUT

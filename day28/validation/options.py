@@ -6,13 +6,13 @@ from typing import Any, Self
 
 from day28.domain.errors import InputError
 
-_CHOICES = {"dates": ("dmy", "mdy", "ymd"), "decimal": ("point", "comma")}
+_CHOICES = {"dates": ("dmy", "mdy", "ymd"), "decimal": ("point", "comma"), "kind": ("cement", "concrete")}
 
 
 class UnsettledError(InputError):
     """A file that an option would make readable. A prompt or a form can ask for that option.
 
-    `option` is dates, decimal or map. For map, `headers` are the columns in question.
+    `option` is kind, dates, decimal or map. For map, `headers` are the columns in question.
     """
 
     def __init__(
@@ -26,7 +26,8 @@ class UnsettledError(InputError):
 class ReadOptions:
     """`mapping` takes a header to COLUMN, COLUMN:UNIT, input, keep or ignore.
 
-    `dates` and `decimal` settle the columns that can be read in two ways.
+    `dates` and `decimal` settle the columns that can be read in two ways, and `kind` a new site
+    whose file does not show whether it is cement or concrete.
     """
 
     mapping: Mapping[str, str] = field(default_factory=dict)
@@ -34,6 +35,7 @@ class ReadOptions:
     decimal: str | None = None
     encoding: str | None = None
     sheets: tuple[str, ...] = ()
+    kind: str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -52,6 +54,8 @@ class Reading:
     seen: dict[str, dict[str, str]] = field(default_factory=dict)
     # The one spelling under which each cement type is stored.
     spellings: dict[str, str] = field(default_factory=dict)
+    # For each of the site's own columns, its header as the file spells it.
+    labels: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def saved(cls, stored: Mapping[str, Any] | None) -> Self:

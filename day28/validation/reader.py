@@ -63,6 +63,7 @@ def with_options(reading: Reading, options: ReadOptions) -> Reading:
         options.decimal or reading.decimal,
         dict(reading.seen),
         dict(reading.spellings),
+        dict(reading.labels),
     )
 
 
@@ -203,6 +204,8 @@ def _read_block(block: Block, fields: list[Field], kind: Kind, context: Context)
     for each in fields:
         unit = {"unit": each.unit} if each.unit and each.column else {}
         reading.seen[header_key(each.header)] = {"column": each.name, **unit}
+        if each.name and not each.column:
+            reading.labels[each.name] = each.header
 
 
 def _require_straight_rows(block: Block) -> None:

@@ -8,7 +8,7 @@ from day28.domain.errors import InputError
 from day28.operations.data.export import write_file
 
 _ROWS_PREPARED = 5000
-_LEFT_OUT = ("residue_pct", "residue_80um_pct")
+_LEFT_OUT = ("residue_pct", "residue_80um_pct", "calcined_clay_pct", "silica_fume_pct", "c3a_pct")
 _HOW = {
     "cement": (
         "One row a sample. Fill in each result when it is measured, and save the same file again.",
