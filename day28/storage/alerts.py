@@ -30,6 +30,8 @@ class Alert:
     answered_at: datetime | None  # when a retraining answered it
     acknowledged_at: datetime | None
     acknowledged_by: str | None
+    kind: str = "change"
+    facts: dict[str, Any] | None = None
 
     @property
     def open(self) -> bool:

@@ -60,7 +60,7 @@ def strict_json(value: Any) -> str:
     """PostgreSQL refuses NaN in JSON."""
     from pydantic_core import to_json
 
-    return to_json(value, inf_nan_mode="null").decode()
+    return to_json(value, inf_nan_mode="null", bytes_mode="base64").decode()
 
 
 def mark_moved(connection: sa.Connection) -> None:

@@ -65,6 +65,32 @@ def faults(connection: sa.Connection, site: Site, flagged: bool = False) -> pd.D
     return _frame(connection, query.order_by(results.c.sample_key, results.c.id))
 
 
+def withdrawn(connection: sa.Connection, site: Site) -> pd.DataFrame:
+    """The values that were taken out of use and not replaced, each with its reason, author and load."""
+    other = results.alias()
+    same_cell = other.c.name == results.c.name
+    before = _other_version(same_cell, other.c.id < results.c.id, other.c.status != "withdrawn", of=other)
+    before = before.order_by(other.c.id.desc()).limit(1)
+    query = sa.select(
+        results.c.sample_key,
+        results.c.name.label("column"),
+        before.with_only_columns(_value(other)).scalar_subquery().label("value"),
+        before.with_only_columns(other.c.number).scalar_subquery().label("number"),
+        results.c.reason,
+        loads.c.id.label("load"),
+        *loads.c["loaded_at", "loaded_by", "file"],
+        *results.c["sheet", "row", "cell"],
+    )
+    query = query.join_from(results, loads).where(
+        live(site),
+        results.c.status == sa.literal("withdrawn", literal_execute=True),
+        # A value that only moved to another column, with its header's mapping, has no reason.
+        results.c.reason.is_not(None) | (loads.c.file == "discarded"),
+        ~_other_version(same_cell, other.c.id > results.c.id, of=other).exists(),
+    )
+    return _frame(connection, query.order_by(results.c.sample_key, results.c.id))
+
+
 def unknown_recipes(connection: sa.Connection, site: Site) -> list[int]:
     """The tests of concrete with a mass in quarantine. A model would take its empty cell for zero."""
     if site.kind != "concrete":

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import pandas as pd
 import sqlalchemy as sa
 
+from day28.domain.bounds import BOUND_SIGNS, operator_of
 from day28.domain.columns import describe
 from day28.storage.frames import fetch_frame
 from day28.storage.schema import loads, results
@@ -47,6 +48,31 @@ def samples(connection: sa.Connection, site: Site, as_of: datetime | None = None
     if as_of is None or (known := record.versions["known_at"] <= as_of).all():
         return record.samples.copy()
     return latest(record.versions[known], site)
+
+
+def operators(connection: sa.Connection, site: Site) -> pd.DataFrame:
+    """The values in use that were written as bounds, such as "<0.09": sample_key, name, operator."""
+    newer = results.alias()
+    undone = sa.select(loads.c.id).where(loads.c.undone_at.is_not(None)).correlate(None)
+    replaced = sa.exists().where(
+        newer.c.sample_key == results.c.sample_key,
+        newer.c.name == results.c.name,
+        newer.c.id > results.c.id,
+        newer.c.load_id.not_in(undone),
+    )
+    query = sa.select(*results.c[KEY, "name", "written"]).join(loads)
+    query = query.where(
+        loads.c.site_id == site.id,
+        loads.c.undone_at.is_(None),
+        results.c.written.is_not(None),
+        sa.func.substr(results.c.written, 1, 1).in_(list(BOUND_SIGNS)),
+        results.c.number.is_not(None),
+        results.c.status != "quarantined",
+        ~replaced,
+    )
+    cells = fetch_frame(connection, query, {KEY: "int64"})
+    cells["operator"] = cells.pop("written").map(operator_of)
+    return cells[cells["operator"] != ""]
 
 
 def latest(versions: pd.DataFrame, site: Site) -> pd.DataFrame:

@@ -102,6 +102,69 @@ results = sa.Table(
     # PostgreSQL's usual kind of index refuses a long remark.
     sa.Index("ix_results_text", "text", postgresql_using="spgist", **_only("text IS NOT NULL")),
     sa.Index("ix_results_reason", "status", **_only("reason IS NOT NULL")),
+    sa.Index("ix_results_withdrawn", "status", "load_id", **_only("status = 'withdrawn'")),
+    sa.Index("ix_results_written", "written", postgresql_using="spgist", **_only("written IS NOT NULL")),
+)
+
+# The samples that a file held, as runs of keys: [first, last, first, last, ...].
+# A `partial` file left cells empty that are on record, as a second person's copy of a template does.
+saves = sa.Table(
+    "saves",
+    metadata,
+    _id(),
+    _link("load_id", "loads"),
+    _required("sample_keys", sa.JSON),
+    _required("partial", sa.Boolean),
+)
+
+# What Great Expectations found in a load.
+validations = sa.Table(
+    "validations", metadata, _id(), _link("load_id", "loads"), _required("result", sa.JSON)
+)
+
+# What a load left for a person to decide. An answer is a load too, so an undo takes either back.
+questions = sa.Table(
+    "questions",
+    metadata,
+    _id(),
+    _link("load_id", "loads"),
+    _required("topic", sa.Text),
+    _required("details", sa.JSON),
+    sa.Column("answer", sa.Text),
+    sa.Column("answered_in", sa.ForeignKey("loads.id")),
+)
+
+# The cells that wait for an answer. One with no value would be withdrawn; with no name, its whole sample.
+# `position` tells the rows of a file apart, and `dropped_in` is the load that made the cell moot.
+held_cells = sa.Table(
+    "held_cells",
+    metadata,
+    _id(),
+    _link("question_id", "questions"),
+    sa.Column("sample_key", sa.ForeignKey("samples.id")),
+    sa.Column("position", sa.Integer),
+    _required("name", sa.Text),
+    sa.Column("number", sa.Double),
+    sa.Column("text", sa.Text),
+    sa.Column("written", sa.Text),
+    # The number that was meant, if a decimal point or a unit slipped.
+    sa.Column("likely", sa.Double),
+    sa.Column("sheet", sa.Text),
+    sa.Column("row", sa.Integer),
+    sa.Column("cell", sa.Text),
+    sa.Column("dropped_in", sa.ForeignKey("loads.id")),
+)
+
+# The files that an answer would load, each with the options under which it was read.
+held_files = sa.Table(
+    "held_files",
+    metadata,
+    _id(),
+    _link("question_id", "questions"),
+    _link("load_id", "loads"),
+    _required("options", sa.JSON),
+    _required("content", sa.LargeBinary),
+    sa.Column("dropped_in", sa.ForeignKey("loads.id")),
 )
 
 models = sa.Table(
@@ -125,6 +188,17 @@ models = sa.Table(
 # Versions that were never served, and whose files have been removed. Their evidence stays.
 pruned_models = sa.Table(
     "pruned_models", metadata, _id(), _link("model_id", "models"), _required("pruned_at", UtcTime)
+)
+
+# Versions that learned from a value that was since undone or withdrawn. They are never served.
+withdrawn_models = sa.Table(
+    "withdrawn_models",
+    metadata,
+    _id(),
+    _link("model_id", "models"),
+    _required("withdrawn_at", UtcTime),
+    _required("cause", sa.Text),
+    _required("reason", sa.Text),
 )
 
 # Why each version was promoted, refused, rolled back to or pinned.
@@ -161,6 +235,15 @@ forecasts = sa.Table(
     _required("late", sa.Boolean),
 )
 
+# Forecasts that rest on a value that was since undone or withdrawn.
+withdrawn_forecasts = sa.Table(
+    "withdrawn_forecasts",
+    metadata,
+    _id(),
+    _link("forecast_id", "forecasts"),
+    _required("withdrawn_at", UtcTime),
+)
+
 # One row an episode that the monitors found. It follows the episode until that is over.
 alerts = sa.Table(
     "alerts",
@@ -182,6 +265,8 @@ alerts = sa.Table(
     sa.Column("answered_at", UtcTime),
     sa.Column("acknowledged_at", UtcTime),
     sa.Column("acknowledged_by", sa.Text),
+    sa.Column("kind", sa.Text, nullable=False, server_default="change"),
+    sa.Column("facts", sa.JSON),
     sa.UniqueConstraint("site_id", "key"),
 )
 

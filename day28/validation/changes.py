@@ -112,11 +112,12 @@ def _only(cells: pd.DataFrame, wanted: pd.Series | np.ndarray) -> pd.DataFrame:
 def _faults(parts: list[pd.DataFrame], keys: pd.Index, site: Site, now: datetime) -> pd.DataFrame:
     """What the checks find in the samples `keys`, among these cells."""
     cells = stacked([part.reindex(columns=[*CELL, "number", "text"], copy=False) for part in parts])
-    checked = [name for name in cells["name"].unique() if describe(name, site.kind) or site.is_input(name)]
-    samples = widen(_only(cells, cells["name"].isin(checked)), site, [KEY])
+    wanted = [name for name in cells["name"].unique() if describe(name, site.kind) or site.is_input(name)]
+    samples = widen(_only(cells, cells["name"].isin(wanted)), site, [KEY])
     del cells
     local = site_time(site, now)
-    return check(samples, keys.intersection(samples.index), site.kind, local).rename(columns={"key": KEY})
+    checked = check(samples, keys.intersection(samples.index), pd.DataFrame(), site, local)
+    return checked.faults.rename(columns={"key": KEY})
 
 
 def _judge(cells: pd.DataFrame, faults: pd.DataFrame, site: Site) -> pd.Series:

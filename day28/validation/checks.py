@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, WATER, Column, Kind, components, describe
+from day28.storage.sites import Site
 
 EARLIEST_YEAR = 1900
 PLAUSIBLE_MASS_KG_M3 = (1700, 2900)
@@ -42,11 +44,23 @@ def impossible(column: Column, value: str = "{0:g}") -> str:
     return f"{column.label} of {value} {column.unit} is impossible (possible: {low:g} to {high:g})"
 
 
-def check(samples: pd.DataFrame, wanted: pd.Index, kind: Kind, now: datetime) -> pd.DataFrame:
-    """The faults of the `wanted` samples, worst first: key, name, status, reason.
+@dataclass(frozen=True)
+class Checked:
+    """`faults` has key, name, status, reason, likely and slip. `result` is kept with the load."""
 
-    The other samples show what is usual. `now` is naive, in the site's time zone.
+    faults: pd.DataFrame
+    result: dict[str, Any] | None
+
+
+def check(
+    samples: pd.DataFrame, wanted: pd.Index, arrived: pd.DataFrame, site: Site, now: datetime
+) -> Checked:
+    """Check the `wanted` samples; the others show what is usual.
+
+    `arrived` has, by sample and strength, when a value was first entered; one that it lacks arrives `now`.
+    Both are naive, in the site's time zone.
     """
+    kind = site.kind
     numbers = samples.select_dtypes("number")
     columns = [column for name in numbers if (column := describe(name, kind)) and column.possible]
     # Checks across columns see possible values only, so that one typing error blames one cell.
@@ -77,7 +91,8 @@ def check(samples: pd.DataFrame, wanted: pd.Index, kind: Kind, now: datetime) ->
         for name in rule.blamed
     ]
     table = pd.DataFrame(faults, columns=["key", "name", "status", "reason"]).astype({"key": "int64"})
-    return table.sort_values("status", ascending=False, kind="stable").drop_duplicates(["key", "name"])
+    table = table.sort_values("status", ascending=False, kind="stable").drop_duplicates(["key", "name"])
+    return Checked(table.assign(likely=np.nan, slip=""), None)
 
 
 def _date_rule(kind: Kind, now: datetime) -> Rule:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import Kind
+from day28.validation.doubts import Doubt
 from day28.validation.options import Reading
 
 ROWS_A_SOURCE = 2**21
@@ -37,6 +38,7 @@ class LabTable:
     reading: Reading
     mapping: list[MappedColumn] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
 
     def cells(self) -> pd.DataFrame:
         """One row a filled cell: position (of its row), name, number, text, written, sheet, row, cell."""

@@ -1,0 +1,82 @@
+"""The values that a verdict cannot rest on, or must mention: quarantined, in question or withdrawn."""
+
+import pandas as pd
+import sqlalchemy as sa
+
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, label
+from day28.storage import loads, quarantine, questions
+from day28.storage.results import KEY, widen
+from day28.storage.sites import Site
+
+QUARANTINED, IN_QUESTION, WITHDRAWN = "quarantined", "in question", "withdrawn"
+_VALUE = [KEY, "column", "value", "number", "low", "state", "reason", "question"]
+_PRODUCT = (CEMENT_TYPE, "product", "mix_name")
+
+
+def unjudged(connection: sa.Connection, site: Site) -> pd.DataFrame:
+    """One row a value: sample_key, column, value, number, low, state, reason, question (its id), and its
+    sample's sample_id, date, product and age_days.
+
+    `low` is the lowest reading of a number in question. Where a whole column or file is in question there
+    is no sample, and for a file no column.
+    """
+    faults = quarantine.faults(connection, site).assign(state=QUARANTINED)
+    gone = quarantine.withdrawn(connection, site).assign(state=WITHDRAWN)
+    asked = questions.unanswered(connection, site)
+    held = questions.cells_of(connection, asked)
+    keys = {*faults[KEY], *gone[KEY], *held[KEY].dropna().astype(int)}
+    versions = loads.versions(connection, site, keys)
+    last = versions[versions["status"] != "withdrawn"].drop_duplicates([KEY, "name"], keep="last")
+
+    in_question = _in_question(held, last, site)
+    is_asked = faults.set_index([KEY, "column"]).index.isin(in_question.set_index([KEY, "column"]).index)
+    with_files = {file.question_id for file in questions.files_of(connection, asked)}
+    wholes = [
+        {"column": column, "state": IN_QUESTION, "question": each.id}
+        | {"reason": f"{label(column, site.kind) if column else each.file} waits for an answer"}
+        for each in asked
+        if each.id in with_files
+        for column in each.details.get("columns") or [None]
+    ]
+    parts = [faults[~is_asked], gone, in_question, pd.DataFrame(wholes)]
+    rows = [row for part in parts for row in part.to_dict("records")]
+    table = pd.DataFrame(rows).reindex(columns=[*_VALUE, "own_date", "own_product"])
+    table = table.astype({KEY: "Int64", "question": "Int64", "number": float, "low": float})
+    table = table.astype(dict.fromkeys(["column", "value", "state", "reason"], object))
+
+    naming = [SAMPLE_ID, DATE[site.kind], AGE, *_PRODUCT]
+    usable = last[
+        last["name"].isin(naming) & ~((last["name"] == naming[1]) & (last["status"] == QUARANTINED))
+    ]
+    named = widen(usable, site, [KEY]).reindex(columns=naming).reindex(table[KEY].fillna(-1).astype("int64"))
+    named = named.set_axis(table.index)
+    product = named[list(_PRODUCT)].astype("string").bfill(axis="columns").iloc[:, 0]
+    return table[_VALUE].assign(
+        sample_id=named[SAMPLE_ID].astype(object),
+        date=pd.to_datetime(table["own_date"], format="ISO8601").fillna(pd.to_datetime(named[naming[1]])),
+        product=table["own_product"].astype("string").fillna(product).fillna("").astype(object),
+        age_days=named[AGE].astype(float),
+    )
+
+
+def _in_question(held: pd.DataFrame, last: pd.DataFrame, site: Site) -> pd.DataFrame:
+    """A cell that would be withdrawn stands for its stored value, and a whole sample for all of its own."""
+    held = held.assign(low=held[["number", "likely"]].min(axis="columns"))
+    # A row that may be another sample has a date and a product of its own.
+    for own, names in (("own_date", [DATE[site.kind]]), ("own_product", _PRODUCT)):
+        row = ["question_id", "position"]
+        texts = held[held["name"].isin(names)].dropna(subset="position").drop_duplicates(row)
+        held = held.merge(texts[[*row, "text"]].rename(columns={"text": own}), on=row, how="left")
+    blank = held[["number", "text", "written"]].isna().all(axis="columns")
+    stored = held.loc[blank, [KEY, "name", "question_id"]].merge(
+        last.astype({KEY: float}), on=KEY, suffixes=("_held", "")
+    )
+    stored = stored[stored["name_held"].eq(questions.WHOLE_SAMPLE) | stored["name_held"].eq(stored["name"])]
+    cells = pd.DataFrame([*held[~blank].to_dict("records"), *stored.to_dict("records")], columns=held.columns)
+    numbers = cells["number"].map("{:g}".format, na_action="ignore").astype(object)
+    value = cells["written"].where(
+        cells["written"].notna(), cells["text"].where(cells["text"].notna(), numbers)
+    )
+    return cells.rename(columns={"name": "column", "question_id": "question"}).assign(
+        value=value, state=IN_QUESTION, reason=[f"question {each} is open" for each in cells["question_id"]]
+    )
