@@ -43,6 +43,7 @@ def ingest(
     decimal: reading.DecimalOption = None,
     encoding: reading.EncodingOption = None,
     sheets: reading.SheetOption = None,
+    kind: reading.KindOption = None,
     changes: SetOption = None,
     folder: WorkspaceOption = None,
     as_json: JsonOption = False,
@@ -51,7 +52,7 @@ def ingest(
     from day28.operations.data import ingest as operation
 
     workspace, settings = open_workspace(folder), assignments(changes, "--set")
-    options = reading.read_options(mapping, dates, decimal, encoding, sheets)
+    options = reading.read_options(mapping, dates, decimal, encoding, sheets, kind)
     read = reading.lab_files(workspace, site, files, options, ask=not as_json)
     with turn_at(workspace, site) as loaded_at:
         report = operation.ingest(workspace, site, read, loaded_at, settings, author())
