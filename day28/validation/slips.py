@@ -1,0 +1,119 @@
+"""Strengths that look like a slipped decimal point or another unit, and the number that was likely meant."""
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import CONCRETE_COLUMNS, CONCRETE_TARGET, TARGET_AGE_DAYS, Kind
+from day28.domain.units import units_of
+
+BELIEVABLE = (1 / 6, 4.0)
+"""A strength as a multiple of the expected one. A dead cement has a third, and none has four times."""
+DECIMAL_POINT = "decimal"
+
+_FEWEST_FOR_HISTORY = 3
+_STEADY_LOG_SD = 0.3
+_SAME_WATER_BINDER = 1.35
+# Younger specimens can be almost as weak as you like: cold, a retarder or a slow binder is enough.
+_YOUNGEST_DAYS: dict[Kind, tuple[float, float]] = {"cement": (1, 2), "concrete": (3, 7)}
+_WEAK_SHARE = 0.6
+_GROWTH = 0.3  # s in EN 1992-1-1, eq. 3.2: between its normal and its slow cements
+_LEAN_WATER_BINDER = 0.35
+_MPA_IN = units_of(next(each for each in CONCRETE_COLUMNS if each.name == CONCRETE_TARGET))
+_FACTORS = pd.DataFrame(
+    [
+        *((10.0**power, DECIMAL_POINT) for power in (-3, -2, -1, 1, 2)),
+        (_MPA_IN["psi"], "psi"),
+    ],
+    columns=["factor", "slip"],
+)
+
+
+def expected_strengths(strengths: pd.DataFrame, kind: Kind) -> pd.Series:
+    """What each strength should be near; empty where nothing can tell, or where it may really be so low."""
+    by_history, by_siblings = _YOUNGEST_DAYS[kind]
+    value, age = strengths["value"], strengths["age"]
+    usual = _usual(strengths, "series")
+    if kind == "cement" and (unnamed := strengths["product"] < 0).any() and usual[unnamed].isna().any():
+        usual = usual.fillna(_usual(strengths, "test").where(unnamed))
+    expected = usual.mask((value < usual) & ((age < by_history) | _weak_throughout(strengths, usual)))
+
+    beyond_belief = ~strengths["possible"] | (
+        (value > strengths["typical_most"]) & (strengths["water_binder"] > _LEAN_WATER_BINDER)
+    )
+    if (alone := usual.isna()).any():
+        implied = _implied_by_siblings(strengths, by_siblings, ~beyond_belief)
+        expected = expected.fillna(implied.where(alone & ((value > implied) | (age >= by_siblings))))
+    if (lost := beyond_belief & ~(value / expected).pipe(is_slip)).any():
+        sound = value.where(~beyond_belief & (value <= strengths["typical_most"]))
+        middle = np.sqrt(strengths["typical_least"] * strengths["typical_most"])
+        ordinary = sound.groupby(strengths["test"]).transform("median").fillna(middle)
+        # Just beyond what is possible is no slip of anything: only a factor that explains it counts.
+        expected = expected.mask(lost & (alone | (usual > strengths["typical_most"])), ordinary)
+    # Of two readings that are both very low, neither is the unlikely one. Zero is no reading at all.
+    return expected.where((np.maximum(value, expected) >= 2 * strengths["typical_least"]) & (value > 0))
+
+
+def is_slip(times_expected: pd.Series) -> pd.Series:
+    return (times_expected < BELIEVABLE[0]) | (times_expected > BELIEVABLE[1])
+
+
+def likely_readings(strengths: pd.DataFrame, expected: pd.Series) -> pd.DataFrame:
+    """`likely` and `slip` for the strengths that are far from the `expected`, by the nearest factor.
+
+    A factor of ten or a hundred in one cell is a decimal point. In neighbouring results it is a unit.
+    """
+    ratio = strengths["value"] / expected
+    high = ratio > BELIEVABLE[1]
+    series = high.groupby(strengths["series"])
+    in_run = high & (series.shift(1, fill_value=False) | series.shift(-1, fill_value=False))
+    ratio = ratio[is_slip(ratio)]
+    distance = np.abs(np.log(np.outer(ratio, _FACTORS["factor"])))
+    found = _FACTORS.iloc[distance.argmin(axis=1)].set_axis(ratio.index)
+    for power, unit in ((0.1, "kgf/cm²"), (0.01, "psi")):
+        found.loc[in_run[ratio.index] & np.isclose(found["factor"], power)] = _MPA_IN[unit], unit
+    likely = (strengths["value"][ratio.index] * found["factor"]).round(4)
+    return pd.DataFrame({"likely": likely, "slip": found["slip"]}).reindex(strengths.index)
+
+
+def _usual(strengths: pd.DataFrame, by: str) -> pd.Series:
+    """The median of each group that has a few results close together."""
+    groups = strengths[by]
+    value = strengths["value"].where(strengths["possible"])
+    # Even where most of a group has slipped, the results of an ordinary size are the ones to believe.
+    least = strengths["typical_least"].where(strengths["age"] >= 7, 0)
+    typical = value.between(least, strengths["typical_most"])
+    count, size = typical.groupby(groups).transform("sum"), value.groupby(groups).transform("count")
+    believed = value.where(typical | (count < np.maximum(_FEWEST_FOR_HISTORY, size / 5)))
+    median = believed.groupby(groups).transform("median")
+    off = np.log(believed / median).abs()
+    near = off.where(off < np.log(BELIEVABLE[1])).groupby(groups)
+    steady = 1.4826 * near.transform("median") <= _STEADY_LOG_SD
+    usual = median.where(steady & (near.transform("count") >= _FEWEST_FOR_HISTORY))
+    if strengths["water_binder"].notna().any():
+        theirs = strengths["water_binder"].where(believed.notna()).groupby(groups).transform("median")
+        usual = usual.mask(np.log(strengths["water_binder"] / theirs).abs() > np.log(_SAME_WATER_BINDER))
+    return usual
+
+
+def _weak_throughout(strengths: pd.DataFrame, usual: pd.Series) -> pd.Series:
+    """Whether the sample's other strengths, which have not slipped, are all weak too."""
+    share = strengths["value"] / usual
+    return share.mask(is_slip(share)).groupby(strengths["specimens"]).transform("max") < _WEAK_SHARE
+
+
+def _implied_by_siblings(strengths: pd.DataFrame, youngest: float, sound: pd.Series) -> pd.Series:
+    """Each strength as it follows from the one of its sample that is most like the site's others."""
+    maturity = np.exp(_GROWTH * (1 - np.sqrt(TARGET_AGE_DAYS / strengths["age"])))
+    at_28_days = (strengths["value"] / maturity).where(sound & (strengths["age"] >= youngest))
+    middle = np.sqrt(strengths["typical_least"] * strengths["typical_most"])
+    mature = at_28_days.where(strengths["age"] >= 7).groupby(middle)
+    ordinary = mature.transform("median").where(mature.transform("count") >= _FEWEST_FOR_HISTORY, middle)
+    nearest_first = np.log(at_28_days / ordinary).abs().dropna().sort_values(kind="stable").index
+    anchors = strengths["specimens"][nearest_first].drop_duplicates()
+    implied = strengths["specimens"].map(at_28_days[anchors.index].set_axis(anchors)) * maturity
+    # Strength grows too unevenly in the first days for a later result to set an upper limit by the curve.
+    return (
+        implied.where(strengths["age"] >= youngest, implied / maturity / 2)
+        .drop(anchors.index)
+        .reindex(strengths.index)
+    )
