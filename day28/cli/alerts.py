@@ -19,8 +19,9 @@ app = typer.Typer()
 @app.command()
 def monitor(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """Draw the control charts, run Evidently's reports and raise alerts. The next run acts on them."""
-    from day28.operations.monitoring.alarms import sound_alarms
+    from day28.operations.monitoring.alarms import check_alarms
     from day28.operations.monitoring.monitor import monitor as monitor_site
+    from day28.operations.monitoring.notifications import notify
     from day28.operations.pages.html import write_report
     from day28.storage.shared_files import publish
     from day28.storage.sites import get_site
@@ -28,14 +29,15 @@ def monitor(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOptio
     workspace = open_workspace(folder)
     found = get_site(workspace, site)
     with turn_at(workspace, site) as started_at:
+        check_alarms(workspace, site, started_at)
         done = monitor_site(workspace, site, started_at)
     page = workspace.folder("reports", found.name) / "monitor.html"
     report = publish(workspace, write_report(page, "monitor.html", site=found, monitoring=done))
-    sound_alarms(workspace, site, now(), progress)
+    notify(workspace, found, now(), progress)
     if as_json:
         drift = {"drifted": done.drift.drifted, "reasons": done.drift.reasons}
         return say_json({**drift, "alerts": done.alerts, "evidently": done.evidently, "report": report})
-    for line in done.lines():
+    for line in [alert.text for alert in done.alerts if alert.open and alert.urgent] + done.lines():
         say(line)
     return say(f"Report: {report}")
 
@@ -50,7 +52,9 @@ def alerts(
     as_json: JsonOption = False,
 ) -> None:
     """List a site's open alerts, acknowledge some by number, or send a test notification."""
+    from day28.operations.monitoring.alarms import check_alarms
     from day28.operations.monitoring.alerts import acknowledge, list_alerts
+    from day28.operations.monitoring.attention import attention
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
@@ -63,14 +67,22 @@ def alerts(
     if action == "acknowledge" and numbers:
         shown = [acknowledge(workspace, found, number, now(), author()) for number in numbers]
     elif action == "list" and not numbers:
+        check_alarms(workspace, site, now())
         shown = list_alerts(workspace, found, open_only=not everything)
     else:
         raise InputError("that is no action on alerts; use list, acknowledge NUMBER or test")
     if as_json:
         return say_json({"alerts": shown})
-    if not shown:
-        say(f"Site {found.name} has no {'' if everything else 'open '}alerts.")
-    return say_alerts(shown, found.settings.timezone)
+    say_alerts(shown, found.settings.timezone)
+    if action == "list":
+        state = attention(workspace, found, now())
+        lasting = [] if everything else state.lasting
+        say_alerts(lasting, found.settings.timezone)
+        if state.alert_gaps:
+            say(f"Not everything at {found.name} could be judged: {'; '.join(state.alert_gaps)}.")
+        elif not shown and not lasting:
+            say(f"Site {found.name} has no {'' if everything else 'open '}alerts.")
+    return None
 
 
 def say_alerts(shown: Sequence["Alert"], timezone: str) -> None:
@@ -80,8 +92,4 @@ def say_alerts(shown: Sequence["Alert"], timezone: str) -> None:
         raised = alert.raised_at.astimezone(ZoneInfo(timezone))
         closed = f", acknowledged by {alert.acknowledged_by}" if alert.acknowledged_at else ""
         say(f"Alert {alert.id}, {raised:%Y-%m-%d}, {alert.state}{closed}")
-        say(
-            textwrap.fill(
-                f"{alert.sentence} {alert.action}", 100, initial_indent="  ", subsequent_indent="  "
-            )
-        )
+        say(textwrap.fill(alert.text, 100, initial_indent="  ", subsequent_indent="  "))

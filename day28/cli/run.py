@@ -2,7 +2,8 @@
 
 import shlex
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,9 @@ from day28.cli.options import (
     turn_at,
 )
 from day28.cli.terminal import progress, say, say_json, say_table
-from day28.domain.columns import Kind, label
+from day28.domain.columns import Kind
+from day28.domain.errors import NotEnoughDataError
+from day28.domain.unfamiliar import unfamiliar_warning
 from day28.domain.wording import chance, counted, number, shown, stage
 
 if TYPE_CHECKING:
@@ -42,6 +45,7 @@ def run(
     decimal: reading.DecimalOption = None,
     encoding: reading.EncodingOption = None,
     sheets: reading.SheetOption = None,
+    kind: reading.KindOption = None,
     changes: SetOption = None,
     folder: WorkspaceOption = None,
     as_json: JsonOption = False,
@@ -53,7 +57,7 @@ def run(
     from day28.storage.sites import get_site
 
     workspace, settings = open_workspace(folder), assignments(changes, "--set")
-    options = reading.read_options(mapping, dates, decimal, encoding, sheets)
+    options = reading.read_options(mapping, dates, decimal, encoding, sheets, kind)
     read = reading.lab_files(workspace, site, files, options, ask=not as_json)
     settings_differ = check_settings(workspace, site, read[0].kind, settings)
     stored = summary = None
@@ -61,8 +65,9 @@ def run(
         summary = standing_summary(workspace, get_site(workspace, site), now())
     if summary:
         progress("Nothing is new since the last run.")
+        _notify(workspace, site)
     else:
-        with using_prefect(workspace):
+        with using_prefect(workspace), _attention_without_model(workspace, site):
             stored, summary = _run_flow(workspace, site, read, settings)
     if as_json:
         return say_json({**summary.model_dump(), "stored": stored})
@@ -106,11 +111,41 @@ def _run_flow(
         return run_site(workspace, site, files, started_at, settings, author(), progress)
 
 
+def _notify(workspace: "Workspace", site_name: str) -> None:
+    """Send what could not be delivered before."""
+    from day28.operations.monitoring.delivery import channels
+    from day28.storage.sites import get_site
+
+    if channels(site := get_site(workspace, site_name)):
+        from day28.operations.monitoring.notifications import notify
+
+        notify(workspace, site, now(), progress)
+
+
+@contextmanager
+def _attention_without_model(workspace: "Workspace", site_name: str) -> Iterator[None]:
+    """A run that cannot train yet has judged its results all the same."""
+    from day28.operations.monitoring.attention import attention
+    from day28.operations.running.run_summary import report_path
+    from day28.storage.sites import get_site
+
+    try:
+        yield
+    except NotEnoughDataError:
+        site = get_site(workspace, site_name)
+        for line in attention(workspace, site, now()).lines():
+            progress(line)
+        progress(f"Report: {report_path(workspace, site, now())}")
+        raise
+
+
 def _say_summary(summary: "RunSummary") -> None:
     cement = summary.kind == "cement"
     simulated = " (simulated data)" if summary.simulated else ""
     stored = counted(summary.samples, "sample" if cement else "test")
     say(f"{summary.site}{simulated}: {stored}, {counted(summary.quarantined, 'value')} in quarantine")
+    for line in summary.attention:
+        say(line)
     errors = {row["method"]: number(row["rmse_mpa"], 2) for row in summary.accuracy}
     model = f"Model {summary.model}" + (" (provisional)" if summary.provisional else "")
     if own := errors.pop(summary.method, None):
@@ -129,19 +164,21 @@ def _say_summary(summary: "RunSummary") -> None:
                 shown(row["date"]),
                 stage(row["stage_days"]),
                 f"{number(row['forecast_mpa'])} ({number(row['lower_mpa'])} to {number(row['upper_mpa'])})",
+                number(row["limit_mpa"]),
                 chance(row["probability_below"]),
                 _remarks(row, summary.kind),
             ]
             for row in summary.newest_forecasts
         ]
-        header = ["  Sample", "Date", "Known to", "Forecast, MPa (90%)", "Below limit", ""]
+        header = ["  Sample", "Date", "Known to", "Forecast, MPa (90%)", "Limit", "Below limit", ""]
         filled = [at for at in range(len(header)) if any(row[at] not in ("", shown(None)) for row in rows)]
         say_table([header[at] for at in filled], [[row[at] for at in filled] for row in rows])
     for line in summary.drift:
-        say(f"Drift: {line}")
+        if not any(line in told for told in summary.attention):
+            say(f"Drift: {line}")
     say(f"Report: {summary.report}")
 
 
 def _remarks(forecast: Mapping[str, Any], kind: Kind) -> str:
-    unfamiliar = ", ".join(label(name, kind) for name in forecast["outside_range"] or ())
-    return "; ".join(filter(None, [forecast["late"] and "late", unfamiliar and f"unfamiliar: {unfamiliar}"]))
+    remarks = [forecast["late"] and "late", unfamiliar_warning(forecast["outside_range"], kind)]
+    return "; ".join(filter(None, remarks))

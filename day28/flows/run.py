@@ -5,12 +5,14 @@ from datetime import datetime
 
 from prefect import flow
 
+from day28.domain.errors import NotEnoughDataError
 from day28.flows import tasks
 from day28.operations.data.ingest import IngestReport, LabFile
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.notifications import notifying
 from day28.operations.progress import Progress, silent
 from day28.operations.running.loop import Steps, keep_up
+from day28.operations.running.run_report import write_report_without_model
 from day28.operations.running.run_summary import RunSummary
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
@@ -45,7 +47,11 @@ def after_storing(
 ) -> RunSummary:
     progress("Building features")
     tasks.build_features(workspace, get_site(workspace, site))
-    monitoring = keep_up(workspace, site, now, by, progress, steps)
+    try:
+        monitoring = keep_up(workspace, site, now, by, progress, steps)
+    except NotEnoughDataError as error:
+        write_report_without_model(workspace, site, str(error), now)
+        raise
     progress("Writing the report")
     summary = tasks.report(workspace, site, monitoring, now)
     tasks.prune(workspace, now, site)

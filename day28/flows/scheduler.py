@@ -3,8 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from functools import partial
+from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
@@ -17,13 +16,11 @@ from prefect.types.entrypoint import EntrypointType
 from day28.flows import deployed
 from day28.flows.pool import deploy_to_pool
 from day28.operations.data.inbox import Inboxes
-from day28.operations.monitoring.notifications import notify
 from day28.operations.running.schedules import Job, cron_of, was_missed
 from day28.storage.sites import Site, all_sites
 from day28.storage.workspace import Workspace
 
 _LOOK_EVERY_SECONDS = 2
-_NOTIFY_EVERY = timedelta(minutes=5)
 _RUNS_AT_ONCE = 2
 _FLOWS: dict[Job, Any] = {"monitor": deployed.monitor, "retrain": deployed.retrain}
 
@@ -37,7 +34,6 @@ class Scheduler:
         self._inboxes = Inboxes(workspace)
         self._deployments: dict[str, UUID] = {}
         self._schedules: dict[Job, list[tuple[str, str, str]]] = {}
-        self._notified_at = datetime.now(UTC)
 
     async def run(self, started: Callable[[], None], going_on: Callable[[], bool]) -> None:
         """Until `going_on` says no. Runs that are under way are then cancelled."""
@@ -71,12 +67,6 @@ class Scheduler:
                 self._schedules[job] = wanted
         for site_name, files in (await asyncio.to_thread(self._inboxes.ready, now)).items():
             await self._start("inbox", site=site_name, files=list(files.items()))
-        # For what the dashboard and the API have found, and for what could not be delivered before.
-        if now - self._notified_at > _NOTIFY_EVERY:
-            self._notified_at = now
-            for site in sites:
-                progress = partial(deployed.log, self._workspace, site.name)
-                await asyncio.to_thread(notify, self._workspace, site, now, progress)
 
     async def _make_up(self) -> None:
         for site in all_sites(self._workspace):

@@ -9,6 +9,7 @@ from prefect.cache_policies import NO_CACHE
 
 from day28.operations.data import inbox, ingest
 from day28.operations.forecasting import forecast
+from day28.operations.monitoring import alarms
 from day28.operations.monitoring import monitor as monitoring
 from day28.operations.monitoring.notifications import queue
 from day28.operations.progress import Progress
@@ -68,8 +69,10 @@ build_features = as_task("build features", features.build_features)
 report = as_task("report", run_report.write_run_report)
 prune = as_task("prune", pruning.prune)
 STEPS = Steps(
+    first_alarms=as_task("limits and arrivals", alarms.sound_first_alarms),
     raise_alerts=as_task("control charts", monitoring.raise_alerts),
     train=_train_and_package,
     forecast=as_task("forecast", forecast.issue_forecasts),
+    alarms=as_task("alarms", alarms.sound_alarms),
     monitor=as_task("monitor", monitoring.monitor),
 )

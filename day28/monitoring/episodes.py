@@ -1,8 +1,8 @@
 """An episode: one change in the plant, however many charts show it, and so one alert."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
 from typing import Literal
 
 import numpy as np
@@ -10,12 +10,16 @@ import numpy as np
 from day28.domain.wording import long_date
 from day28.monitoring.charts import Chart, Measure
 from day28.monitoring.cusum import SETTLE_DAYS
-from day28.monitoring.history import History, day_number
+from day28.monitoring.history import History, as_date, day_number
 from day28.monitoring.merging import TOGETHER_DAYS, merge
 from day28.monitoring.sightings import Sighting
 
 State = Literal["ongoing", "ended", "settled"]
-_EPOCH = datetime(1970, 1, 1)
+STATE_SENTENCES: dict[State, str] = {
+    "ongoing": "It is still going on.",
+    "ended": "It has since gone back.",
+    "settled": "It lasted, and now counts as the normal level.",
+}
 _LEAST_MEASURED = 10
 _LEAST_OF_OTHERS = 5
 _BEYOND_EXPERIENCE_SD = 4
@@ -38,6 +42,7 @@ class Episode:
     results_since: int  # 28-day results of samples taken since the change
     columns: tuple[str, ...]  # all that moved
     sentence: str
+    parts: tuple[Sighting, ...] = field(compare=False, repr=False)  # its signals
 
     @property
     def ongoing(self) -> bool:
@@ -54,7 +59,7 @@ def find_episodes(
 
 def _keys(merged: list[list[Sighting]], alerted: Collection[str]) -> list[str]:
     """A late or corrected result can redraw the past a little; the episode then keeps its old key."""
-    keys = [f"{_date(parts[0].since):%Y-%m-%d} {_subject(parts[0])}" for parts in merged]
+    keys = [f"{as_date(parts[0].since):%Y-%m-%d} {_subject(parts[0])}" for parts in merged]
     unclaimed = set(alerted) - set(keys)
     for position, parts in enumerate(merged):
         if keys[position] in alerted:
@@ -69,7 +74,7 @@ def _keys(merged: list[list[Sighting]], alerted: Collection[str]) -> list[str]:
 
 
 def _fits(part: Sighting, day: str, subject: str) -> bool:
-    first, last = _date(part.since - 2 * TOGETHER_DAYS), _date(part.crossed)
+    first, last = as_date(part.since - 2 * TOGETHER_DAYS), as_date(part.crossed)
     return subject == _subject(part) and first.date() <= date.fromisoformat(day) <= last.date()
 
 
@@ -81,15 +86,11 @@ def _direction(sighting: Sighting) -> Literal["up", "down"]:
     return "up" if sighting.signal.direction > 0 else "down"
 
 
-def _date(day: int) -> datetime:
-    return _EPOCH + timedelta(days=day)
-
-
-def _episode(key: str, parts: list[Sighting], history: History, as_of: datetime) -> Episode:
-    end = [part.signal for part in parts if part.chart is parts[0].chart][-1]
-    whole = replace(parts[0].signal, last=end.last, closed=end.closed, settled=end.settled)
-    lead = replace(parts[0], signal=whole)
-    parts = [lead, *parts[1:]]
+def _episode(key: str, signals: list[Sighting], history: History, as_of: datetime) -> Episode:
+    end = [part.signal for part in signals if part.chart is signals[0].chart][-1]
+    whole = replace(signals[0].signal, last=end.last, closed=end.closed, settled=end.settled)
+    lead = replace(signals[0], signal=whole)
+    parts = [lead, *signals[1:]]
     product = _product(lead, history)
     chart = lead.chart if product == lead.chart.product else lead.site_chart() or lead.chart
     shift = lead.shift(chart, lead.during(chart, product))
@@ -104,8 +105,8 @@ def _episode(key: str, parts: list[Sighting], history: History, as_of: datetime)
         measure=lead.chart.measure,
         product=product,
         direction=_direction(lead),
-        since=_date(lead.since),
-        raised_at=min(_date(lead.raised), as_of),
+        since=as_date(lead.since),
+        raised_at=min(as_date(lead.raised), as_of),
         state=state,
         shift=shift,
         unit=lead.chart.quantity.unit,
@@ -116,6 +117,7 @@ def _episode(key: str, parts: list[Sighting], history: History, as_of: datetime)
         sentence=" ".join(
             filter(None, [_what(lead, product, shift), _effect(lead, mpa, measured), _rest(parts, state)])
         ),
+        parts=tuple(signals),
     )
 
 
@@ -156,15 +158,20 @@ def _state(parts: list[Sighting], product: str | None, today: int) -> State:
     return "settled" if parts[0].signal.settled else "ended"
 
 
-def _what(lead: Sighting, product: str | None, shift: float) -> str:
-    quantity, up, since = lead.chart.quantity, lead.signal.direction > 0, _date(lead.since)
+def amount(shift: float, unit: str) -> str:
+    """The size of a change, without its sign."""
     size = f"{abs(shift):.0f}" if abs(shift) >= 9.95 else f"{abs(shift):#.2g}"
-    amount = f"{size} {'percentage points' if quantity.unit == '%' else quantity.unit}".strip()
+    return f"{size} {'percentage points' if unit == '%' else unit}".strip()
+
+
+def _what(lead: Sighting, product: str | None, shift: float) -> str:
+    quantity, up, since = lead.chart.quantity, lead.signal.direction > 0, as_date(lead.since)
+    size = amount(shift, quantity.unit)
     where = f" of {product}" if product else ""
     when = f"from {long_date(since)}"
     if lead.chart.measure == "error":
-        return f"{quantity.label}{where} came in {amount} {'above' if up else 'below'} its forecasts {when}."
-    return f"{lead.chart.title}{where} {'rose' if up else 'fell'} by {amount} {when}."
+        return f"{quantity.label}{where} came in {size} {'above' if up else 'below'} its forecasts {when}."
+    return f"{lead.chart.title}{where} {'rose' if up else 'fell'} by {size} {when}."
 
 
 def _effect(lead: Sighting, mpa: float | None, measured: bool) -> str:
@@ -182,11 +189,4 @@ def _rest(parts: list[Sighting], state: State) -> str:
     also = f"Also moved: {', '.join(list(others)[1:])}. " if len(others) > 1 else ""
     if state == "ended" and parts[0].signal.closed is None:
         return also + "There are no recent results."
-    return (
-        also
-        + {
-            "ongoing": "It is still going on.",
-            "ended": "It has since gone back.",
-            "settled": "It lasted, and now counts as the normal level.",
-        }[state]
-    )
+    return also + STATE_SENTENCES[state]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,9 @@ from day28.domain.columns import (
 from day28.domain.mixes import has_recipe, mix_ids
 
 FORECAST, ERROR, COVERED, CONFIDENCE = "forecast_mpa", "error_mpa", "covered", "confidence"
+# Batching plants weigh to about 2% of a target, and the water moves with the moisture of the sand.
+_WEIGHING_SHARE, _WEIGHING_KG_M3 = 0.05, 1.0
+_MOST_RECIPES = 500
 
 
 @dataclass(frozen=True)
@@ -103,8 +106,12 @@ def history(
     return History(kind, list(measured), list(products), table, daily)
 
 
-def day_number(moment: datetime) -> int:
+def day_number(moment: date) -> int:
     return int(np.datetime64(moment, "D").astype(int))
+
+
+def as_date(day: int) -> datetime:
+    return datetime(1970, 1, 1) + timedelta(days=day)
 
 
 def as_dates(days: np.ndarray) -> pd.DatetimeIndex:
@@ -152,8 +159,22 @@ def _concrete(tests: pd.DataFrame, inputs: list[str]) -> _Arranged:
     batches = pd.Series(np.where(ages == TARGET_AGE_DAYS, strength, np.nan)).groupby(
         [mixes, tests[DATE["concrete"]].to_numpy(), *conditions], dropna=False
     )
-    named = np.where(unknown, products, np.array(names, dtype=object)[mixes])
-    return measured, named, mixes, batches.transform("mean").to_numpy()
+    named = np.where(unknown, products, np.array(names, dtype=object)[_as_designed(recipes)[mixes]])
+    named = np.where((own_names := _texts(tests, "mix_name")) == "", named, own_names)
+    return measured, named, pd.factorize(named)[0], batches.transform("mean").to_numpy()
+
+
+def _as_designed(recipes: np.ndarray) -> np.ndarray:
+    """For each recipe, the first that it equals but for weighing."""
+    firsts, left = np.arange(len(recipes)), np.arange(len(recipes))
+    for _ in range(_MOST_RECIPES):
+        if not len(left):
+            break
+        first = recipes[left[0]]
+        same = (np.abs(recipes[left] - first) <= np.maximum(_WEIGHING_SHARE * first, _WEIGHING_KG_M3)).all(1)
+        firsts[left[same]] = left[0]
+        left = left[~same]
+    return firsts
 
 
 def _outcomes(keys: pd.Index, issued: pd.DataFrame, actual: np.ndarray) -> dict[str, np.ndarray]:

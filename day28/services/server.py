@@ -23,6 +23,7 @@ from day28.domain.errors import Day28Error
 from day28.services.access.origins import is_loopback
 from day28.services.launcher import Listening
 from day28.services.lifeline import end_with_input, end_with_spawner
+from day28.services.watchman import keep_watch
 from day28.storage.environment import own_workspace
 from day28.storage.sites import all_sites
 from day28.storage.workspace import Workspace
@@ -72,6 +73,7 @@ def worker() -> ASGIApp:
 
     app = create_app(workspace, exposed=not is_loopback(_listening().host))
     served = bento_service(app, lambda: _is_readable(workspace)).to_asgi()
+    keep_watch(workspace)
     # Otherwise each full collection walks all that the imports have made.
     gc.freeze()
     # A large request makes a few objects a row, none of them in a cycle.

@@ -1,6 +1,6 @@
 """The alerts on record."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any, Literal
 
@@ -8,9 +8,14 @@ import sqlalchemy as sa
 
 from day28.storage.schema import alerts
 from day28.storage.sites import Site
+from day28.storage.workspace import Workspace
 
 # Settled: the change lasted, and is the new normal. Withdrawn: corrected results no longer show it.
 State = Literal["ongoing", "ended", "settled", "withdrawn"]
+# Only a change, which the control charts find, calls for a retraining.
+AlertKind = Literal[
+    "breach", "rule", "change", "deepening", "creep", "silence", "forecasts", "error", "misses", "damage"
+]
 
 
 @dataclass(frozen=True)
@@ -22,29 +27,45 @@ class Alert:
     product: str | None
     direction: Literal["up", "down"]
     since: date
-    shift_mpa: float | None  # at 28 days; None for a change of scatter, or where the history cannot tell
+    shift_mpa: float | None  # at 28 days; None but for a change of level whose effect the history tells
     sentence: str
     state: State
     historic: bool
-    action: str  # what was done about it, as a sentence
+    action: str  # what was done about it or should be, as a sentence
     answered_at: datetime | None  # when a retraining answered it
     acknowledged_at: datetime | None
     acknowledged_by: str | None
-    kind: str = "change"
-    facts: dict[str, Any] | None = None
+    kind: AlertKind = "change"
 
     @property
     def open(self) -> bool:
         """Whether it waits for a person."""
         return not (self.acknowledged_at or self.historic or self.state == "withdrawn")
 
+    @property
+    def urgent(self) -> bool:
+        """Whether measured results fail a limit."""
+        return self.kind in ("breach", "rule")
 
-def read(connection: sa.Connection, site: Site) -> list[Alert]:
+    @property
+    def text(self) -> str:
+        return f"{self.sentence} {self.action}".strip()
+
+
+def read(connection: sa.Connection, site: Site, kind: AlertKind | None = None) -> list[Alert]:
     """Newest first."""
-    fields = [column for column in alerts.c if column.name != "site_id"]
-    query = sa.select(*fields).where(alerts.c.site_id == site.id)
+    fields = [column for column in alerts.c if column.name not in ("site_id", "facts")]
+    query = sa.select(*fields).where(
+        alerts.c.site_id == site.id, alerts.c.kind == kind if kind else sa.true()
+    )
     rows = connection.execute(query.order_by(alerts.c.raised_at.desc(), alerts.c.id.desc()))
     return [Alert(**row._asdict()) for row in rows]
+
+
+def facts(connection: sa.Connection, site: Site, kind: AlertKind) -> dict[int, dict[str, Any]]:
+    """By id, what each alert's monitor needs to tell news from what it has told."""
+    query = sa.select(alerts.c.id, alerts.c.facts).filter_by(site_id=site.id, kind=kind)
+    return {row.id: row.facts or {} for row in connection.execute(query)}
 
 
 def add(connection: sa.Connection, site: Site, **values: Any) -> None:
@@ -53,3 +74,31 @@ def add(connection: sa.Connection, site: Site, **values: Any) -> None:
 
 def update(connection: sa.Connection, alert: Alert, **changes: Any) -> None:
     connection.execute(alerts.update().where(alerts.c.id == alert.id).values(**changes))
+
+
+@dataclass
+class Changes:
+    """Gathered first, so that a look which finds nothing new waits for no writer."""
+
+    added: list[dict[str, Any]] = field(default_factory=list)
+    updated: list[tuple[Alert, dict[str, Any]]] = field(default_factory=list)
+
+    def add(self, kind: AlertKind, raised_at: datetime, **values: Any) -> None:
+        usual = {"direction": "down", "historic": False, "action": ""}
+        self.added.append(usual | values | {"kind": kind, "raised_at": raised_at})
+
+    def update(self, alert: Alert, **values: Any) -> None:
+        if any(getattr(alert, name, None) != value for name, value in values.items()):
+            self.updated.append((alert, values))
+
+    def store(self, workspace: Workspace, site: Site) -> None:
+        if not (self.added or self.updated):
+            return
+        with workspace.write() as connection:
+            count = connection.execute(
+                sa.select(sa.func.count()).where(alerts.c.site_id == site.id)
+            ).scalar_one()
+            for number, values in enumerate(self.added, count + 1):
+                add(connection, site, key=f"{values['kind']} {number}", **values)
+            for alert, values in self.updated:
+                update(connection, alert, **values)

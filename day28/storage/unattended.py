@@ -1,4 +1,4 @@
-"""What unattended running remembers: the outbox, the scheduled runs and the inbox's files."""
+"""What unattended running remembers: the outbox, when things last happened, and the inbox's files."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from day28.storage.schema import inbox_files, notices, scheduled_runs
+from day28.storage.schema import forecasts, inbox_files, loads, notices, results, scheduled_runs
 from day28.storage.sites import Site
 
 
@@ -18,12 +18,17 @@ class Notice:
     text: str
 
 
+def queued_keys(connection: sa.Connection, site: Site, channel: str, topic: str) -> set[str]:
+    query = sa.select(notices.c.key).filter_by(site_id=site.id, channel=channel, topic=topic)
+    return set(connection.scalars(query))
+
+
 def queue_notices(
     connection: sa.Connection, site: Site, channel: str, topic: str, texts: Mapping[str, str], now: datetime
 ) -> None:
     """Add the `texts` whose keys the channel has not had under this topic."""
     fixed = {"site_id": site.id, "channel": channel, "topic": topic}
-    had = set(connection.scalars(sa.select(notices.c.key).filter_by(**fixed)))
+    had = queued_keys(connection, site, channel, topic)
     if new := [{"key": key, "text": text} for key, text in texts.items() if key not in had]:
         connection.execute(notices.insert().values(**fixed, queued_at=now), new)
 
@@ -38,6 +43,23 @@ def unsent_notices(connection: sa.Connection, site: Site, queued_after: datetime
 def mark_sent(connection: sa.Connection, ids: Collection[int], now: datetime) -> None:
     sent = notices.c.id.in_(sa.bindparam("ids", list(ids), literal_execute=True))
     connection.execute(notices.update().where(sent).values(sent_at=now))
+
+
+def load_times(connection: sa.Connection, site: Site) -> list[datetime]:
+    query = sa.select(loads.c.loaded_at).filter_by(site_id=site.id, undone_at=None)
+    return list(connection.scalars(query))
+
+
+def last_forecast_at(connection: sa.Connection, site: Site) -> datetime | None:
+    query = sa.select(forecasts.c.issued_at).filter_by(site_id=site.id)
+    return connection.scalar(query.order_by(forecasts.c.id.desc()).limit(1))
+
+
+def first_load_of(connection: sa.Connection, keys: Collection[int], after: datetime) -> datetime | None:
+    """When the first load after a time brought a result of one of these samples."""
+    listed = results.c.sample_key.in_(sa.bindparam(None, list(keys), literal_execute=True))
+    query = sa.select(sa.func.min(loads.c.loaded_at)).select_from(results.join(loads))
+    return connection.scalar(query.where(listed, loads.c.undone_at.is_(None), loads.c.loaded_at > after))
 
 
 def last_run(connection: sa.Connection, site: Site, job: str) -> datetime | None:

@@ -7,8 +7,10 @@ from day28.operations.data.ingest import ingest_table
 from day28.operations.data.quarantine import enter_results
 from day28.operations.data.undo import undo_load
 from day28.operations.forecasting.today import site_today
+from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.trends import site_trends
 from day28.operations.sites.recall import current_samples, forget
+from day28.operations.sites.settings import change_settings
 from day28.storage import alerts, ledger
 from day28.storage.sites import get_site
 from tests.plants import QUICK, day, plant, save
@@ -84,7 +86,7 @@ def test_trends_score_only_forecasts_that_came_in_time(workspace):
     assert (len(trend.rows), trend.coverage, trend.rmse_mpa) == (3, 0.5, 5**0.5)
 
 
-def test_an_alert_stays_on_today_until_it_is_acknowledged(visitor, workspace):
+def test_an_alert_stays_on_today_until_it_is_acknowledged_and_over(visitor, workspace):
     site = load(workspace, so3_pct=[2.1])
     told = {"key": "k", "column": "so3_pct", "direction": "up", "since": date(2025, 5, 1), "state": "ongoing"}
     with workspace.write() as connection:
@@ -93,6 +95,9 @@ def test_an_alert_stays_on_today_until_it_is_acknowledged(visitor, workspace):
         )
     assert "SO3 rose." in visitor.read("/sites/lab")
     visitor.send("/sites/lab/alerts/1/acknowledge")
+    assert "Acknowledged, and still so. SO3 rose." in visitor.read("/sites/lab")
+    with workspace.write() as connection:
+        alerts.update(connection, alerts.read(connection, site)[0], state="ended")
     assert "SO3 rose." not in visitor.read("/sites/lab")
     assert "Earlier alerts" in visitor.read("/sites/lab/alerts")
 
@@ -111,3 +116,35 @@ def test_samples_that_are_kept_equal_those_read_afresh(workspace):
     check()
     undo_load(workspace, site, None, day(42))
     check()
+
+
+def test_a_breach_heads_today_and_the_overview_without_a_model(visitor, workspace):
+    visitor.add_site("other")
+    load(workspace, sample_id=["<b>"], cement_type="Own", compressive_28d_mpa=[35.0])
+    change_settings(workspace, "lab", {"limit_mpa": "40"})
+    sound_alarms(workspace, "lab", day(200))
+    today, overview = visitor.read("/sites/lab"), visitor.read("/")
+    assert today.index("35 MPa in <b>") < today.index("waiting for day 28")
+    assert overview.index("35 MPa in <b>") < overview.index("Newest sample")
+    for page in (today, overview):
+        assert "Own does not conform" in page
+
+
+def test_none_at_risk_is_said_only_when_every_open_sample_was_judged(visitor, workspace):
+    site = load(workspace, sample_id=["a", "b"], cement_type="P.O 42.5")
+    issue(workspace, site, 1, 50, 0.001)
+    page = visitor.read("/sites/lab")
+    assert "0 at risk" not in page and "1 open sample has no forecast" in page
+    issue(workspace, site, 2, 50, 0.001)
+    assert "0 at risk: a chance of 20% or more" in visitor.read("/sites/lab")
+    load(workspace, sample_id=["b"], compressive_3d_mpa=[-9.0])
+    page = visitor.read("/sites/lab")
+    assert "0 at risk" not in page and "0 open alerts" not in page
+    assert "1 open sample has a value in quarantine" in page
+
+
+def test_one_new_sample_does_not_hide_an_old_history_in_silence(visitor, workspace):
+    load(workspace, sample_id=["a", "b"], sampled_at=["2021-03-01", "2021-04-01"], so3_pct=2.5)
+    site = load(workspace, sample_id=["c"], sampled_at=["2025-06-01"], so3_pct=2.5)
+    assert "2 open samples from 2021-03-01 to 2021-04-01 are not listed here" in visitor.read("/sites/lab")
+    assert site_today(workspace, site, date(2025, 6, 1)).older["sample"].tolist() == ["b", "a"]

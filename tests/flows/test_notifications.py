@@ -34,14 +34,15 @@ def test_news_goes_once_to_each_channel_and_old_episodes_to_none(workspace):
         issue_forecasts(workspace, "plant", day(299))
         hook.status, said = 503, []
         notify(workspace, site, day(299), said.append)
-        assert (hook.received, len(mail.received)) == ([], 4)
+        assert (hook.received, len(mail.received)) == ([], 6)
         assert "webhook was not delivered" in said[0]
         assert "SECRET" not in "".join(said)
         hook.status = 200
         for _ in range(2):
             notify(workspace, site, day(300), silent)
 
-    alert, risk = hook.received
+    alert, risk, unfamiliar = hook.received
+    assert "is far outside what the model has seen" in unfamiliar["body"]
     assert (alert["path"], alert["subject"]) == (
         "/SECRET",
         "day28, plant (simulated data): a change was found",

@@ -7,16 +7,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from day28.domain.errors import InputError, NotFoundError, WorkspaceError
+from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError, WorkspaceError
+from day28.domain.standards.limits import ProductLimits
 from day28.evaluation.simulator import Shift
 from day28.monitoring.history import ERROR
 from day28.operations.data.ingest import ingest_table
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts
+from day28.operations.forecasting.today import site_today
+from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import acknowledge, list_alerts, record_episodes
 from day28.operations.monitoring.monitor import monitor, raise_alerts, watch_site
 from day28.operations.progress import silent
 from day28.operations.running.loop import Steps, follow_results, keep_up
+from day28.operations.sites.limits import set_limits
 from day28.operations.sites.settings import change_settings
 from day28.operations.training import versions
 from day28.operations.training.due import drift_due, training_due
@@ -24,7 +28,8 @@ from day28.operations.training.recipes import Recipe, recipes
 from day28.operations.training.train import train
 from day28.storage import registry
 from day28.storage.model_store import estimator_folder
-from day28.storage.sites import get_site
+from day28.storage.registry import Decision
+from day28.storage.sites import get_site, update_site
 from day28.storage.workspace import Workspace
 from tests.plants import day, plant, save, trial_mixes
 
@@ -57,6 +62,10 @@ def site(workspace):
     return get_site(workspace, "plant")
 
 
+def open_changes(workspace):
+    return [each for each in list_alerts(workspace, site(workspace), open_only=True) if each.kind == "change"]
+
+
 def bias(workspace):
     later = SAMPLES[SAMPLES["sampled_at"] > str(day(240).date())].dropna(subset=TARGET)
     return np.mean(load_champion(workspace, site(workspace)).model.predict(later) - later[TARGET])
@@ -69,7 +78,7 @@ def open_models(workspace):
 
 def test_a_drop_at_28_days_alone_is_alerted_once_and_its_bias_removed(history):
     before, after, monitoring = history
-    (alert,) = list_alerts(after, site(after), open_only=True)
+    (alert,) = open_changes(after)
     assert (alert.column, alert.direction, alert.raised_at) == (TARGET, "down", day(240))
     assert abs((alert.since - day(200).date()).days) <= 3
     assert -6 < alert.shift_mpa < -2
@@ -86,7 +95,7 @@ def test_plain_refits_take_over_once_the_change_has_many_results(answered):
     save(answered, SAMPLES, 280)
     raise_alerts(answered, "plant", day(280))
     assert train(answered, "plant", day(280)).champion == "v3-auto"
-    assert len(list_alerts(answered, site(answered), open_only=True)) == 1
+    assert len(open_changes(answered)) == 1
     assert abs(bias(answered)) < 1
 
 
@@ -104,12 +113,12 @@ def test_evidently_alone_can_call_for_a_retraining(drifting):
 
 
 def test_the_first_acknowledgement_stands_while_the_episode_goes_on(answered):
-    (alert,) = list_alerts(answered, site(answered), open_only=True)
+    (alert,) = open_changes(answered)
     acknowledge(answered, site(answered), alert.id, day(241), "lab")
     assert acknowledge(answered, site(answered), alert.id, day(242), "office").acknowledged_by == "lab"
     save(answered, SAMPLES, 250)
     raise_alerts(answered, "plant", day(250))
-    assert list_alerts(answered, site(answered), open_only=True) == []
+    assert open_changes(answered) == []
     with pytest.raises(NotFoundError, match="no alert 99"):
         acknowledge(answered, site(answered), 99, day(250), "lab")
 
@@ -117,8 +126,10 @@ def test_the_first_acknowledgement_stands_while_the_episode_goes_on(answered):
 def test_an_alert_is_withdrawn_when_its_results_are_corrected(answered):
     save(answered, plant(300, seed=1, types=["P.O 42.5"]), 240.01)
     raise_alerts(answered, "plant", day(240.01))
-    assert list_alerts(answered, site(answered))[0].state == "withdrawn"
-    assert list_alerts(answered, site(answered), open_only=True) == []
+    withdrawn = list_alerts(answered, site(answered))[0]
+    assert withdrawn.state == "withdrawn"
+    assert "still going on" not in withdrawn.text
+    assert open_changes(answered) == []
 
 
 def test_episodes_that_were_long_over_when_loaded_are_history(workspace):
@@ -127,7 +138,7 @@ def test_episodes_that_were_long_over_when_loaded_are_history(workspace):
     alert = next(each for each in list_alerts(workspace, site(workspace)) if each.column == "loi_pct")
     assert alert.historic
     assert day(120) < alert.raised_at < day(150)
-    assert alert not in list_alerts(workspace, site(workspace), open_only=True)
+    assert alert not in open_changes(workspace)
 
 
 def test_a_rollback_reissues_forecasts_and_holds_until_it_is_lifted(answered):
@@ -232,3 +243,43 @@ def test_a_change_in_old_results_raises_no_alert_but_is_not_denied(drifting):
     (line,) = monitor(drifting, "plant", day(1500)).lines()
     assert line.startswith("No alert is open, but the last results on record differ")
     assert "28-day compressive strength" in line
+
+
+def test_only_a_change_calls_for_a_retraining(answered):
+    set_limits(answered, "plant", "P.O 42.5", ProductLimits(values={f"{TARGET}.min": 60}))
+    sound_alarms(answered, "plant", day(270))
+    going_on = {each.kind for each in list_alerts(answered, site(answered)) if each.state == "ongoing"}
+    assert going_on >= {"breach", "silence"}
+    assert training_due(answered, site(answered), day(270)) is None
+
+
+def test_forecasts_go_on_when_a_training_fails(drifting):
+    def fail(*_):
+        raise NotEnoughDataError("the source has no results")
+
+    with pytest.raises(NotEnoughDataError):
+        follow_results(drifting, "plant", day(240), "", silent, Steps(train=fail))
+    assert site_today(drifting, site(drifting), day(240).date()).waiting["current"].all()
+
+
+def test_a_model_whose_error_jumps_is_alerted(answered):
+    with answered.write() as connection:
+        champion = registry.champion(connection, site(answered))
+        for number, error in enumerate([1.5, 1.4, 1.6, 3.1], 3):
+            evidence = champion.evidence | {"overall": [{"method": "auto", "rmse_mpa": error}]}
+            version = replace(
+                champion, version=f"v{number}", method="auto", evidence=evidence, provisional=False
+            )
+            registry.add_version(connection, site(answered), version)
+            registry.add_decision(
+                connection, site(answered), Decision(day(241), "", f"v{number}", "promoted", "")
+            )
+
+    def errors(version):
+        with answered.write() as connection:
+            update_site(connection, site(answered), champion=version)
+        sound_alarms(answered, "plant", day(241))
+        return [each.sentence for each in list_alerts(answered, site(answered)) if each.kind == "error"]
+
+    assert errors("v5") == []
+    assert ["v6 on unseen results has jumped to 3.10" in each for each in errors("v6")] == [True]

@@ -3,10 +3,24 @@
 from dataclasses import dataclass
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TARGET, CONCRETE_TARGET, DATE, TARGET_AGE_DAYS, age_when_known
+from day28.domain.columns import (
+    AGE,
+    CEMENT_TARGET,
+    CONCRETE_TARGET,
+    DATE,
+    TARGET,
+    TARGET_AGE_DAYS,
+    age_when_known,
+)
+from day28.domain.mixes import has_recipe
+from day28.domain.unfamiliar import is_new_product
+from day28.operations.forecasting.far_outside import far_outside
 from day28.operations.forecasting.forecast import ABANDONED
+from day28.operations.sites.acceptance import at_age
+from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import products, sample_names
 from day28.operations.sites.open_samples import batch_keys, open_samples
 from day28.operations.sites.recall import current_samples, remembered
@@ -15,7 +29,6 @@ from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
-AT_RISK = 0.1
 # Yesterday's breaks are often entered this morning.
 _GRACE = pd.Timedelta(days=1)
 # An early test is expected of a product if most of its last samples had it.
@@ -24,21 +37,53 @@ _HABIT_SAMPLES, _HABIT_SHARE = 40, 0.75
 
 @dataclass(frozen=True)
 class Today:
-    """`waiting` is by sample key, the riskiest first; its forecast is empty where none was issued."""
+    """`waiting` is by sample key, the riskiest first; its forecast is empty where none was issued.
+
+    `current` says whether a forecast knows the sample's results and limit as they now stand.
+    """
 
     samples: int
     newest: pd.Timestamp | None
     waiting: pd.DataFrame
     overdue: pd.DataFrame
-    given_up: int
+    older: pd.DataFrame  # open, but long before the newest sample
+    left_behind: pd.DataFrame  # those of them that were the site's latest when it last had a 28-day result
+    without_recipe: int  # recent pours that wait for day 28, and cannot be forecast
+    threshold: float
+
+    @property
+    def risky(self) -> pd.DataFrame:
+        return self.waiting[self.waiting["probability_below"] >= self.threshold]
 
     @property
     def at_risk(self) -> int:
-        return int((self.waiting["probability_below"] >= AT_RISK).sum())
+        return len(self.risky)
+
+    @property
+    def far_outside(self) -> pd.DataFrame:
+        return self.waiting[self.waiting["far_outside"].astype(bool)].sort_values("date", ascending=False)
+
+    @property
+    def new_products(self) -> pd.DataFrame:
+        """The first open sample of each."""
+        new = self.waiting[self.waiting["outside_range"].map(is_new_product).astype(bool)]
+        return new.sort_values("date").drop_duplicates("product")
+
+    @property
+    def given_up(self) -> int:
+        return len(self.older)
 
     @property
     def without_forecast(self) -> int:
         return int(self.waiting["forecast_mpa"].isna().sum())
+
+    @property
+    def outdated(self) -> int:
+        return int((~self.waiting["current"]).sum()) - self.without_forecast
+
+    @property
+    def without_limit(self) -> int:
+        return int((~self.waiting["has_limit"]).sum())
 
     @property
     def has_limits(self) -> bool:
@@ -50,16 +95,9 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
     samples = current_samples(workspace, site)
     dates = samples[DATE[site.kind]]
     forgotten_before = dates.max() - ABANDONED
-    unanswered = open_samples(site, samples)
-    waiting = unanswered[~(unanswered["date"] < forgotten_before)]
-    with workspace.read() as connection:
-        issued = ledger.entries(connection, site, keys=waiting.index.tolist(), latest_only=True)
-    issued = issued.set_index(KEY).reindex(waiting.index)
-    listed = _named(site, samples, issued).assign(
-        date=waiting["date"],
-        due=waiting["date"].dt.normalize() + pd.Timedelta(days=TARGET_AGE_DAYS),
-        stage_days=issued["stage_days"].fillna(waiting["stage_days"]),
-    )
+    listed = _open_forecasts(workspace, site, samples)
+    forgotten = listed["date"] < forgotten_before
+    waiting, older = listed[~forgotten], listed[forgotten]
     keys = waiting.index
     expected = _cement_tests(samples, keys) if site.kind == "cement" else _concrete_tests(site, samples, keys)
     tests = pd.DataFrame(expected, columns=[KEY, "column", AGE]).astype({KEY: "int64", AGE: float})
@@ -68,10 +106,56 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
     return Today(
         len(samples),
         dates.max() if dates.notna().any() else None,
-        listed.sort_values(["probability_below", "date", KEY], ascending=False),
+        waiting.sort_values(["probability_below", "date", KEY], ascending=False),
         _named(site, samples, overdue.sort_values("due", ascending=False).set_index(KEY)),
-        len(unanswered) - len(waiting),
+        older.sort_values(["date", KEY], ascending=False),
+        older[~(older["date"] < dates[_finished(site, samples)].max() - ABANDONED)],
+        _without_recipe(site, samples[~(dates < forgotten_before)]),
+        site.settings.notify_risk,
     )
+
+
+def _open_forecasts(workspace: Workspace, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
+    with workspace.read() as connection:
+        known = samples
+        waiting = open_samples(site, known)
+        waiting = waiting[waiting.index.isin(samples.index)]
+        keys = waiting.index.tolist()
+        issued = ledger.entries(connection, site, keys=keys, latest_only=True, with_inputs=True)
+    issued, own = issued.set_index(KEY).reindex(waiting.index), known.loc[waiting.index]
+    limits = pd.Series(limits_mpa(site, own), own.index)
+    current = issued["stage_days"].eq(waiting["stage_days"]) & issued["limit_mpa"].fillna(0).eq(
+        limits.fillna(0)
+    )
+    inputs = issued.pop("inputs")
+    if site.kind == "cement":  # A concrete's early results reach its forecast through the model.
+        numbers = [name for name in own.select_dtypes("number") if site.is_input(name)]
+        seen = pd.DataFrame(inputs.dropna().tolist(), inputs.dropna().index).reindex(
+            own.index, columns=numbers
+        )
+        current &= np.isclose(seen.to_numpy(float), own[numbers].to_numpy(float), equal_nan=True).all(axis=1)
+    return _named(site, samples, issued).assign(
+        date=waiting["date"],
+        due=waiting["date"].dt.normalize() + pd.Timedelta(days=TARGET_AGE_DAYS),
+        stage_days=issued["stage_days"].fillna(waiting["stage_days"]),
+        current=current,
+        has_limit=limits.notna(),
+        far_outside=far_outside(known, _finished(site, known), issued["outside_range"]),
+    )
+
+
+def _finished(site: Site, samples: pd.DataFrame) -> pd.Series:
+    """Which rows hold a 28-day result."""
+    return at_age(samples, TARGET_AGE_DAYS)[TARGET[site.kind]].reindex(samples.index).notna()
+
+
+def _without_recipe(site: Site, recent: pd.DataFrame) -> int:
+    if site.kind == "cement":
+        return 0
+    tests = recent[~has_recipe(recent)]
+    ages = tests.reindex(columns=[AGE])[AGE].fillna(TARGET_AGE_DAYS)
+    closed = tests[CONCRETE_TARGET].notna() & (ages >= TARGET_AGE_DAYS - 1)
+    return int((~closed.groupby([tests[DATE[site.kind]], products(tests)], dropna=False).any()).sum())
 
 
 def _named(site: Site, samples: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:

@@ -1,13 +1,46 @@
-"""What follows any change at once: the alerts that need no model, and the notifications."""
+"""What follows any change at once, and the passing of time: alerts that need no model, and notifications."""
 
 from datetime import datetime
 
+from day28.operations.locks import SiteLock, site_lock
+from day28.operations.monitoring.breaches import failed_rules, record_breaches
+from day28.operations.monitoring.findings import record_findings
+from day28.operations.monitoring.model_health import stopped_forecasts, worse_model
 from day28.operations.monitoring.notifications import notify
+from day28.operations.monitoring.silence import silences
 from day28.operations.progress import Progress, silent
-from day28.storage.sites import get_site
+from day28.operations.sites.recall import current_samples
+from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
 
 
 def sound_alarms(workspace: Workspace, site_name: str, now: datetime, progress: Progress = silent) -> None:
-    """Call it outside a write transaction. It never waits for a training."""
-    notify(workspace, get_site(workspace, site_name), now, progress)
+    """Call it outside a write transaction. It waits for no training, and for a channel only with news."""
+    check_alarms(workspace, site_name, now)
+    notify(workspace, get_site(workspace, site_name), now, progress, retry=False)
+
+
+def sound_first_alarms(workspace: Workspace, site_name: str, now: datetime, progress: Progress) -> None:
+    """The same ahead of a run, which is about to see to the forecasts: a breach must not wait for it."""
+    with _alone(workspace, site_name):
+        _check_results(workspace, get_site(workspace, site_name), now)
+    notify(workspace, get_site(workspace, site_name), now, progress, retry=False)
+
+
+def check_alarms(workspace: Workspace, site_name: str, now: datetime) -> None:
+    """Bring the alerts up to date, and send nothing."""
+    with _alone(workspace, site_name):
+        site = get_site(workspace, site_name)
+        _check_results(workspace, site, now)
+        record_findings(workspace, site, "forecasts", stopped_forecasts(workspace, site, now), now)
+        record_findings(workspace, site, "error", worse_model(workspace, site, now), now)
+
+
+def _check_results(workspace: Workspace, site: Site, now: datetime) -> None:
+    record_breaches(workspace, site, current_samples(workspace, site), now)
+    record_findings(workspace, site, "rule", failed_rules(workspace, site, now), now)
+    record_findings(workspace, site, "silence", silences(workspace, site, now), now)
+
+
+def _alone(workspace: Workspace, site_name: str) -> SiteLock:
+    return site_lock(workspace, f"{site_name}.alarms")

@@ -3,23 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
 from day28.domain.errors import NotFoundError
 from day28.domain.wording import long_date
-from day28.operations.forecasting.fallback import DAMAGED_MODEL
+from day28.monitoring.episodes import STATE_SENTENCES, Episode
 from day28.storage import alerts
 from day28.storage.alerts import Alert
 from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
-if TYPE_CHECKING:
-    from day28.monitoring.episodes import Episode
-
 # An episode that is over, and could have been seen longer ago than this, is history and not news.
-_NEWS = timedelta(days=35)
+NEWS = timedelta(days=35)
+WITHDRAWN = "The results and limits as they now stand no longer show it."
 _WAITING = "A retraining is due."
 _TUNED = "fine-tuned toward the change"
 _OVER = "Nothing was done, since it was over when it was found."
@@ -39,14 +37,17 @@ def acknowledge(workspace: Workspace, site: Site, alert_id: int, now: datetime, 
             raise NotFoundError(f"site {site.name} has no alert {alert_id}; day28 alerts lists them")
         if alert.acknowledged_at:
             return alert
-        alerts.update(connection, alert, acknowledged_at=now, acknowledged_by=by)
+        facts = alerts.facts(connection, site, alert.kind)[alert.id]
+        # A change deepens from the level at which it was acknowledged.
+        heard = {"facts": facts | {"told": facts["seen"]}} if "seen" in facts else {}
+        alerts.update(connection, alert, acknowledged_at=now, acknowledged_by=by, **heard)
     return replace(alert, acknowledged_at=now, acknowledged_by=by)
 
 
-def record_episodes(workspace: Workspace, site: Site, episodes: Sequence["Episode"], now: datetime) -> None:
+def record_episodes(workspace: Workspace, site: Site, episodes: Sequence[Episode], now: datetime) -> None:
     """Raise an alert for each new episode, and bring the others' size and state up to date."""
     with workspace.write() as connection:
-        known = {alert.key: alert for alert in alerts.read(connection, site)}
+        known = {alert.key: alert for alert in alerts.read(connection, site, "change")}
         for episode in episodes:
             told = _told(episode)
             if (alert := known.pop(episode.key, None)) is None:
@@ -59,16 +60,16 @@ def record_episodes(workspace: Workspace, site: Site, episodes: Sequence["Episod
             if any(getattr(alert, name) != value for name, value in told.items()):
                 alerts.update(connection, alert, **told)
         for alert in known.values():
-            if alert.state != "withdrawn" and alert.column != DAMAGED_MODEL:
-                action = alert.action if alert.answered_at else _unanswered(alert)
-                alerts.update(connection, alert, state="withdrawn", action=action)
+            told = _withdrawn(alert)
+            if any(getattr(alert, name) != value for name, value in told.items()):
+                alerts.update(connection, alert, **told)
 
 
 def answer_alerts(connection: sa.Connection, site: Site, now: datetime, tuned_for: Alert | None) -> None:
     """Note a training, and the champion that it left, on the alerts that waited for one."""
     today = site_time(site, now)
     outcome = f"but {site.champion} is pinned" if site.pinned else f"and {site.champion} was promoted"
-    for alert in alerts.read(connection, site):
+    for alert in alerts.read(connection, site, "change"):
         tuned = tuned_for is not None and tuned_for.id == alert.id
         done = f"{_TUNED if tuned else 'retrained'} on {long_date(today)}, {outcome}."
         if not alert.answered_at and (tuned or alert.state == "ongoing"):
@@ -77,7 +78,7 @@ def answer_alerts(connection: sa.Connection, site: Site, now: datetime, tuned_fo
             alerts.update(connection, alert, action=f"{alert.action} It was {done}")
 
 
-def _told(episode: "Episode") -> dict[str, Any]:
+def _told(episode: Episode) -> dict[str, Any]:
     shift = episode.shift_28d_mpa
     return {
         "column": episode.column,
@@ -90,15 +91,22 @@ def _told(episode: "Episode") -> dict[str, Any]:
     }
 
 
-def _first_seen(site: Site, episode: "Episode", now: datetime) -> dict[str, Any]:
+def _first_seen(site: Site, episode: Episode, now: datetime) -> dict[str, Any]:
     visible_at = episode.raised_at.replace(tzinfo=site.zone)
-    historic = not episode.ongoing and now - visible_at > _NEWS
+    historic = not episode.ongoing and now - visible_at > NEWS
     return {
         "key": episode.key,
         "raised_at": visible_at if historic else now,
         "historic": historic,
         "action": _WAITING if episode.ongoing else _OVER,
     }
+
+
+def _withdrawn(alert: Alert) -> dict[str, Any]:
+    sentence = alert.sentence
+    for state in STATE_SENTENCES.values():
+        sentence = sentence.replace(state, WITHDRAWN)
+    return {"state": "withdrawn", "sentence": sentence, "action": alert.action if alert.answered_at else ""}
 
 
 def _unanswered(alert: Alert) -> str:

@@ -7,12 +7,17 @@ from pathlib import Path
 import pandas as pd
 
 from day28.domain.columns import Kind
+from day28.domain.wording import counted
 from day28.monitoring.decision import Drift, decide
 from day28.monitoring.episodes import Episode
 from day28.monitoring.reports import Summary, run_reports
 from day28.monitoring.watch import Watch, watch
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.alerts import list_alerts, record_episodes
+from day28.operations.monitoring.attention import attention
+from day28.operations.monitoring.findings import record_findings
+from day28.operations.monitoring.model_health import missed_intervals
+from day28.operations.monitoring.worsening import record_deepenings, slow_losses
 from day28.operations.pages.chart_figures import overview
 from day28.operations.pages.figures import Figure
 from day28.storage import ledger, results
@@ -32,17 +37,22 @@ class Monitoring:
     drift: Drift
     alerts: list[Alert]
     watched: Watch
+    unjudged: list[str]
 
     def lines(self) -> list[str]:
         """What is going on now and what was done about it, in a few sentences."""
-        ongoing = [f"{alert.sentence} {alert.action}" for alert in self.alerts if alert.state == "ongoing"]
+        ongoing = [alert.text for alert in self.alerts if alert.state == "ongoing" and not alert.urgent]
         return ongoing or list(self.drift.reasons) or [self.why_not or self._without_alert()]
 
     def _without_alert(self) -> str:
         """Evidently compares the newest results however old they are; an alert needs recent ones."""
         recent = self.evidently["columns"] if self.evidently["basis"] == "recent" else []
+        waiting = sum(alert.open for alert in self.alerts)
+        opened = f"{counted(waiting, 'alert is', 'alerts are')} open" if waiting else "No alert is open"
         if moved := ", ".join(each["label"] for each in recent if each["drifted"]):
-            return f"No alert is open, but the last results on record differ from earlier ones in: {moved}."
+            return f"{opened}, but the last results on record differ from earlier ones in: {moved}."
+        if but := [opened] * bool(waiting) + self.unjudged:
+            return f"The charts show no change, but {'; '.join(but)}."
         return "No change is going on."
 
     def figures(self) -> list[Figure]:
@@ -60,7 +70,7 @@ def raise_alerts(
     """Put what the charts show on record."""
     with site_lock(workspace, site_name):
         site = get_site(workspace, site_name)
-        record_episodes(workspace, site, watch_site(workspace, site, now, known).episodes, now)
+        _put_on_record(workspace, site, watch_site(workspace, site, now, known), now)
 
 
 def monitor(workspace: Workspace, site_name: str, now: datetime) -> Monitoring:
@@ -70,7 +80,7 @@ def monitor(workspace: Workspace, site_name: str, now: datetime) -> Monitoring:
         site = get_site(workspace, site_name)
         record = _record(workspace, site, now)
         watched = watch(*record, _alerted(workspace, site))
-        record_episodes(workspace, site, watched.episodes, now)
+        _put_on_record(workspace, site, watched, now)
         summary = run_reports(
             *record,
             site=site.name + (" (simulated)" if site.settings.simulated else ""),
@@ -82,7 +92,15 @@ def monitor(workspace: Workspace, site_name: str, now: datetime) -> Monitoring:
         for page in summary["html"].values():
             publish(workspace, Path(page))
     drift, alerts = decide(watched, summary), list_alerts(workspace, site)
-    return Monitoring(watched.episodes, watched.why_not, summary, drift, alerts, watched)
+    unjudged = attention(workspace, site, now).alert_gaps
+    return Monitoring(watched.episodes, watched.why_not, summary, drift, alerts, watched, unjudged)
+
+
+def _put_on_record(workspace: Workspace, site: Site, watched: Watch, now: datetime) -> None:
+    record_episodes(workspace, site, watched.episodes, now)
+    record_deepenings(workspace, site, watched.episodes, now)
+    record_findings(workspace, site, "creep", slow_losses(workspace, site, watched, now), now)
+    record_findings(workspace, site, "misses", missed_intervals(site, watched, now), now)
 
 
 def _record(workspace: Workspace, site: Site, now: datetime, known: pd.DataFrame | None = None) -> _Record:
@@ -96,4 +114,4 @@ def _record(workspace: Workspace, site: Site, now: datetime, known: pd.DataFrame
 
 
 def _alerted(workspace: Workspace, site: Site) -> list[str]:
-    return [alert.key for alert in list_alerts(workspace, site)]
+    return [alert.key for alert in list_alerts(workspace, site) if alert.kind == "change"]

@@ -4,22 +4,33 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Literal
 
 from day28.domain.errors import InputError, NotEnoughDataError
-from day28.domain.wording import chance, number, stage
-from day28.operations.forecasting.forecast import open_forecasts
-from day28.operations.locks import site_lock
+from day28.operations.forecasting.today import site_today
+from day28.operations.locks import SiteLock, site_lock
 from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.delivery import Message, channels, send
+from day28.operations.monitoring.notices import risk_notices, unfamiliar_notices
 from day28.operations.progress import Progress
 from day28.operations.sites.open_samples import is_late
-from day28.storage import results, unattended
+from day28.storage import unattended
+from day28.storage.alerts import Alert
+from day28.storage.questions import unanswered
 from day28.storage.sites import Site, find_site, site_time
 from day28.storage.workspace import Workspace
 
-Topic = Literal["alert", "risk", "failure"]
-_SUBJECTS = {"alert": "a change was found", "risk": "strength at risk", "failure": "something failed"}
+Topic = Literal["breach", "alert", "silence", "risk", "unfamiliar", "question", "failure"]
+_SUBJECTS: dict[Topic, str] = {
+    "breach": "results outside a limit",
+    "alert": "a change was found",
+    "silence": "results or forecasts are missing",
+    "risk": "strength at risk",
+    "unfamiliar": "unfamiliar samples",
+    "question": "a question waits for an answer",
+    "failure": "something failed",
+}
 _RETRIED_FOR = timedelta(days=7)
 _LINES_SHOWN = 30
 
@@ -48,46 +59,75 @@ def notifying(
             notify(workspace, site, now, progress)
 
 
-def notify(workspace: Workspace, site: Site, now: datetime, progress: Progress) -> None:
-    """One message a channel and topic, with all that is new. What cannot be delivered waits."""
-    if not channels(site):
-        return
-    # Its own lock, so that sending never waits for a training.
-    with site_lock(workspace, f"{site.name}.outbox"):
-        raised = reversed(list_alerts(workspace, site, open_only=True))
-        queue(workspace, site, "alert", {each.key: f"{each.sentence} {each.action}" for each in raised}, now)
-        queue(workspace, site, "risk", _at_risk(workspace, site, now), now)
-        batches = defaultdict(list)
-        with workspace.read() as connection:
-            for notice in unattended.unsent_notices(connection, site, now - _RETRIED_FOR):
-                batches[notice.channel, notice.topic].append(notice)
-        for (channel, topic), notices in batches.items():
-            if channel not in channels(site):
-                continue
+def notify(workspace: Workspace, site: Site, now: datetime, progress: Progress, retry: bool = True) -> None:
+    """Queue what is new, and send it. Without `retry`, no channel is tried unless something is."""
+    if channels(site):
+        with _outbox(workspace, site):
+            if _queue_news(workspace, site, now) or retry:
+                send_waiting(workspace, site, now, progress)
+
+
+def send_waiting(workspace: Workspace, site: Site, now: datetime, progress: Progress) -> None:
+    """One message a channel and topic, the most urgent first. What cannot be delivered waits."""
+    for channel in channels(site):
+        with _outbox(workspace, site):
+            with workspace.read() as connection:
+                waiting = unattended.unsent_notices(connection, site, now - _RETRIED_FOR)
             try:
-                send(site, _message(site, channel, topic, notices))
+                for topic in _SUBJECTS:
+                    if notices := [
+                        each for each in waiting if (each.channel, each.topic) == (channel, topic)
+                    ]:
+                        send(site, _message(site, channel, topic, notices))
+                        with workspace.write() as connection:
+                            unattended.mark_sent(connection, [notice.id for notice in notices], now)
             except InputError as error:
                 progress(f"{error}. It will be tried again.")
-                continue
-            with workspace.write() as connection:
-                unattended.mark_sent(connection, [notice.id for notice in notices], now)
 
 
-def _message(site: Site, channel: str, topic: str, notices: list[unattended.Notice]) -> Message:
+def _outbox(workspace: Workspace, site: Site) -> SiteLock:
+    """A lock of its own, so that sending never waits for a training."""
+    return site_lock(workspace, f"{site.name}.outbox")
+
+
+def _queue_news(workspace: Workspace, site: Site, now: datetime) -> bool:
+    """Returns whether there was any."""
+    local = site_time(site, now)
+    today, raised = site_today(workspace, site, local.date()), list_alerts(workspace, site, open_only=True)
+    risky, new, far = (
+        rows[~is_late(rows["date"], local)] for rows in (today.risky, today.new_products, today.far_outside)
+    )
+    where = f"Answer it at /sites/{site.name}/quarantine in the dashboard, or with day28 questions."
+    texts: dict[Topic, dict[str, str]] = defaultdict(dict)
+    for alert in reversed(raised):
+        texts[_topic(alert)][alert.key] = alert.text
+    texts["unfamiliar"] = unfamiliar_notices(site, new, far)
+    news = []
+    with workspace.read() as connection:
+        texts["question"] = {
+            str(each.id): f"{each.file} raised a question. {where}" for each in unanswered(connection, site)
+        }
+        for channel in channels(site):
+            had = partial(unattended.queued_keys, connection, site, channel)
+            texts["risk"] = risk_notices(site, risky, had("risk"))
+            news += [
+                (channel, topic, lines)
+                for topic, lines in texts.items()
+                if lines and lines.keys() - had(topic)
+            ]
+    for channel, topic, lines in news:
+        with workspace.write() as connection:
+            unattended.queue_notices(connection, site, channel, topic, lines, now)
+    return bool(news)
+
+
+def _topic(alert: Alert) -> Topic:
+    return "breach" if alert.urgent else "silence" if alert.kind in ("silence", "forecasts") else "alert"
+
+
+def _message(site: Site, channel: str, topic: Topic, notices: list[unattended.Notice]) -> Message:
     lines = [notice.text for notice in notices[:_LINES_SHOWN]]
     if len(notices) > _LINES_SHOWN:
         lines.append(f"The dashboard shows {len(notices) - _LINES_SHOWN} more.")
     name = site.name + (" (simulated data)" if site.settings.simulated else "")
     return Message(channel, f"day28, {name}: {_SUBJECTS[topic]}", "\n".join(lines))
-
-
-def _at_risk(workspace: Workspace, site: Site, now: datetime) -> dict[str, str]:
-    with workspace.read() as connection:
-        waiting = open_forecasts(connection, site, results.samples(connection, site))
-    in_time = ~is_late(waiting["date"], site_time(site, now))
-    return {
-        str(row.Index): f"{row.sample}: {chance(row.probability_below)} chance of less than "
-        f"{number(row.limit_mpa)} MPa at 28 days. The forecast at {stage(row.stage_days)} is "
-        f"{number(row.forecast_mpa)} MPa ({number(row.lower_mpa)} to {number(row.upper_mpa)})."
-        for row in waiting[in_time & (waiting["probability_below"] >= site.settings.notify_risk)].itertuples()
-    }

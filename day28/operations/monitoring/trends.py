@@ -21,7 +21,7 @@ from day28.storage.shared_files import fetch
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
-_FORECAST = ["forecast_mpa", "lower_mpa", "upper_mpa"]
+_FORECAST = ["forecast_mpa", "lower_mpa", "upper_mpa", "outside_range"]
 # Products with fewer samples each than this are trial mixes, and share one plot.
 _FEWEST_FOR_A_TREND = 5
 _SAMPLES_A_MONTH = 60

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.locks import site_lock
-from day28.operations.monitoring.alarms import sound_alarms
+from day28.operations.monitoring.alarms import sound_alarms, sound_first_alarms
 from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.monitor import Monitoring, monitor, raise_alerts
 from day28.operations.progress import Progress, silent
@@ -20,9 +20,11 @@ from day28.storage.workspace import Workspace
 class Steps:
     """The operations, which a flow wraps as tasks, and a replay feeds with history."""
 
+    first_alarms: Callable[[Workspace, str, datetime, Progress], object] = sound_first_alarms
     raise_alerts: Callable[[Workspace, str, datetime], object] = raise_alerts
     train: Callable[[Workspace, str, datetime, str, Progress], object] = train
     forecast: Callable[[Workspace, str, datetime], object] = issue_forecasts
+    alarms: Callable[[Workspace, str, datetime, Progress], object] = sound_alarms
     monitor: Callable[[Workspace, str, datetime], Monitoring] = monitor
     # Where a schedule decides when to retrain, this stands in for the site's `retrain_days`.
     retrain_days: float | None = None
@@ -55,20 +57,11 @@ def keep_up(
         return replace(monitoring, alerts=list_alerts(workspace, site))
 
 
-def follow_entries(workspace: Workspace, site_name: str, now: datetime) -> None:
-    """What follows a typed result at once: all but training and Evidently."""
-    sound_alarms(workspace, site_name, now)
-    with site_lock(workspace, site_name):
-        if get_site(workspace, site_name).champion:
-            issue_forecasts(workspace, site_name, now)
-        raise_alerts(workspace, site_name, now)
-    sound_alarms(workspace, site_name, now)
-
-
 def follow_results(
     workspace: Workspace, site_name: str, now: datetime, by: str, progress: Progress, steps: Steps
 ) -> None:
     """All but Evidently. The charts come first, so that one training serves both the calendar and a drift."""
+    steps.first_alarms(workspace, site_name, now, progress)
     steps.raise_alerts(workspace, site_name, now)
     site = get_site(workspace, site_name)
     due = training_due(workspace, site, now, steps.retrain_days)
@@ -88,8 +81,16 @@ def _act(
     if drift and steps.announce_drift and site.champion:
         progress(f"Calling for a retraining: {drift}")
         steps.announce_drift(site, drift)
-    elif due:
-        progress(f"Training: {due}")
-        steps.train(workspace, site.name, now, by, progress)
-    progress("Forecasting")
-    steps.forecast(workspace, site.name, now)
+        due = None
+    try:
+        if due:
+            progress(f"Training: {due}")
+            steps.train(workspace, site.name, now, by, progress)
+    finally:
+        # A training that fails must stop neither the forecasts of the model in use nor the alarms.
+        try:
+            if get_site(workspace, site.name).champion:
+                progress("Forecasting")
+                steps.forecast(workspace, site.name, now)
+        finally:
+            steps.alarms(workspace, site.name, now, progress)

@@ -12,6 +12,7 @@ from day28.domain.columns import DATE, TARGET
 from day28.domain.errors import InputError, NotEnoughDataError
 from day28.operations.data.ingest import LabFile, ingest
 from day28.operations.forecasting.forecast import issue_forecasts
+from day28.operations.monitoring.breaches import record_breaches
 from day28.operations.monitoring.monitor import raise_alerts
 from day28.operations.progress import Progress, silent
 from day28.operations.running.loop import Steps, follow_results
@@ -69,6 +70,9 @@ def replay(
 
 def _live_through(scratch: Workspace, now: datetime, known: pd.DataFrame, methods: Collection[str]) -> None:
     steps = Steps(
+        first_alarms=lambda *_: record_breaches(scratch, get_site(scratch, SITE), known, now),
+        # Each result arrives on its day, so none is ever missed; and nobody is notified of the past.
+        alarms=lambda *_: None,
         raise_alerts=partial(raise_alerts, known=known),
         train=partial(train, known=known, only=methods),
         forecast=partial(issue_forecasts, known=known),

@@ -10,11 +10,12 @@ from day28.operations.data.quarantine import quarantined
 from day28.operations.forecasting.champion import Champion, load_champion
 from day28.operations.forecasting.explain import explain, explain_site, inputs_for_28_days
 from day28.operations.forecasting.forecast import open_forecasts
+from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.monitor import Monitoring
 from day28.operations.pages import shap_figures, strength_figures
 from day28.operations.pages.html import write_report
 from day28.operations.records import as_records
-from day28.operations.running.run_summary import RunSummary, remember, site_state
+from day28.operations.running.run_summary import RunSummary, remember, report_path, site_state
 from day28.storage import registry, results
 from day28.storage.shared_files import publish
 from day28.storage.sites import Site, get_site, site_time
@@ -35,13 +36,16 @@ def write_run_report(
         samples = results.samples(connection, site)
         waiting = open_forecasts(connection, site, samples)
         decisions = registry.decision_log(connection, site)
-    listed = waiting.head(_LISTED_FORECASTS)
+    heading = attention(workspace, site, now)
+    first = [*heading.today.risky.index, *heading.today.far_outside.index, *waiting.index]
+    listed = waiting.loc[pd.Index(first).intersection(waiting.index, sort=False)[:_LISTED_FORECASTS]]
     cells = quarantined(workspace, site)
     today = site_time(site, now)
     report = write_report(
-        workspace.folder("reports", site.name) / f"report-{today:%Y-%m-%d}.html",
+        report_path(workspace, site, now),
         "run.html",
         site=site,
+        attention=heading,
         today=today,
         samples=len(samples),
         champion=champion.version,
@@ -61,6 +65,7 @@ def write_run_report(
         "forecast_mpa",
         "lower_mpa",
         "upper_mpa",
+        "limit_mpa",
         "probability_below",
         "late",
         "outside_range",
@@ -80,10 +85,24 @@ def write_run_report(
         open_samples=len(waiting),
         newest_forecasts=as_records(newest),
         drift=monitoring.lines(),
+        attention=heading.lines(),
+        open_alerts=len(heading.alerts),
+        questions=len(heading.questions),
+        at_risk=heading.today.at_risk,
+        not_judged=heading.gaps,
         report=report,
     )
-    remember(workspace, site, state, summary)
+    remember(workspace, site, state, summary, now)
     return summary
+
+
+def write_report_without_model(workspace: Workspace, site_name: str, reason: str, now: datetime) -> None:
+    """The day's report where no model could be trained, since a breach needs none."""
+    site = get_site(workspace, site_name)
+    context = {"site": site, "today": site_time(site, now), "attention": attention(workspace, site, now)}
+    publish(
+        workspace, write_report(report_path(workspace, site, now), "no_model.html", reason=reason, **context)
+    )
 
 
 def _explanations(

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from day28.domain.columns import Kind
 from day28.operations.training.due import training_due
-from day28.storage import results
+from day28.storage import alerts, questions, results
 from day28.storage.files import replace_atomically
-from day28.storage.sites import Site
+from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
 
@@ -28,11 +28,17 @@ class RunSummary(BaseModel):
     open_samples: int
     newest_forecasts: list[dict[str, Any]]
     drift: list[str]
+    attention: list[str]  # alerts, questions, risks and what was not judged, in sentences
+    open_alerts: int
+    questions: int
+    at_risk: int
+    not_judged: list[str]
     report: Path
 
 
 class _Remembered(BaseModel):
     state: str
+    looked: str
     summary: RunSummary
 
 
@@ -41,9 +47,10 @@ def site_state(connection: sa.Connection, site: Site) -> str:
     return repr((results.revision(connection, site), site.champion, site.settings, site.own_inputs))
 
 
-def remember(workspace: Workspace, site: Site, state: str, summary: RunSummary) -> None:
+def remember(workspace: Workspace, site: Site, state: str, summary: RunSummary, now: datetime) -> None:
+    kept = _Remembered(state=state, looked=_look(workspace, site, now), summary=summary)
     with replace_atomically(_file(workspace, site)) as draft:
-        draft.write_text(_Remembered(state=state, summary=summary).model_dump_json(), encoding="utf-8")
+        draft.write_text(kept.model_dump_json(), encoding="utf-8")
 
 
 def standing_summary(workspace: Workspace, site: Site, now: datetime) -> RunSummary | None:
@@ -55,7 +62,30 @@ def standing_summary(workspace: Workspace, site: Site, now: datetime) -> RunSumm
     with workspace.read() as connection:
         same = last.state == site_state(connection, site)
     in_place = last.summary.report.is_relative_to(workspace.root) and last.summary.report.exists()
-    return last.summary if same and in_place and not training_due(workspace, site, now) else None
+    if not (same and in_place) or training_due(workspace, site, now):
+        return None
+    if last.looked != _look(workspace, site, now):
+        from day28.operations.monitoring.alarms import check_alarms
+        from day28.operations.monitoring.attention import attention
+
+        # Time alone can bring news: results that have not arrived.
+        check_alarms(workspace, site.name, now)
+        if attention(workspace, site, now).lines() != last.summary.attention:
+            return None
+        remember(workspace, site, last.state, last.summary, now)
+    return last.summary
+
+
+def report_path(workspace: Workspace, site: Site, now: datetime) -> Path:
+    return workspace.folder("reports", site.name) / f"report-{site_time(site, now):%Y-%m-%d}.html"
+
+
+def _look(workspace: Workspace, site: Site, now: datetime) -> str:
+    """Changes with the day, and with the alerts and questions that wait for a person."""
+    with workspace.read() as connection:
+        waiting = [alert.id for alert in alerts.read(connection, site) if alert.open]
+        asked = [each.id for each in questions.unanswered(connection, site)]
+    return repr((site_time(site, now).date(), waiting, asked))
 
 
 def _file(workspace: Workspace, site: Site) -> Path:

@@ -10,14 +10,14 @@ from fastapi.responses import RedirectResponse
 from day28.domain.columns import TARGET, Kind
 from day28.domain.errors import Day28Error
 from day28.domain.settings import SiteSettings
-from day28.operations.data.quarantine import quarantined
-from day28.operations.forecasting.today import AT_RISK, site_today
-from day28.operations.monitoring.alerts import list_alerts
+from day28.operations.forecasting.forecast import ABANDONED
+from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import site_trends
 from day28.operations.pages.forecast_figures import trend_figure
+from day28.operations.sites.limits import risk_limit
 from day28.operations.sites.new_site import add_site
 from day28.services.dashboard.page import AnyPage, OnSite, SitePage, page_router, site_url
-from day28.storage.sites import all_sites, site_time
+from day28.storage.sites import all_sites
 
 router = page_router("")
 
@@ -32,16 +32,7 @@ def home(page: AnyPage) -> Response:
         return new_site_form(page)
     if len(sites) == 1:
         return RedirectResponse(site_url(sites[0]), 303)
-    states = [
-        (
-            site,
-            site_today(page.workspace, site, site_time(site, page.now).date()),
-            len(list_alerts(page.workspace, site, open_only=True)),
-            len(quarantined(page.workspace, site)),
-        )
-        for site in sites
-    ]
-    return page.show("sites.html", states=states)
+    return page.show("sites.html", states=[attention(page.workspace, site, page.now) for site in sites])
 
 
 @router.get("/new-site")
@@ -68,10 +59,9 @@ def today(page: OnSite, afterwards: BackgroundTasks) -> Response:
     trends = site_trends(workspace, site, TARGET[site.kind], _RECENT_MONTHS)[:_PRODUCTS_PLOTTED]
     return page.show(
         "today.html",
-        today=site_today(workspace, site, page.today),
-        risky=AT_RISK,
-        alerts=list_alerts(workspace, site, open_only=True),
-        quarantined=len(quarantined(workspace, site)),
+        attention=attention(workspace, site, page.now),
+        abandoned=ABANDONED,
+        risk_limit=risk_limit,
         plots=[(trend.product, trend_figure(trend, page.units, small=True)) for trend in trends],
     )
 

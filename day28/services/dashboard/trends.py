@@ -8,6 +8,7 @@ from fastapi.responses import FileResponse
 from day28.domain.columns import TARGET
 from day28.domain.errors import NotFoundError
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
+from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import drift_reports, site_trends, site_watch, trend_columns
 from day28.operations.pages import chart_figures
 from day28.operations.pages.forecast_figures import trend_figure
@@ -70,7 +71,9 @@ def drift_report(page: OnSite, report: str) -> Response:
 
 @router.get("/alerts")
 def alerts(page: OnSite) -> Response:
-    return page.show("alerts.html", alerts=list_alerts(page.workspace, page.site))
+    found = attention(page.workspace, page.site, page.now)
+    earlier = [alert for alert in list_alerts(page.workspace, page.site) if not alert.open]
+    return page.show("alerts.html", attention=found, earlier=earlier)
 
 
 @router.post("/alerts/{alert}/acknowledge")

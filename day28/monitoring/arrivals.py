@@ -1,0 +1,144 @@
+"""Results that should have arrived and have not, judged by what each product usually gets.
+
+Only tests of samples on record can be missed, so a kiln stop or a retired product misses none.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import AGE, DATE, TARGET, TARGET_AGE_DAYS, Kind, age_when_known
+from day28.monitoring.cusum import climb
+from day28.monitoring.history import Quantity, day_number, numeric_inputs
+
+GRACE_DAYS = 4  # a weekend, and a day or two to enter a result
+_LOOKED_BACK_DAYS = 730
+_LEAST_FOR_A_HABIT = 5
+_ROUTINE = 0.75
+_RETIRED_DAYS = 28
+# The Bernoulli CUSUM (Reynolds and Stoumbos, 1999) looks for a fall to this share of the usual rate.
+_FALLEN = 0.4
+# No test is taken to be surer than this, so that six missed days in a row reach the limit.
+_SUREST, _LIMIT, _LEAST_MISSED = 0.9, 11.0, 6
+_CEILING = 1.3 * _LIMIT
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """Days count from 1970, and are days of sampling. `product` is None for the whole site."""
+
+    quantity: Quantity
+    product: str | None
+    since: int
+    crossed: int
+    last: int  # the newest day that lacks the result
+    missing_share: float
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    """`measured` has a row for each `day` and `product`, in time order, and a column for each quantity."""
+
+    quantities: list[Quantity]
+    measured: pd.DataFrame
+
+    @cached_property
+    def habit(self) -> pd.DataFrame:
+        """The share of the product's earlier days that had each result."""
+        had = self.measured.astype(float)
+        by_product = had.groupby("product")
+        earlier = by_product.cumcount()
+        own = (by_product.cumsum() - had).div(earlier.where(earlier >= _LEAST_FOR_A_HABIT), axis="index")
+        # Products differ in their early tests and their chemistry, but a new one is broken at 28 days too.
+        target = next(each.name for each in self.quantities if each.is_target)
+        return own.fillna({target: had[target].expanding(_LEAST_FOR_A_HABIT).mean().shift()})
+
+    def shortfalls(self, today: date) -> list[Shortfall]:
+        """What is missing far more often than before, of the products that are still made."""
+        days, products = (self.measured.index.get_level_values(name) for name in ("day", "product"))
+        made = products.isin(products[days > days[-1] - _RETIRED_DAYS])
+        found = []
+        for quantity in self.quantities:
+            due = days <= day_number(today) - quantity.age_days - GRACE_DAYS
+            rows = made & due & (self.habit[quantity.name] > 0).to_numpy()
+            lacking = products[rows & ~self.measured[quantity.name].to_numpy()].value_counts()
+            suspects = lacking.index[lacking >= _LEAST_MISSED] if products[rows].nunique() > 1 else []
+            own = [self._shortfall(quantity, name, rows & (products == name)) for name in suspects if name]
+            alone = list(filter(None, own))
+            # One product's campaign must not pass for the whole site.
+            others = rows & (products != alone[0].product) if len(alone) == 1 else rows
+            whole = self._shortfall(quantity, None, others) and self._shortfall(quantity, None, rows)
+            found += [whole] if whole else alone
+        return found
+
+    def due_days(self, after: date, before: date) -> int:
+        """On how many days between the two a routine test fell due that has no result."""
+        days = self.measured.index.get_level_values("day").to_numpy()
+        awaited = (self.habit >= _ROUTINE) & ~self.measured
+        due = np.unique(
+            np.concatenate([days[awaited[each.name]] + each.age_days for each in self.quantities])
+        )
+        return int(((due > day_number(after)) & (due < day_number(before))).sum())
+
+    def _shortfall(self, quantity: Quantity, product: str | None, rows: np.ndarray) -> Shortfall | None:
+        had = self.measured[quantity.name].to_numpy()[rows]
+        if had.all():
+            return None
+        usual = self.habit[quantity.name].to_numpy()[rows].clip(max=_SUREST)
+        days, on_day = np.unique(self.measured.index.get_level_values("day")[rows], return_inverse=True)
+        evidence = np.where(had, np.log(_FALLEN), np.log((1 - _FALLEN * usual) / (1 - usual)))
+        signal = _standing_signal(np.bincount(on_day, evidence) / np.bincount(on_day))
+        if signal is None:
+            return None
+        onset, crossed = signal
+        last, share = days[on_day[~had].max()], 1 - had[on_day >= onset].mean()
+        return Shortfall(quantity, product, int(days[onset]), int(days[crossed]), int(last), float(share))
+
+
+def arrivals(
+    kind: Kind, samples: pd.DataFrame, products: pd.Series, inputs: Iterable[str]
+) -> Arrivals | None:
+    """None where no sample has a date."""
+    dates = pd.to_datetime(samples.reindex(columns=[DATE[kind]])[DATE[kind]])
+    recent = dates > dates.max() - pd.Timedelta(days=_LOOKED_BACK_DAYS)
+    if not recent.any():
+        return None
+    results = _results(kind, samples[recent], numeric_inputs(samples, inputs))
+    days = dates[recent].to_numpy("datetime64[D]").astype(int)
+    table = pd.DataFrame({quantity.name: had for quantity, had in results.items()})
+    measured = table.assign(day=days, product=products[recent]).groupby(["day", "product"]).any()
+    return Arrivals(list(results), measured)
+
+
+def _results(kind: Kind, samples: pd.DataFrame, inputs: list[str]) -> dict[Quantity, pd.Series]:
+    target = TARGET[kind]
+    known = samples.reindex(columns=[target, AGE])
+    broken = known[target].notna()
+    found = {Quantity(kind, name, age_when_known(name)): samples[name].notna() for name in inputs}
+    if kind == "cement":
+        return found | {Quantity(kind, target, TARGET_AGE_DAYS): broken}
+    # A test that is broken a day or two off its age has arrived all the same.
+    ages = known[AGE].fillna(TARGET_AGE_DAYS)
+    early = ages < TARGET_AGE_DAYS - 2
+    if early.any():
+        found[Quantity(kind, target, float(ages[early].mode().iloc[-1]))] = broken & early
+    return found | {Quantity(kind, target, TARGET_AGE_DAYS): broken & ~early}
+
+
+def _standing_signal(steps: np.ndarray) -> tuple[int, int] | None:
+    """Where the sum left zero and where it crossed the limit, if it has not come back to zero since."""
+    if climb(steps).max() < _LIMIT:
+        return None
+    total, onset, crossed = 0.0, 0, None
+    for at, step in enumerate(steps):
+        # The ceiling lets a long outage end as soon as a short one.
+        total = min(max(total + step, 0.0), _CEILING)
+        if total == 0:
+            onset, crossed = at + 1, None
+        elif total >= _LIMIT and crossed is None:
+            crossed = at
+    return None if crossed is None else (onset, crossed)

@@ -1,0 +1,100 @@
+"""Alerts on the forecasts themselves: they have stopped, or their error has jumped."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from statistics import median
+
+from day28.domain.columns import TARGET, TARGET_AGE_DAYS
+from day28.domain.wording import counted, long_date, number, percent
+from day28.monitoring.history import COVERED, ERROR, as_date, day_number
+from day28.monitoring.watch import Watch
+from day28.operations.forecasting.today import site_today
+from day28.operations.monitoring.alerts import NEWS
+from day28.operations.monitoring.findings import Finding
+from day28.operations.sites.open_samples import is_late
+from day28.storage import registry, unattended
+from day28.storage.model_files import served_versions
+from day28.storage.sites import Site, site_time
+from day28.storage.workspace import Workspace
+
+_PATIENCE = timedelta(days=2)
+_VERSIONS_READ, _VERSIONS_COMPARED = 30, 5
+_JUMP, _LEAST_JUMP_MPA = 1.5, 0.5
+_SCORED_DAYS = 20
+_MOSTLY_MISSED, _OFTEN_MISSED = 0.55, 0.35
+
+
+def stopped_forecasts(workspace: Workspace, site: Site, now: datetime) -> Iterator[Finding]:
+    """Open samples have had new results for days, and the site has issued no forecast since."""
+    today = site_time(site, now)
+    waiting = site_today(workspace, site, today.date()).waiting
+    behind = waiting[~waiting["current"] & ~is_late(waiting["date"], today)]
+    if behind.empty:
+        return
+    with workspace.read() as connection:
+        issued_at = unattended.last_forecast_at(connection, site)
+        loaded_at = issued_at and unattended.first_load_of(connection, behind.index.tolist(), issued_at)
+    if issued_at and loaded_at and now - loaded_at > _PATIENCE:
+        since = site_time(site, issued_at).date()
+        yield Finding(
+            subject="stopped",
+            column=TARGET[site.kind],
+            product=None,
+            since=since,
+            sentence=f"No forecast has been issued since {long_date(since)}, although "
+            f"{counted(len(behind), 'open sample has', 'open samples have')} newer results.",
+            action="Update the forecasts; if that fails, it says why.",
+        )
+
+
+def worse_model(workspace: Workspace, site: Site, now: datetime) -> Iterator[Finding]:
+    """The champion's error on unseen results, against that of the versions served before it."""
+    with workspace.read() as connection:
+        served = served_versions(connection, site)
+        versions = registry.versions(connection, site, _VERSIONS_READ)
+    champion = next((each for each in versions if each.version == site.champion), None)
+    if champion is None or not (error := champion.rmse_mpa):
+        return
+    earlier = [
+        each.rmse_mpa
+        for each in versions[versions.index(champion) + 1 :]
+        if each.version in served and each.rmse_mpa and not each.provisional
+    ]
+    if not earlier or error < max(_JUMP * min(earlier), min(earlier) + _LEAST_JUMP_MPA):
+        return
+    usual = median(earlier[:_VERSIONS_COMPARED])
+    jumped = error >= max(_JUMP * usual, usual + _LEAST_JUMP_MPA)
+    yield Finding(
+        subject="backtest",
+        column=TARGET[site.kind],
+        product=None,
+        since=site_time(site, champion.trained_at).date(),
+        sentence=f"The error of model {champion.version} on unseen results has jumped to {number(error, 2)} "
+        f"MPa, from {number(usual if jumped else min(earlier), 2)} in earlier models.",
+        action="Check the newest loads for wrong results.",
+        news=jumped,
+        state="ongoing" if jumped else "settled",
+    )
+
+
+def missed_intervals(site: Site, watched: Watch, now: datetime) -> Iterator[Finding]:
+    """Most of the newest results fall outside their forecasts' intervals, which should hold nine in ten."""
+    if watched.history is None:
+        return
+    scored = watched.history.samples.dropna(subset=[COVERED])
+    days = scored.groupby("day")[COVERED].mean().tail(_SCORED_DAYS)
+    age = day_number(site_time(site, now)) - days.index.max() - TARGET_AGE_DAYS
+    if len(days) < _SCORED_DAYS or age > NEWS.days or (missed := 1 - days.mean()) < _OFTEN_MISSED:
+        return
+    errors, since = scored.loc[scored["day"] >= days.index[0], ERROR], as_date(int(days.index[0]))
+    charted = any(each.ongoing and TARGET[site.kind] in each.columns for each in watched.episodes)
+    yield Finding(
+        subject="intervals",
+        column=TARGET[site.kind],
+        product=None,
+        since=since.date(),
+        sentence=f"The forecasts' error has jumped to {number((errors**2).mean() ** 0.5)} MPa: "
+        f"{percent(missed)} of the results sampled since {long_date(since)} fell outside their intervals.",
+        action="Trust the open forecasts less until it is back.",
+        news=missed >= _MOSTLY_MISSED and not charted,
+    )

@@ -1,0 +1,286 @@
+"""Alerts that need no model, and their notifications, against a real webhook on loopback."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from day28.domain.standards.limits import ProductLimits
+from day28.evaluation.simulator import Shift, workbook_on
+from day28.operations.data.ingest import ingest_table
+from day28.operations.monitoring.alarms import sound_alarms
+from day28.operations.monitoring.alerts import acknowledge, list_alerts
+from day28.operations.monitoring.attention import attention
+from day28.operations.monitoring.monitor import raise_alerts
+from day28.operations.sites.limits import set_limits
+from day28.operations.sites.settings import change_settings
+from day28.services.watchman import make_round
+from day28.storage import ledger
+from day28.storage.sites import get_site
+from tests.flows.listeners import webhook
+from tests.plants import QUICK, day, plant, save
+
+TARGET, EARLY = "compressive_28d_mpa", "compressive_3d_mpa"
+ONE_TYPE = ["P.O 42.5"]
+
+
+@pytest.fixture
+def hook():
+    with webhook() as listening:
+        yield listening
+
+
+def heard(hook):
+    """The lines that have arrived since the last call."""
+    lines = [line for message in hook.received for line in message["body"].splitlines()]
+    hook.received.clear()
+    return lines
+
+
+def site(workspace):
+    return get_site(workspace, "plant")
+
+
+def raised(workspace, kind, open_only=True):
+    return [each for each in list_alerts(workspace, site(workspace), open_only) if each.kind == kind][::-1]
+
+
+def load(workspace, today, table, **settings):
+    ingest_table(workspace, "plant", pd.DataFrame(table), day(today), "lab", QUICK | settings)
+    sound_alarms(workspace, "plant", day(today))
+
+
+def finished(sampled, strength, product="Own"):
+    return [
+        {"sample_id": f"S{at}", "sampled_at": day(at).date(), "cement_type": product, TARGET: value}
+        for at, value in zip(sampled, strength, strict=True)
+    ]
+
+
+def issue(workspace, today, risks, **fields):
+    usual = {"model": "v1", "stage_days": 0, "inputs": {}, "confidence": 0.9, "limit_mpa": 40, "late": False}
+    usual |= {
+        "forecast_mpa": 45,
+        "lower_mpa": 41,
+        "upper_mpa": 49,
+        "outside_range": [],
+        "issued_at": day(today),
+    }
+    entries = [usual | {"sample_key": key, "probability_below": risk} | fields for key, risk in risks.items()]
+    with workspace.write() as connection:
+        ledger.append(connection, site(workspace), entries)
+    sound_alarms(workspace, "plant", day(today))
+
+
+def test_a_run_of_breaches_is_one_alert_and_one_after_its_acknowledgement_is_another(workspace, hook):
+    load(workspace, 30, finished([1], [38]), limit_mpa="40", notify_webhook=hook.url)
+    assert hook.received[0]["subject"].endswith("results outside a limit")
+    assert heard(hook) == [
+        "28-day compressive strength of Own is below the limit of 40 MPa for a single result, "
+        "set by the site: 38 MPa in S1 of 2 January 2025."
+    ]
+    load(workspace, 31, finished([2], [37]))
+    (alert,) = raised(workspace, "breach")
+    assert (heard(hook), alert.state) == ([], "ongoing")
+    assert "in 2 results" in alert.sentence
+
+    acknowledge(workspace, site(workspace), alert.id, day(31), "lab")
+    sound_alarms(workspace, "plant", day(32))
+    assert (heard(hook), raised(workspace, "breach")) == ([], [])
+    assert [each.id for each in attention(workspace, site(workspace), day(32)).lasting] == [alert.id]
+    load(workspace, 33, finished([3, 4], [39, 45]))
+    assert [line.partition(": ")[2] for line in heard(hook)] == ["39 MPa in S3 of 4 January 2025."]
+    assert {each.state for each in raised(workspace, "breach", open_only=False)} == {"ended"}
+
+
+def test_a_breach_months_after_an_unacknowledged_one_is_news(workspace, hook):
+    load(workspace, 30, finished([1], [38]), limit_mpa="40", notify_webhook=hook.url)
+    load(workspace, 130, finished([100], [39]))
+    assert (len(raised(workspace, "breach")), len(heard(hook))) == (2, 2)
+
+
+def test_old_breaches_in_a_first_load_are_historic_and_a_late_entry_is_not(workspace, hook):
+    load(workspace, 200, finished([1, 90, 170], [38, None, 39]), limit_mpa="40", notify_webhook=hook.url)
+    old, new = raised(workspace, "breach", open_only=False)
+    assert (old.historic, new.historic) == (True, False)
+    assert ["S170" in line for line in heard(hook)] == [True]
+    load(workspace, 201, finished([90], [30]))
+    assert ["S90" in line for line in heard(hook)] == [True]
+
+
+def test_new_limits_raise_a_breach_and_their_removal_withdraws_it(workspace):
+    load(workspace, 5, {"sample_id": ["a", "b"], "cement_type": "Own", "so3_pct": [3.0, 4.9]})
+    set_limits(workspace, "plant", "Own", ProductLimits(values={"so3_pct.max": 4.5}))
+    sound_alarms(workspace, "plant", day(5))
+    (alert,) = raised(workspace, "breach")
+    assert (alert.column, alert.direction, alert.product) == ("so3_pct", "up", "Own")
+    set_limits(workspace, "plant", "Own", None)
+    sound_alarms(workspace, "plant", day(5))
+    assert [each.state for each in raised(workspace, "breach", open_only=False)] == ["withdrawn"]
+
+
+def test_a_characteristic_value_alerts_when_its_rule_fails(workspace, hook):
+    strength = np.tile([41.0, 44.0, 47.0], 10)
+    load(workspace, 60, finished(range(30), strength, "CEM I 42.5 N"), notify_webhook=hook.url)
+    (alert,) = raised(workspace, "rule")
+    assert (alert.column, raised(workspace, "breach")) == (TARGET, [])
+    assert [line.startswith("CEM I 42.5 N does not conform.") for line in heard(hook)] == [True]
+
+
+def silences(workspace, samples, today):
+    save(workspace, samples, today)
+    sound_alarms(workspace, "plant", day(today))
+    return raised(workspace, "silence")
+
+
+def test_results_that_stop_and_inputs_that_go_missing_are_alerted_until_they_arrive(workspace):
+    whole = plant(200, types=ONE_TYPE)
+    samples = whole.copy()
+    samples.loc[samples["sampled_at"] > str(day(120).date()), TARGET] = np.nan
+    late = (samples["sampled_at"] > str(day(160).date())) & (samples.index % 5 < 3)
+    samples.loc[late, ["blaine_m2_kg", "residue_45um_pct"]] = np.nan
+    inputs, strength = silences(workspace, samples, 199)
+    assert (strength.column, strength.since) == (TARGET, day(120).date())
+    assert "Blaine fineness" in inputs.sentence and "Residue" in inputs.sentence
+    assert [each.state for each in silences(workspace, whole, 199.01)] == ["ended", "ended"]
+
+
+def test_one_products_results_may_stop_alone(workspace):
+    samples = plant(300)
+    lost = (samples["sampled_at"] > str(day(200).date())) & (samples["cement_type"] == "P.II 42.5")
+    samples.loc[lost, TARGET] = np.nan
+    assert [each.product for each in silences(workspace, samples, 299)] == ["P.II 42.5"]
+
+
+def test_a_kiln_stop_and_a_retired_product_are_no_silence(workspace):
+    samples = plant(150)
+    retired = (samples["cement_type"] == "P.O 42.5") & (samples["sampled_at"] > str(day(70).date()))
+    for today in (140, 149, 155, 162, 170, 177):
+        assert silences(workspace, samples[~retired], today) == []
+    sound_alarms(workspace, "plant", day(260))
+    assert raised(workspace, "silence") == []
+
+
+def test_a_service_notices_a_silent_lab_and_tries_its_notification_again(workspace, hook):
+    for today in (79, 80):
+        save(workspace, plant(100, types=ONE_TYPE), today, notify_webhook=hook.url)
+    checked = {}
+    make_round(workspace, day(85), checked)
+    hook.status = 503
+    assert raised(workspace, "silence") == []
+    make_round(workspace, day(86), checked)
+    hook.status = 200
+    make_round(workspace, day(86.01), checked)
+    assert [line.startswith("No result has arrived since 22 March 2025") for line in heard(hook)] == [True]
+
+
+def test_a_lab_that_loads_every_fortnight_is_given_time(workspace):
+    samples = plant(140, types=ONE_TYPE)
+    for today in (60, 74, 88):
+        save(workspace, samples, today)
+    sound_alarms(workspace, "plant", day(103))
+    assert raised(workspace, "silence") == []
+    sound_alarms(workspace, "plant", day(110))
+    assert len(raised(workspace, "silence")) == 1
+
+
+def test_a_history_that_ended_long_ago_is_no_silence_but_is_not_called_sound(workspace):
+    load(workspace, 900, workbook_on(plant(100, types=ONE_TYPE), day(99).date()))
+    state = attention(workspace, site(workspace), day(900))
+    assert state.alerts == []
+    assert any(gap.startswith("there is no sample since") for gap in state.alert_gaps)
+
+
+@pytest.mark.parametrize("what", ["every_age", "28d_only"])
+def test_an_acknowledged_drop_stays_visible_and_is_alerted_again_once_it_deepens(workspace, what):
+    samples = plant(330, types=ONE_TYPE, shifts=[Shift(what, 200, -5), Shift(what, 230, -5)])
+    lag = 3 if what == "every_age" else 28
+
+    def follow(today):
+        save(workspace, samples, today + lag)
+        raise_alerts(workspace, "plant", day(today + lag))
+
+    follow(215)
+    (drop,) = raised(workspace, "change")
+    acknowledge(workspace, site(workspace), drop.id, day(215 + lag), "lab")
+    follow(229)
+    state = attention(workspace, site(workspace), day(229 + lag))
+    assert (state.alerts, [each.id for each in state.lasting]) == ([], [drop.id])
+    for today in (242, 250, 262):
+        follow(today)
+        (deeper,) = raised(workspace, "deepening")
+    assert "fell by a further" in deeper.sentence
+    assert abs((deeper.since - day(230).date()).days) <= 4
+
+
+def test_a_creep_too_slow_for_the_charts_is_alerted(workspace):
+    samples = plant(1000, seed=2, types=ONE_TYPE)
+    years = (samples["sampled_at"] - samples["sampled_at"].min()).dt.days / 365
+    samples[TARGET] = (samples[TARGET] + 6 - 1.2 * years).round(1)
+    save(workspace, samples, 999)
+    raise_alerts(workspace, "plant", day(999))
+    (creep,) = raised(workspace, "creep")
+    assert (creep.column, raised(workspace, "change")) == (TARGET, [])
+
+
+def test_a_risk_is_told_at_the_sites_threshold_with_its_limit_and_again_when_it_rises(workspace, hook):
+    load(workspace, 3, finished([1, 2], [None, None]), limit_mpa="40", notify_webhook=hook.url)
+    issue(workspace, 3, {1: 0.15, 2: 0.25})
+    assert attention(workspace, site(workspace), day(3)).today.at_risk == 1
+    (line,) = heard(hook)
+    assert line.startswith("S2: 25% chance of less than 40 MPa (least single result, set by the site)")
+    issue(workspace, 4, {2: 0.4})
+    assert heard(hook) == []
+    issue(workspace, 5, {2: 0.9}, outside_range=["so3_pct"])
+    (line,) = heard(hook)
+    assert "up from 25%" in line and "unfamiliar: SO3" in line
+    change_settings(workspace, "plant", {"notify_risk": "0.1"})
+    assert attention(workspace, site(workspace), day(5)).today.at_risk == 2
+
+
+def test_a_sample_far_outside_is_told_whatever_its_risk_and_one_just_outside_is_not(workspace, hook):
+    samples = plant(100, types=ONE_TYPE)
+    samples.loc[samples.index[-2:], "blaine_m2_kg"] = [samples["blaine_m2_kg"].min() - 3, 250]
+    save(workspace, samples, 99, notify_webhook=hook.url)
+    issue(
+        workspace, 99, dict.fromkeys([len(samples) - 1, len(samples)], 0.001), outside_range=["blaine_m2_kg"]
+    )
+    (line,) = heard(hook)
+    assert line.startswith(f"{samples['sample_id'].iloc[-1]} is far outside")
+
+
+def test_forecasts_that_have_stopped_are_alerted_and_an_old_forecast_is_not_trusted(workspace):
+    load(workspace, 1, finished([1], [None]), limit_mpa="40")
+    issue(workspace, 1, {1: 0.001})
+    assert attention(workspace, site(workspace), day(1)).risk_gaps == []
+    load(workspace, 4, [finished([1], [None])[0] | {EARLY: 9}])
+    assert "from before the newest results" in attention(workspace, site(workspace), day(4)).risk_gaps[0]
+    assert raised(workspace, "forecasts") == []
+    sound_alarms(workspace, "plant", day(7))
+    assert [each.state for each in raised(workspace, "forecasts")] == ["ongoing"]
+    issue(workspace, 7, {1: 0.99}, stage_days=3, inputs={EARLY: 9})
+    assert [each.state for each in raised(workspace, "forecasts")] == ["ended"]
+
+
+def test_forecasts_that_mostly_miss_are_alerted_before_the_charts_have_enough_of_them(workspace):
+    samples = plant(100, types=ONE_TYPE)
+    save(workspace, samples, 128)
+    for key, strength in samples[TARGET].dropna().tail(22).items():
+        wrong = strength + (6 if key % 2 else -6)
+        with workspace.write() as connection:
+            entry = {
+                "sample_key": key + 1,
+                "issued_at": day(80),
+                "model": "v1",
+                "stage_days": 3,
+                "inputs": {},
+            }
+            entry |= {
+                "forecast_mpa": wrong,
+                "lower_mpa": wrong - 2,
+                "upper_mpa": wrong + 2,
+                "confidence": 0.9,
+            }
+            ledger.append(connection, site(workspace), [entry | {"outside_range": [], "late": False}])
+    raise_alerts(workspace, "plant", day(128))
+    (alert,) = raised(workspace, "misses")
+    assert alert.sentence.startswith("The forecasts' error has jumped to 6.0 MPa")
