@@ -1,20 +1,44 @@
-"""The ledger of issued forecasts. Nothing in it is ever changed."""
+"""The ledger of issued forecasts. Nothing in it is ever changed, but an entry can be marked as withdrawn."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.storage.schema import forecasts
+from day28.storage.schema import forecasts, models, withdrawn_forecasts, withdrawn_models
 from day28.storage.sites import Site
 
 _NUMBERS = ("stage_days", "forecast_mpa", "lower_mpa", "upper_mpa", "limit_mpa", "probability_below")
+INPUT_TAKEN_BACK = "it rests on a result that was taken back"
+MODEL_WITHDRAWN = "its model learned from a result that was taken back"
 
 
 def append(connection: sa.Connection, site: Site, entries: Sequence[dict[str, Any]]) -> None:
     if entries:
         connection.execute(forecasts.insert().values(site_id=site.id), entries)
+
+
+def set_withdrawn(connection: sa.Connection, site: Site, ids: set[int], now: datetime) -> int:
+    """Mark these entries of a site, and no others, as resting on an input that is gone. Counts new marks."""
+    mark = withdrawn_forecasts.c.forecast_id
+    marked = set(connection.scalars(sa.select(mark).join(forecasts).where(forecasts.c.site_id == site.id)))
+    if lifted := marked - ids:
+        connection.execute(withdrawn_forecasts.delete().where(mark.in_(_listed(lifted))))
+    if new := sorted(ids - marked):
+        rows = [{"forecast_id": each, "withdrawn_at": now} for each in new]
+        connection.execute(withdrawn_forecasts.insert(), rows)
+    return len(new)
+
+
+def _listed(values: Collection[int]) -> sa.BindParameter[Any]:
+    return sa.bindparam(None, list(values), literal_execute=True)
+
+
+def _by_withdrawn_model(site: Site, *wanted: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
+    versions = sa.select(models.c.version).join(withdrawn_models).where(models.c.site_id == site.id)
+    return forecasts.c.model.in_(versions.where(*wanted))
 
 
 def entries(
@@ -25,18 +49,31 @@ def entries(
     latest_only: bool = False,
     in_time_only: bool = False,
     with_inputs: bool = False,
+    withdrawn_too: bool = False,
 ) -> pd.DataFrame:
-    """Forecasts in the order of their issue, optionally only some samples' or each sample's last."""
+    """Standing forecasts in the order of their issue, optionally only some samples' or each sample's last.
+
+    `withdrawn_too` adds the others, and a column `withdrawn` that says why. `in_time_only` gives those that
+    are scored. They include a model's that lost single results since, or one blanked cell would erase the
+    site's record of accuracy.
+    """
+    lost_input = forecasts.c.id.in_(sa.select(withdrawn_forecasts.c.forecast_id))
     hidden = {"id", "site_id"} if with_inputs else {"id", "site_id", "inputs"}
     wanted = [forecasts.c.site_id == site.id]
     if in_time_only:
         wanted.append(forecasts.c.late.is_(False))
+    if not withdrawn_too:
+        causes = [withdrawn_models.c.cause == "undo"] if in_time_only else []
+        wanted += [~lost_input, ~_by_withdrawn_model(site, *causes)]
     if keys is not None:
-        wanted.append(forecasts.c.sample_key.in_(sa.bindparam(None, list(keys), literal_execute=True)))
+        wanted.append(forecasts.c.sample_key.in_(_listed(keys)))
     if latest_only:
         last = sa.select(sa.func.max(forecasts.c.id)).where(*wanted).group_by(forecasts.c.sample_key)
         wanted = [forecasts.c.id.in_(last)]
     query = sa.select(*(column for column in forecasts.c if column.name not in hidden))
+    if withdrawn_too:
+        why = sa.case((lost_input, INPUT_TAKEN_BACK), (_by_withdrawn_model(site), MODEL_WITHDRAWN))
+        query = query.add_columns(why.label("withdrawn"))
     rows = connection.execute(query.where(*wanted).order_by(forecasts.c.id))
     table = pd.DataFrame(rows.fetchall(), columns=list(rows.keys()))
     table = table.astype({"sample_key": "int64", "late": bool, **dict.fromkeys(_NUMBERS, float)})

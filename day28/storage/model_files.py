@@ -61,6 +61,17 @@ def served_versions(connection: sa.Connection, site: Site) -> set[str]:
     return chosen | set(connection.scalars(issued)) | set(filter(None, [site.champion]))
 
 
+def served_before(connection: sa.Connection, site: Site) -> ModelVersion | None:
+    """Where a rollback leads: the newest served version of an earlier training that is not withdrawn."""
+    if not (current := registry.champion(connection, site)):
+        return None
+    served = served_versions(connection, site)
+    clean = (
+        each for each in registry.versions(connection, site) if each.version in served and not each.withdrawn
+    )
+    return next((each for each in clean if each.evidence["run"] < current.evidence["run"]), None)
+
+
 def mark_pruned(connection: sa.Connection, site: Site, version: ModelVersion, now: datetime) -> None:
     row = sa.select(models.c.id).where(models.c.site_id == site.id, models.c.version == version.version)
     connection.execute(pruned_models.insert().values(model_id=row.scalar_subquery(), pruned_at=now))

@@ -8,7 +8,7 @@ from day28.operations.forecasting.fallback import fall_back
 from day28.storage import registry
 from day28.storage.model_store import DamagedModelError, load_model
 from day28.storage.registry import ModelVersion
-from day28.storage.sites import Site
+from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
 
 CONFIDENCE = 0.9
@@ -31,7 +31,15 @@ def champion_of(site: Site) -> str:
 
 def load_champion(workspace: Workspace, site: Site) -> Champion:
     with workspace.read() as connection:
+        for newest in () if site.champion else registry.versions(connection, site, limit=1):
+            raise NotFoundError(
+                f"site {site.name} has no model: {newest.version} is withdrawn, since {newest.withdrawn}; "
+                f"make a new one with: day28 train --site {site.name}"
+            )
         version = registry.get_version(connection, site, champion_of(site))
+    # The site was read before the withdrawal, which gave it another champion or none.
+    if version.withdrawn:
+        return load_champion(workspace, get_site(workspace, site.name))
     try:
         return Champion(version, load_model(workspace, site, version))
     except DamagedModelError:

@@ -10,15 +10,12 @@ from day28.storage.registry import Decision, ModelVersion
 from day28.storage.sites import Site, get_site, update_site
 from day28.storage.workspace import UnavailableError, Workspace
 
-# The `column` of the alert, which no monitor follows.
-DAMAGED_MODEL = "model"
-
 
 def fall_back(workspace: Workspace, site: Site, damaged: ModelVersion) -> ModelVersion:
     """The sound version served before, or else the newest. It becomes the champion, with an alert."""
     with workspace.read() as connection:
         versions, served = kept_versions(connection, site), served_versions(connection, site)
-    others = [each for each in versions if each != damaged and not each.evidence["fault"]]
+    others = [each for each in versions if each != damaged and not (each.evidence["fault"] or each.withdrawn)]
     earlier = [each for each in others if each.version in served and each.trained_at <= damaged.trained_at]
     substitute = next((each for each in (*earlier, *others) if is_sound(workspace, each)), None)
     if substitute is None:
@@ -47,7 +44,8 @@ def _record(workspace: Workspace, site: Site, damaged: str, substitute: str) -> 
             site,
             key=f"damaged {damaged} {now.isoformat()}",
             raised_at=now,
-            column=DAMAGED_MODEL,
+            kind="damage",
+            column="model",
             direction="down",
             since=now.date(),
             sentence=f"The files of model {damaged} are damaged; check the disk that holds them.",

@@ -8,7 +8,7 @@ import pandas as pd
 import sqlalchemy as sa
 from numpy.typing import ArrayLike
 
-from day28.domain.columns import AGE, TARGET, TARGET_AGE_DAYS
+from day28.domain.columns import AGE, SAMPLE_ID, TARGET, TARGET_AGE_DAYS
 from day28.operations.forecasting.champion import CONFIDENCE, Champion, load_champion
 from day28.operations.forecasting.explain import inputs_for_28_days
 from day28.operations.locks import site_lock
@@ -95,16 +95,28 @@ def issue_forecasts(
 
 
 def issued_forecasts(workspace: Workspace, site: Site, latest_only: bool) -> pd.DataFrame:
-    """The ledger, with what names each sample and the 28-day strength where it has since been measured."""
+    """The ledger, with what names each sample and the 28-day strength where it has since been measured.
+
+    `withdrawn` says why a forecast no longer stands. Among the samples' latest there is such a one only
+    where its sample has its result, and merely its model was withdrawn.
+    """
     with workspace.read() as connection:
         samples = results.samples(connection, site)
-        entries = ledger.entries(connection, site, latest_only=latest_only)
-    entries = entries[entries[KEY].isin(samples.index)].sort_values(KEY, kind="stable")
+        entries = ledger.entries(connection, site, withdrawn_too=True)
+    measured = measured_28d(site, samples)
+    entries = entries[entries[KEY].isin(samples.index)]
+    if latest_only:
+        answered = entries["withdrawn"].eq(ledger.MODEL_WITHDRAWN) & entries[KEY].map(measured).notna()
+        entries = entries[entries["withdrawn"].isna() | answered].drop_duplicates(KEY, keep="last")
+    entries = entries.sort_values(KEY, kind="stable")
     issued_at = entries["issued_at"].dt.tz_convert(site.settings.timezone).dt.tz_localize(None).dt.floor("s")
     table = samples[naming_columns(site, samples)].join(
         entries.assign(issued_at=issued_at).set_index(KEY), how="right"
     )
-    table["measured_mpa"] = measured_28d(site, samples).reindex(table.index).to_numpy()
+    if table.reindex(columns=[SAMPLE_ID])[SAMPLE_ID].isna().any():
+        table.insert(0, "sample", sample_names(site, samples).reindex(table.index).to_numpy())
+    table["measured_mpa"] = measured.reindex(table.index).to_numpy()
+    table["withdrawn"] = table.pop("withdrawn")
     return table.round(3).reset_index(drop=True)
 
 

@@ -43,6 +43,8 @@ def training_due(
     """The reason to train now, or None. `after_days` stands in for the site's `retrain_days`."""
     with workspace.read() as connection:
         latest = registry.versions(connection, site, limit=1)
+        if latest and latest[0].withdrawn:
+            return f"the newest model is withdrawn, since {latest[0].withdrawn}"
         if not latest or not site.champion:
             return "there is no model yet"
         then, today = latest[0].evidence["basis"], training_basis(connection, site, now)
@@ -73,7 +75,7 @@ def drift_due(
     """The drift that calls for a retraining now: an unanswered alert, or else Evidently's finding."""
     cooled = now - timedelta(days=site.settings.cooldown_days)
     with workspace.read() as connection:
-        raised = alerts.read(connection, site)
+        raised = [alert for alert in alerts.read(connection, site) if alert.kind == "change"]
         if any(alert.answered_at and alert.answered_at > cooled for alert in raised):
             return None
         if ongoing := [alert for alert in raised if alert.state == "ongoing"]:

@@ -6,6 +6,7 @@ from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.explain import Explained, explain_site
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import registry
+from day28.storage.model_files import served_before
 from day28.storage.registry import Decision, ModelVersion
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -18,15 +19,7 @@ class ModelOverview:
     champion: ModelVersion | None
     versions: list[ModelVersion]
     decisions: dict[str, list[Decision]]
-
-    @property
-    def can_roll_back(self) -> bool:
-        """Whether a model of an earlier training was ever served."""
-        return self.champion is not None and any(
-            version.evidence["run"] < self.champion.evidence["run"]
-            and any(decision.action != "refused" for decision in self.decisions.get(version.version, ()))
-            for version in self.versions
-        )
+    roll_back_to: ModelVersion | None
 
 
 def model_overview(workspace: Workspace, site: Site) -> ModelOverview:
@@ -35,7 +28,10 @@ def model_overview(workspace: Workspace, site: Site) -> ModelOverview:
         for decision in registry.decision_log(connection, site):
             decisions.setdefault(decision.version, []).append(decision)
         return ModelOverview(
-            registry.champion(connection, site), registry.versions(connection, site), decisions
+            registry.champion(connection, site),
+            registry.versions(connection, site),
+            decisions,
+            served_before(connection, site),
         )
 
 

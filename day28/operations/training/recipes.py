@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
+from typing import Any
 
 import pandas as pd
 
@@ -17,6 +18,7 @@ from day28.storage import registry, results
 from day28.storage.model_store import load_model
 from day28.storage.quarantine import unknown_recipes
 from day28.storage.sites import Site, get_site
+from day28.storage.taken_back import TakenBack, loads_now
 from day28.storage.workspace import Workspace
 
 WITHOUT_TRANSFER = "auto without transfer"
@@ -25,12 +27,16 @@ ADAPTED = "adapted"
 
 @dataclass(frozen=True)
 class Recipe:
-    """`identity` is all that decides the fitted model, bar the site's own rows."""
+    """`identity` is all that decides the fitted model, bar the site's own rows.
+
+    `sources` has, by name, the loads of the other sites that it learns from.
+    """
 
     name: str
     identity: str
     unfitted: Callable[[], StrengthRegressor]
     fewest_results: int = 0
+    sources: Mapping[str, Any] = field(default_factory=dict)
 
 
 def recipes(workspace: Workspace, site: Site) -> list[Recipe]:
@@ -38,10 +44,12 @@ def recipes(workspace: Workspace, site: Site) -> list[Recipe]:
     methods = ("auto", PAPER_METHOD[site.kind])
     sources = [get_site(workspace, name) for name in site.settings.sources]
     if site.kind == "concrete":
+        with workspace.read() as connection:
+            seen = {source.name: loads_now(connection, source) for source in sources}
         tables = _concrete_sources(workspace, site, sources)
         identity = "uci" if tables is None else " ".join(map(data_hash, tables))
         options = {"source": tables or None, "transfer": tables != []}
-        return [_recipe(site, method, identity, options) for method in methods]
+        return [replace(_recipe(site, method, identity, options), sources=seen) for method in methods]
     swarm, fewest = site.settings.swarm, regressor_for("cement").MIN_RESULTS
     own = [_recipe(site, method, swarm, {"swarm": swarm}, fewest=fewest) for method in methods]
     return [_adapted(workspace, site, sources), *own] if sources else own
@@ -122,6 +130,12 @@ def _adapted(workspace: Workspace, site: Site, sources: Sequence[Site]) -> Recip
             version.checksum if version else results.revision(connection, source)
             for source, version in zip(sources, stored, strict=True)
         ]
+        seen = {
+            source.name: TakenBack(connection, source).loads_seen(version)
+            if version
+            else loads_now(connection, source)
+            for source, version in zip(sources, stored, strict=True)
+        }
 
     @cache
     def models() -> list[StrengthRegressor]:
@@ -134,6 +148,7 @@ def _adapted(workspace: Workspace, site: Site, sources: Sequence[Site]) -> Recip
         ADAPTED,
         f"{ADAPTED} {method} {site.settings.swarm} {site.settings.sources} {marks}",
         lambda: regressor_for("cement")(method=method, source=models(), swarm=site.settings.swarm),
+        sources=seen,
     )
 
 

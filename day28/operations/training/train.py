@@ -1,6 +1,6 @@
 """Training: fit every recipe, keep each with its evidence, and serve the best."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
@@ -22,11 +22,12 @@ from day28.operations.training.due import GROWTH, training_basis
 from day28.operations.training.evidence import gather_evidence, summarise
 from day28.operations.training.fine_tuning import fine_tune
 from day28.operations.training.recipes import Recipe, data_hash, fit, learnable, recipes
-from day28.storage import registry
+from day28.storage import registry, standing
 from day28.storage.model_store import save_model
 from day28.storage.quarantine import unknown_recipes
 from day28.storage.registry import Decision, ModelVersion
 from day28.storage.sites import Site, get_site, update_site
+from day28.storage.taken_back import loads_now
 from day28.storage.workspace import Workspace
 
 # Swarm-tuned settings serve this many trainings, unless the results grow by a quarter first.
@@ -45,6 +46,7 @@ class Training:
 class _Candidate:
     recipe: str
     model: StrengthRegressor
+    sources: Mapping[str, Any]
     fault: str | None = None
     fine_tuned: str | None = None  # why it was
 
@@ -72,13 +74,15 @@ def train(
         with workspace.read() as connection:
             basis = training_basis(connection, site, now)
             champion = registry.champion(connection, site)
-            last = next((past.evidence for past in registry.versions(connection, site, 1)), {"run": 0})
+            last = next(iter(registry.versions(connection, site, 1)), None)
+            own_loads = loads_now(connection, site)
         table = training_set(workspace, site, now, known, progress)
         wanted = [each for each in recipes(workspace, site) if only is None or each.name in only]
         possible = [each for each in wanted if each.fewest_results <= table[TARGET[site.kind]].count()]
         evidence: dict[str, Any] = {
-            "run": last["run"] + 1,
+            "run": last.evidence["run"] + 1 if last else 1,
             "basis": basis,
+            "learned_from": {site.name: own_loads},
             "tuning": _fresh_tuning(last, basis),
         }
         # Where no recipe has enough results, the first says so in its own words.
@@ -107,10 +111,14 @@ def train(
             for version, decision in zip(versions, decisions, strict=True):
                 registry.add_version(connection, site, version)
                 registry.add_decision(connection, site, decision)
-            if not site.pinned:
+            # A source's undo may have lifted the pin meanwhile.
+            if not get_site(workspace, site.name).pinned:
                 site = update_site(connection, site, champion=evidence["winner"])
             answer_alerts(connection, site, now, tuned.alert if tuned else None)
-    assert site.champion
+            standing.review_models(connection, site, now, by)
+        site = get_site(workspace, site.name)
+    if not site.champion:
+        raise Day28Error(f"results were taken back while site {site.name} was in training; train it again")
     return Training(site.name, site.champion, versions, decisions)
 
 
@@ -138,9 +146,12 @@ def training_set(
     return in_time_order(table[[*filled, target]])
 
 
-def _fresh_tuning(last: dict[str, Any], basis: dict[str, Any]) -> dict[str, Any]:
+def _fresh_tuning(newest: ModelVersion | None, basis: dict[str, Any]) -> dict[str, Any]:
     """By recipe, the tuned settings that still hold. Only refits use them: each fold tunes its own."""
-    if any(last.get("basis", {}).get(name) != basis[name] for name in ("settings", "undone")):
+    if newest is None or newest.withdrawn:
+        return {}
+    last = newest.evidence
+    if any(last["basis"][name] != basis[name] for name in ("settings", "undone")):
         return {}
     return {
         recipe: tuning
@@ -164,7 +175,7 @@ def _fitted(recipe: Recipe, table: pd.DataFrame, evidence: dict[str, Any], progr
     elif not tuning and (settings := getattr(model, "recipe_", None)):
         when = {"run": evidence["run"], "results": evidence["basis"]["results"]}
         evidence["tuning"][recipe.name] = {"settings": settings, **when}
-    return _Candidate(recipe.name, model, fault)
+    return _Candidate(recipe.name, model, recipe.sources, fault)
 
 
 def _sound(possible: list[Recipe], candidates: list[_Candidate]) -> list[Recipe]:
@@ -215,7 +226,11 @@ def _store(
         "data_hash": data_hash(table),
         "trained_on": int(table[TARGET[site.kind]].count()),
         "provisional": provisional or bool(candidate.fine_tuned),
-        "evidence": {**evidence, "fault": candidate.fault},
+        "evidence": {
+            **evidence,
+            "learned_from": {**evidence["learned_from"], **candidate.sources},
+            "fault": candidate.fault,
+        },
     }
     tag, checksum = save_model(
         workspace, site, candidate.model, {**card, "site": site.name, "trained_at": now.isoformat()}

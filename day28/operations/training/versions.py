@@ -10,7 +10,7 @@ from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.locks import site_lock
 from day28.operations.sites.settings import settings_now
 from day28.storage import registry
-from day28.storage.model_files import served_versions
+from day28.storage.model_files import served_before
 from day28.storage.model_store import load_model
 from day28.storage.registry import Decision, ModelVersion
 from day28.storage.sites import Site, check_fit, get_site, update_site
@@ -77,6 +77,8 @@ def unpin(workspace: Workspace, site_name: str, now: datetime, by: str) -> Decis
 def _serve(
     workspace: Workspace, site: Site, version: ModelVersion, decision: Decision, method: str | None = None
 ) -> Decision:
+    if version.withdrawn:
+        raise InputError(f"model {version.version} is withdrawn, since {version.withdrawn}; choose another")
     # A version whose files are damaged must not become the champion.
     load_model(workspace, site, version)
     with workspace.write() as connection:
@@ -88,14 +90,12 @@ def _serve(
 
 
 def _before(connection: sa.Connection, site: Site) -> ModelVersion:
-    """The newest version of an earlier training that was once served, so that each rollback goes further."""
-    current = registry.get_version(connection, site, champion_of(site))
-    served = served_versions(connection, site)
-    for version in registry.versions(connection, site):
-        if version.version in served and version.evidence["run"] < current.evidence["run"]:
-            return version
+    current = champion_of(site)
+    if version := served_before(connection, site):
+        return version
     raise NotFoundError(
-        f"site {site.name} served no model before {current.version}; name a version from day28 models"
+        f"site {site.name} served no model before {current}, or only withdrawn ones; "
+        "name a version from day28 models"
     )
 
 

@@ -1,6 +1,7 @@
 """Brings a workspace's database to the format of this release, with Alembic."""
 
 import threading
+from datetime import UTC, datetime
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -39,3 +40,15 @@ def upgrade(engine: sa.Engine) -> None:
     with _RUNNING, for_writing(engine) as connection, connection.begin():
         settings.attributes["connection"] = connection
         command.upgrade(settings, "head")
+        if current == "0001":
+            _review_earlier_undos(connection)
+
+
+def _review_earlier_undos(connection: sa.Connection) -> None:
+    """Format 0001 went on serving models that had learned from an undone load."""
+    # Only here, since these need a workspace, which needs this module.
+    from day28.storage import standing
+    from day28.storage.sites import _sites
+
+    for site in _sites(connection):
+        standing.review(connection, site, datetime.now(UTC))
