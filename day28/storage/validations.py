@@ -14,8 +14,9 @@ def add(connection: sa.Connection, load_id: int, result: dict[str, Any] | None) 
         connection.execute(validations.insert().values(load_id=load_id, result=result))
 
 
-def result_of(connection: sa.Connection, load_id: int) -> dict[str, Any] | None:
-    return connection.scalar(sa.select(validations.c.result).where(validations.c.load_id == load_id))
+def result_of(connection: sa.Connection, load_id: int) -> dict[str, Any]:
+    query = sa.select(validations.c.result).where(validations.c.load_id == load_id)
+    return connection.execute(query).scalar_one()
 
 
 def checked_loads(connection: sa.Connection, site: Site) -> set[int]:

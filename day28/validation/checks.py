@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import DATE, SAMPLE_ID
+from day28.domain.columns import DATE, SAMPLE_ID, Kind
 from day28.storage.sites import Site
 from day28.validation.rules import EARLIEST_YEAR, Rules, impossible
 from day28.validation.suite import Rule, validate
 
-__all__ = ["EARLIEST_YEAR", "Checked", "check", "impossible"]
+__all__ = ["EARLIEST_YEAR", "Checked", "check", "check_table", "impossible"]
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,18 @@ def check(
     rules = list(Rules(samples, wanted, arrived, site.kind, now))
     if unreadable is not None:
         rules.insert(0, _readable(site, unreadable))
-    broken, result = validate(rules, site.name, lambda key: _sample_name(samples, key, site))
+    return _checked(rules, site.name, samples, site.kind)
 
+
+def check_table(samples: pd.DataFrame, kind: Kind, now: datetime) -> pd.DataFrame:
+    """The faults of samples that belong to no site."""
+    return _checked(
+        list(Rules(samples, samples.index, pd.DataFrame(), kind, now)), kind, samples, kind
+    ).faults
+
+
+def _checked(rules: list[Rule], suite_name: str, samples: pd.DataFrame, kind: Kind) -> Checked:
+    broken, result = validate(rules, suite_name, lambda key: _sample_name(samples, key, kind))
     cells = [
         (row["key"], name, rule.status, rule.reason(row), row.get("likely", np.nan), row.get("slip", ""))
         for rule, row in broken
@@ -66,6 +76,6 @@ def _readable(site: Site, cells: pd.DataFrame) -> Rule:
     )
 
 
-def _sample_name(samples: pd.DataFrame, key: int, site: Site) -> str:
-    name, date = samples.reindex(index=[key], columns=[SAMPLE_ID, DATE[site.kind]]).iloc[0]
+def _sample_name(samples: pd.DataFrame, key: int, kind: Kind) -> str:
+    name, date = samples.reindex(index=[key], columns=[SAMPLE_ID, DATE[kind]]).iloc[0]
     return (f"#{key}" if pd.isna(name) else str(name)) + ("" if pd.isna(date) else f" of {date.date()}")

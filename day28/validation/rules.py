@@ -111,9 +111,9 @@ class Rules:
             f"The date is not before {EARLIEST_YEAR}",
             "quarantined",
             lambda _: f"the date lies before {EARLIEST_YEAR}",
-            table.assign(year=table[date].dt.year),
-            "year",
-            (EARLIEST_YEAR, None),
+            table,
+            date,
+            (datetime(EARLIEST_YEAR, 1, 1), None),
             blamed=(date,),
         )
         yield Rule(

@@ -30,7 +30,7 @@ class Rule:
     reason: Callable[[Row], str]
     table: pd.DataFrame
     column: str
-    bounds: tuple[float | None, float | None] = (None, None)
+    bounds: tuple[Any, Any] = (None, None)
     above: str | None = None
     or_equal: bool = True
     blamed: tuple[str, ...] = ()

@@ -14,7 +14,7 @@ from day28.domain.mixes import can_be_modelled, mix_ids
 from day28.domain.wording import counted
 from day28.evaluation.folds import in_time_order
 from day28.evaluation.studies.plan import Budget, Study
-from day28.validation.checks import check
+from day28.validation.checks import check_table
 from day28.validation.formats import file_content
 from day28.validation.options import Reading, ReadOptions
 from day28.validation.reader import Context, read_table
@@ -115,7 +115,7 @@ class _Reader:
 
     def _possible(self, read: LabTable) -> tuple[pd.DataFrame, int]:
         values = read.values.reset_index(drop=True)
-        faults = check(values, values.index, self.kind, self.now.replace(tzinfo=None))
+        faults = check_table(values, self.kind, self.now.replace(tzinfo=None))
         faults = faults[faults["status"] == "quarantined"]
         for name, keys in faults.groupby("name")["key"]:
             values[name] = values[name].mask(values.index.isin(keys))
