@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from day28.services.dashboard import (
     assets,
+    checks,
     conformity,
     data,
     home,
@@ -17,5 +18,18 @@ from day28.services.dashboard import (
 )
 
 router = APIRouter(include_in_schema=False)
-for part in (assets, home, progress, samples, trends, conformity, mixes, models, uploads, data, settings):
+for part in (
+    assets,
+    checks,
+    home,
+    progress,
+    samples,
+    trends,
+    conformity,
+    mixes,
+    models,
+    uploads,
+    data,
+    settings,
+):
     router.include_router(part.router)
