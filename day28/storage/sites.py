@@ -59,7 +59,7 @@ def all_sites(workspace: Workspace) -> list[Site]:
     if not workspace.exists:
         return []
     with workspace.read() as connection:
-        return _sites(connection)
+        return read_sites(connection)
 
 
 def find_site(workspace: Workspace, name: str) -> Site | None:
@@ -86,7 +86,7 @@ def create_site(
     connection: sa.Connection, name: str, kind: Kind, settings: SiteSettings, now: datetime
 ) -> Site:
     check_name(name)
-    check_fit(_sites(connection), name, kind, settings)
+    check_fit(read_sites(connection), name, kind, settings)
     values = {"name": name, "kind": kind, "created_at": now, "settings": settings.model_dump()}
     return _site(
         connection.execute(sites.insert().values(**values, reading={}, own_inputs=[]).returning(sites)).one()
@@ -96,7 +96,7 @@ def create_site(
 def update_site(connection: sa.Connection, site: Site, **changes: Any) -> Site:
     """Store new values for some of a site's fields."""
     if "settings" in changes:
-        check_fit(_sites(connection), site.name, site.kind, changes["settings"])
+        check_fit(read_sites(connection), site.name, site.kind, changes["settings"])
         changes["settings"] = changes["settings"].model_dump()
     statement = sites.update().where(sites.c.id == site.id).values(**changes).returning(sites)
     return _site(connection.execute(statement).one())
@@ -112,7 +112,7 @@ def check_fit(others: Iterable[Site], name: str, kind: Kind, settings: SiteSetti
             raise InputError(f"{source!r} is not another {kind} site; load its results first")
 
 
-def _sites(connection: sa.Connection) -> list[Site]:
+def read_sites(connection: sa.Connection) -> list[Site]:
     return [_site(row) for row in connection.execute(sa.select(sites).order_by(sites.c.name))]
 
 

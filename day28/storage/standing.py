@@ -9,7 +9,7 @@ from day28.domain.wording import counted
 from day28.storage import alerts, ledger, registry
 from day28.storage.model_files import kept_versions, served_versions
 from day28.storage.registry import Decision, ModelVersion
-from day28.storage.sites import Site, _sites, update_site
+from day28.storage.sites import Site, read_sites, update_site
 from day28.storage.taken_back import TakenBack
 
 _HOW = {"undo": "load {}{}, which was undone", "withdrawal": "a result that load {}{} withdrew"}
@@ -47,7 +47,9 @@ def review_models(connection: sa.Connection, site: Site, now: datetime, by: str)
 
 class _TakenBackBySite(dict[str, TakenBack]):
     def __init__(self, connection: sa.Connection) -> None:
-        super().__init__({each.name.casefold(): TakenBack(connection, each) for each in _sites(connection)})
+        super().__init__(
+            {each.name.casefold(): TakenBack(connection, each) for each in read_sites(connection)}
+        )
 
 
 def _review_models(

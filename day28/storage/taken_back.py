@@ -9,7 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, DATE, TARGET
+from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, TARGET
 from day28.storage import questions
 from day28.storage.registry import ModelVersion
 from day28.storage.results import KEY
@@ -69,7 +69,34 @@ class TakenBack:
         return None
 
     def forecasts(self) -> set[int]:
-        """The ledger's entries with an input that was taken back, and has not been restored."""
+        """The ledger's entries that rest on a value that was taken back, and has not been restored."""
+        return self._with_lost_input() | self._with_lost_test()
+
+    def _with_lost_test(self) -> set[int]:
+        """A concrete's early strength is no input: it reaches its batch's forecast through the model."""
+        lost = {
+            key: taken[-1].known_at
+            for (key, name), history in self._withdrawn.items()
+            if name == CONCRETE_TARGET and _value(history[-1]) is None and (taken := _withdrawals(history))
+        }
+        tests: dict[int, dict[str, Any]] = {key: {} for key in lost}
+        for (key, name), history in self._histories(lost).items():
+            for row in history:
+                if _value(row) is not None and row.status != "quarantined":
+                    tests[key][name] = self._plain(name, _value(row))
+        query = sa.select(*forecasts.c["id", "inputs"]).where(forecasts.c.site_id == self.site.id)
+        return {
+            entry
+            for key, test in tests.items()
+            for entry, inputs in self.connection.execute(
+                query.where(forecasts.c.stage_days == test.get(AGE), forecasts.c.issued_at < lost[key])
+            )
+            if all(
+                self._plain(name, value) == test.get(name) for name, value in inputs.items() if name != AGE
+            )
+        }
+
+    def _with_lost_input(self) -> set[int]:
         cells = self._cells_that_lost_a_value()
         keys = {key for key, _ in cells}
         if not keys:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from day28.evaluation import folds
 from day28.evaluation.backtest import RIVALS, backtest, scores
-from day28.models.base import StrengthRegressor
+from day28.models.base import MODEL_FORMAT, StrengthRegressor
 from day28.models.kinds import regressor_for
 from day28.operations.progress import Progress
 from day28.operations.records import as_records
@@ -74,7 +74,8 @@ class _FoldModels:
 
     def learner(self, recipe: Recipe) -> Callable[[pd.DataFrame, pd.Series], StrengthRegressor]:
         def learn(inputs: pd.DataFrame, strength: pd.Series) -> StrengthRegressor:
-            identity = f"{version('day28')} {recipe.identity} {data_hash(inputs.join(strength))}"
+            rows = data_hash(inputs.join(strength))
+            identity = f"{version('day28')} {MODEL_FORMAT} {recipe.identity} {rows}"
             folder = self._folder / hashlib.sha256(identity.encode()).hexdigest()[:24]
             self._used.add(folder)
             model = recipe.unfitted()

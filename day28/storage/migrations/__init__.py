@@ -48,7 +48,7 @@ def _review_earlier_undos(connection: sa.Connection) -> None:
     """Format 0001 went on serving models that had learned from an undone load."""
     # Only here, since these need a workspace, which needs this module.
     from day28.storage import standing
-    from day28.storage.sites import _sites
+    from day28.storage.sites import read_sites
 
-    for site in _sites(connection):
+    for site in read_sites(connection):
         standing.review(connection, site, datetime.now(UTC))
