@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, author, now, open_workspace, turn_at
+from day28.cli.changing import changing
+from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, open_workspace
 from day28.cli.terminal import say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -17,18 +18,33 @@ quarantine_app = typer.Typer(help="List, correct, accept or discard doubtful val
 app.add_typer(quarantine_app, name="quarantine")
 
 FaultArgument = Annotated[int, typer.Argument(metavar="ID", help="From day28 quarantine list.")]
-_COUNTS = ("new_samples", "new_values", "corrections", "quarantined")
+_COUNTS = ("new_samples", "new_values", "corrections", "withdrawn", "quarantined", "questions")
 
 
 @app.command()
-def loads(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
+def loads(
+    site: SiteOption,
+    load: Annotated[int | None, typer.Argument(help="List what this one corrected and withdrew.")] = None,
+    folder: WorkspaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """List the files and entries that a site's data came from."""
 
-    from day28.operations.data.undo import list_loads
+    from day28.operations.data.undo import list_loads, load_changes
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
     found = get_site(workspace, site)
+    if load is not None:
+        changes = load_changes(workspace, found, load)
+        if as_json:
+            say_json(changes)
+        else:
+            say(
+                "\n".join(change.line() for change in changes)
+                or f"Load {load} corrected and withdrew nothing."
+            )
+        return
     listed = list_loads(workspace, found)
     if as_json:
         say_json(listed)
@@ -39,7 +55,7 @@ def loads(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOption 
             f"{load.loaded_at.astimezone(found.zone):%Y-%m-%d %H:%M}",
             load.loaded_by,
             load.file,
-            *(str(load.summary[name]) for name in _COUNTS),
+            *(str(load.summary.get(name, 0)) for name in _COUNTS),
             "undone" if load.undone_at else "",
         ]
         for load in listed
@@ -57,17 +73,18 @@ def undo(
     folder: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Take back a load that was wrong. Forecasts already issued stay on record."""
-    from day28.operations.data.undo import undo_load
-    from day28.storage.sites import get_site
+    """Take back a load that was wrong, and with it the models and forecasts that saw it."""
+    from day28.operations.data import undo as operation
 
-    workspace = open_workspace(folder)
-    undone = undo_load(workspace, get_site(workspace, site), load, now(), with_later)
-    if as_json:
-        say_json(undone)
-        return
-    for each in undone:
-        say(f"Undid load {each.id} ({each.file}).")
+    with changing(open_workspace(folder), site) as turn:
+        undone = operation.undo(turn.workspace, turn.site, load, turn.now, with_later, turn.by)
+        if as_json:
+            say_json(undone.loads)
+            return
+        for each in undone.loads:
+            say(f"Undid load {each.id} ({each.file}).")
+        for line in [*(f"No longer read: {each}" for each in undone.mapping), *undone.notes]:
+            say(line)
 
 
 @quarantine_app.command("list")
@@ -140,8 +157,7 @@ def discard(fault: FaultArgument, site: SiteOption, folder: WorkspaceOption = No
 def _settle(
     operation: Callable[..., "IngestReport"], folder: Path | None, site: str, *arguments: Any
 ) -> None:
-    from day28.storage.sites import get_site
-
-    workspace = open_workspace(folder)
-    with turn_at(workspace, site) as settled_at:
-        operation(workspace, get_site(workspace, site), *arguments, settled_at, author())
+    with changing(open_workspace(folder), site) as turn:
+        report = operation(turn.workspace, turn.site, *arguments, turn.now, turn.by)
+        for line in [*report.notes, *report.question_lines()]:
+            say(line)

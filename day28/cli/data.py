@@ -1,13 +1,15 @@
 """Commands that move lab data in and out."""
 
 import sys
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from day28.cli import reading
+from day28.cli.changing import replace_models, say_report
 from day28.cli.options import (
     JsonOption,
     SetOption,
@@ -15,12 +17,22 @@ from day28.cli.options import (
     WorkspaceOption,
     assignments,
     author,
+    now,
     open_workspace,
     turn_at,
 )
+from day28.cli.questions import ask_at_terminal
 from day28.cli.terminal import progress, say, say_json
 
+if TYPE_CHECKING:
+    from day28.operations.data.ingest import LabFile
+    from day28.storage.workspace import Workspace
+
 app = typer.Typer()
+
+DryRunOption = Annotated[
+    bool, typer.Option("--dry-run", help="Show what would be stored, corrected and asked; store nothing.")
+]
 
 
 class Exported(StrEnum):
@@ -45,22 +57,37 @@ def ingest(
     sheets: reading.SheetOption = None,
     kind: reading.KindOption = None,
     changes: SetOption = None,
+    dry_run: DryRunOption = False,
     folder: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Validate lab files and store what is new in them."""
     from day28.operations.data import ingest as operation
+    from day28.operations.monitoring.alarms import sound_alarms
 
     workspace, settings = open_workspace(folder), assignments(changes, "--set")
     options = reading.read_options(mapping, dates, decimal, encoding, sheets, kind)
     read = reading.lab_files(workspace, site, files, options, ask=not as_json)
+    if dry_run:
+        return show_plan(workspace, site, read, settings, as_json)
     with turn_at(workspace, site) as loaded_at:
         report = operation.ingest(workspace, site, read, loaded_at, settings, author())
-    if as_json:
-        return say_json(report)
-    for line in report.lines():
-        say(line)
+        say_report(report, as_json)
+        if report.withdrawn:
+            replace_models(workspace, loaded_at)
+        sound_alarms(workspace, site, loaded_at, progress)
+    if not as_json:
+        ask_at_terminal(workspace, site, [question.id for question in report.questions])
     return None
+
+
+def show_plan(
+    workspace: "Workspace", site: str, files: Sequence["LabFile"], settings: Mapping[str, str], as_json: bool
+) -> None:
+    from day28.operations.data import ingest as operation
+
+    say_report(operation.ingest(workspace, site, files, now(), settings, author(), dry_run=True), as_json)
+    progress("This was a dry run: nothing is stored.")
 
 
 @app.command()

@@ -14,6 +14,7 @@ from day28.cli import (
     access,
     adapt,
     alerts,
+    checks,
     conformity,
     corrections,
     data,
@@ -21,6 +22,7 @@ from day28.cli import (
     fleet,
     forecast,
     model,
+    questions,
     replay,
     run,
     serve,
@@ -29,6 +31,7 @@ from day28.cli import (
     up,
     upkeep,
     versions,
+    withdrawals,
 )
 from day28.cli.options import WorkspaceOption
 from day28.cli.sections import SectionedCommands
@@ -49,6 +52,9 @@ for commands in (
     forecast,
     data,
     corrections,
+    questions,
+    withdrawals,
+    checks,
     model,
     versions,
     alerts,

@@ -7,7 +7,18 @@ from typer.core import TyperGroup
 SECTIONS = {
     "Every day": ("run", "serve", "up", "forecast", "explain", "alerts"),
     "To begin with": ("demo", "template", "sites", "settings", "adapt"),
-    "Lab data": ("ingest", "quarantine", "loads", "undo", "export"),
+    "Lab data": (
+        "ingest",
+        "questions",
+        "answer",
+        "quarantine",
+        "withdraw",
+        "reinstate",
+        "loads",
+        "checks",
+        "undo",
+        "export",
+    ),
     "Decisions": ("conformity", "limits", "design", "materials"),
     "Models": ("models", "train", "rollback", "pin", "unpin", "monitor", "backtest", "replay", "study"),
 }

@@ -45,7 +45,8 @@ class SiteFeatures:
                 return self._typed(pd.DataFrame(columns=[KEY, *self._fields]), keys)
             wanted = pd.DataFrame({KEY: keys, "event_timestamp": pd.Timestamp(time).tz_convert("UTC")})
             found = self._places.store.get_historical_features(wanted, self._references).to_df()
-        return self._typed(found, keys)
+        # A sample that was withdrawn has a row with nothing in it.
+        return self._typed(found, keys).dropna(how="all")
 
     def online(self, keys: Sequence[int]) -> pd.DataFrame:
         """The latest values of some samples, from the online store."""

@@ -10,7 +10,7 @@ from day28.operations.access.audit import record_change
 from day28.operations.access.credentials import list_credentials
 from day28.services import dashboard
 from day28.services.access.identity import User
-from day28.services.api import conformity, design, results, samples, sites
+from day28.services.api import conformity, design, record, results, samples, sites
 from day28.services.champions import Champions
 from day28.services.dashboard.page import no_such_page
 from day28.services.frame import framed_app
@@ -34,7 +34,7 @@ def create_app(workspace: Workspace, exposed: bool = False) -> FastAPI:
         champions,
         partial(list_credentials, workspace),
         exposed,
-        api=[sites.router, samples.router, results.router, conformity.router, design.router],
+        api=[sites.router, samples.router, results.router, record.router, conformity.router, design.router],
         pages=dashboard.router,
         after_change=after_change,
     )

@@ -11,10 +11,12 @@ import sqlalchemy as sa
 
 from day28.storage.frames import ROWS_AT_ONCE, fetch_frame
 from day28.storage.results import KEY
-from day28.storage.schema import loads, results, samples
+from day28.storage.schema import held_cells, loads, questions, results, samples, sites
 from day28.storage.sites import Site
 
-_VERSION = [KEY, "name", "number", "text", "written", "status", "sheet", "row", "cell"]
+_VERSION = [KEY, "name", "number", "text", "written", "status", "reason", "sheet", "row", "cell", "load_id"]
+# Spelt out in the query, so that the database can use its index of these rows.
+IS_WITHDRAWN = results.c.status == sa.literal("withdrawn", literal_execute=True)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,12 @@ def live(site: Site) -> sa.ColumnElement[bool]:
     return sa.and_(loads.c.site_id == site.id, loads.c.undone_at.is_(None))
 
 
+def not_done(load_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
+    """The condition for a mark that no load has set, or whose load was undone."""
+    undone = sa.select(loads.c.id).where(loads.c.undone_at.is_not(None)).correlate(None)
+    return sa.or_(load_id.is_(None), load_id.in_(undone))
+
+
 def all_loads(connection: sa.Connection, site: Site, first: int = 0) -> list[Load]:
     """The site's loads from the id `first` on, oldest first, undone ones included."""
     columns = [column for column in loads.c if column.name != "site_id"]
@@ -44,6 +52,10 @@ def since_digest(connection: sa.Connection, site: Site, digest: str) -> list[Loa
     """The newest standing load of this content, then all later loads. Empty if there is none."""
     newest = connection.scalar(sa.select(sa.func.max(loads.c.id)).where(live(site), loads.c.digest == digest))
     return all_loads(connection, site, newest) if newest else []
+
+
+def of_file(connection: sa.Connection, site: Site, name: str) -> set[int]:
+    return set(connection.scalars(sa.select(loads.c.id).where(live(site), loads.c.file == name)))
 
 
 def last_undo(connection: sa.Connection, site: Site) -> datetime | None:
@@ -58,7 +70,32 @@ def count_samples(connection: sa.Connection, site: Site) -> int:
     standing = sa.exists().where(results.c.sample_key == samples.c.id, results.c.load_id == loads.c.id)
     query = sa.select(sa.func.count()).select_from(samples)
     standing = standing.where(loads.c.undone_at.is_(None))
-    return connection.execute(query.where(samples.c.site_id == site.id, standing)).scalar_one()
+    count = connection.execute(query.where(samples.c.site_id == site.id, standing)).scalar_one()
+    return count - len(withdrawn_keys(connection, site))
+
+
+def withdrawn_keys(connection: sa.Connection, site: Site) -> list[int]:
+    """The samples whose every value is withdrawn."""
+    touched = sa.select(results.c.sample_key).join(loads).where(live(site), IS_WITHDRAWN).correlate(None)
+    last = (
+        sa.select(sa.func.max(results.c.id)).join(loads).where(live(site), results.c.sample_key.in_(touched))
+    )
+    last = last.group_by(results.c.sample_key, results.c.name).correlate(None)
+    query = sa.select(results.c.sample_key).where(results.c.id.in_(last)).group_by(results.c.sample_key)
+    return list(connection.scalars(query.having(sa.func.count().filter(~IS_WITHDRAWN) == 0)))
+
+
+def loaded_at(connection: sa.Connection, site: Site) -> pd.Series:
+    """The time of each load, by its id, naive on the site's clock."""
+    times = dict(connection.execute(sa.select(loads.c.id, loads.c.loaded_at).where(live(site))).all())
+    in_utc = pd.to_datetime(pd.Series(times, dtype=object), utc=True)
+    return in_utc.dt.tz_convert(site.settings.timezone).dt.tz_localize(None)
+
+
+def site_with_digest(connection: sa.Connection, digest: str, but: Site) -> str | None:
+    """Another site that holds this very file."""
+    query = sa.select(sites.c.name).join(loads).where(loads.c.digest == digest, loads.c.undone_at.is_(None))
+    return connection.scalar(query.where(sites.c.id != but.id).limit(1))
 
 
 def versions(connection: sa.Connection, site: Site, keys: Collection[int] | None = None) -> pd.DataFrame:
@@ -66,7 +103,7 @@ def versions(connection: sa.Connection, site: Site, keys: Collection[int] | None
     query = sa.select(*results.c[*_VERSION]).join(loads).where(live(site)).order_by(results.c.id)
     if keys is not None:
         query = query.where(results.c.sample_key.in_(_listed(keys)))
-    return fetch_frame(connection, query, {KEY: "int64", "number": float, "row": float})
+    return fetch_frame(connection, query, {KEY: "int64", "number": float, "row": float, "load_id": "int64"})
 
 
 def _listed(values: Collection[Any]) -> sa.BindParameter[Any]:
@@ -91,18 +128,12 @@ def newest_keys(connection: sa.Connection, site: Site, count: int) -> list[int]:
     return list(connection.scalars(query.order_by(samples.c.id.desc()).limit(count)))
 
 
-def workbooks(connection: sa.Connection, site: Site) -> pd.Series:
-    """The workbook of each sample that came from a file."""
-    query = sa.select(samples.c.id, samples.c.workbook).where(samples.c.site_id == site.id)
-    rows = connection.execute(query.where(samples.c.workbook.is_not(None)))
-    return pd.Series(dict(list(rows)), dtype=object)
-
-
-def add_samples(connection: sa.Connection, site: Site, count: int, workbook: str | None) -> list[int]:
+def add_samples(connection: sa.Connection, site: Site, count: int) -> list[int]:
     if not count:
         return []
-    rows = [{"site_id": site.id, "workbook": workbook}] * count
-    return sorted(connection.scalars(samples.insert().returning(samples.c.id), rows))
+    return sorted(
+        connection.scalars(samples.insert().returning(samples.c.id), [{"site_id": site.id}] * count)
+    )
 
 
 def add_load(connection: sa.Connection, site: Site, added: pd.DataFrame, **load: Any) -> int:
@@ -128,11 +159,13 @@ def add_load(connection: sa.Connection, site: Site, added: pd.DataFrame, **load:
 
 
 def building_on(connection: sa.Connection, site: Site, load_id: int) -> list[int]:
-    """The later loads that added to the samples of this one."""
+    """The later loads that added to the samples of this one, asked about them, or answered its questions."""
     touched = sa.select(results.c.sample_key).where(results.c.load_id == load_id)
-    query = sa.select(loads.c.id).join(results).distinct().order_by(loads.c.id)
-    later = query.where(live(site), loads.c.id > load_id, results.c.sample_key.in_(touched))
-    return list(connection.scalars(later))
+    added = sa.select(results.c.load_id).where(results.c.sample_key.in_(touched.correlate(None)))
+    asked = sa.select(questions.c.load_id).join(held_cells).where(held_cells.c.sample_key.in_(touched))
+    answered = sa.select(questions.c.answered_in).where(questions.c.load_id == load_id)
+    later = sa.select(loads.c.id).where(live(site), loads.c.id > load_id).order_by(loads.c.id)
+    return list(connection.scalars(later.where(loads.c.id.in_(sa.union(added, asked, answered)))))
 
 
 def mark_undone(connection: sa.Connection, load_ids: Collection[int], now: datetime) -> None:

@@ -6,7 +6,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from day28.domain.columns import DATE, SAMPLE_ID, components
-from day28.storage.loads import live
+from day28.storage.loads import IS_WITHDRAWN, live
 from day28.storage.results import KEY
 from day28.storage.schema import loads, results
 from day28.storage.sites import Site
@@ -83,12 +83,37 @@ def withdrawn(connection: sa.Connection, site: Site) -> pd.DataFrame:
     )
     query = query.join_from(results, loads).where(
         live(site),
-        results.c.status == sa.literal("withdrawn", literal_execute=True),
+        IS_WITHDRAWN,
         # A value that only moved to another column, with its header's mapping, has no reason.
         results.c.reason.is_not(None) | (loads.c.file == "discarded"),
         ~_other_version(same_cell, other.c.id > results.c.id, of=other).exists(),
     )
     return _frame(connection, query.order_by(results.c.sample_key, results.c.id))
+
+
+def replaced_in(connection: sa.Connection, load_id: int) -> pd.DataFrame:
+    """The cells that a load corrected or withdrew: sample_key, column, old, new and its place."""
+    other = results.alias()
+    same_cell = other.c.name == results.c.name
+    before = (
+        _other_version(same_cell, other.c.load_id < load_id, of=other).order_by(other.c.id.desc()).limit(1)
+    )
+    again = sa.exists().where(
+        other.c.sample_key == results.c.sample_key,
+        same_cell,
+        other.c.load_id == load_id,
+        other.c.id > results.c.id,
+    )
+    query = sa.select(
+        results.c.sample_key,
+        results.c.name.label("column"),
+        before.with_only_columns(_value(other)).scalar_subquery().label("old"),
+        _value(results).label("new"),
+        *results.c["status", "reason", "sheet", "row", "cell"],
+    )
+    query = query.where(results.c.load_id == load_id, before.exists(), ~again).order_by(results.c.id)
+    cells = _frame(connection, query)
+    return cells[cells["old"].notna() & (cells["old"] != cells["new"])]
 
 
 def unknown_recipes(connection: sa.Connection, site: Site) -> list[int]:

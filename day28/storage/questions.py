@@ -3,17 +3,20 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 import sqlalchemy as sa
 
 from day28.storage.frames import fetch_frame
-from day28.storage.loads import live
+from day28.storage.loads import live, not_done
 from day28.storage.results import KEY
 from day28.storage.schema import held_cells, held_files, loads, questions
 from day28.storage.sites import Site
 
+Topic = Literal[
+    "identity", "taking back", "corrections", "slip", "other site", "reading", "takeover", "too early"
+]
 WHOLE_SAMPLE = ""
 """The name of a held cell that stands for all of its sample."""
 HELD = [KEY, "position", "name", "number", "text", "written", "likely", "sheet", "row", "cell"]
@@ -25,7 +28,7 @@ class Asked:
     """`answer` is None while it is open."""
 
     id: int
-    topic: str
+    topic: Topic
     details: dict[str, Any]
     load_id: int
     file: str
@@ -39,24 +42,24 @@ class HeldFile:
     question_id: int
     load_id: int
     name: str
+    digest: str
     options: dict[str, Any]
 
 
-def _not_set(load_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
-    """What a load did no longer holds once that load is undone."""
-    undone = sa.select(loads.c.id).where(loads.c.undone_at.is_not(None)).correlate(None)
-    return sa.or_(load_id.is_(None), load_id.in_(undone))
+def is_blank(held: pd.DataFrame) -> pd.Series:
+    """Which held cells would withdraw a value."""
+    return held[["number", "text", "written"]].isna().all(axis="columns")
 
 
 def _file_is_held() -> sa.ColumnElement[bool]:
-    return sa.and_(_not_set(held_files.c.dropped_in), ~_not_set(held_files.c.load_id))
+    return sa.and_(not_done(held_files.c.dropped_in), ~not_done(held_files.c.load_id))
 
 
 def standing(connection: sa.Connection, site: Site) -> list[Asked]:
     """The questions that still hold something, answered or not, oldest first."""
-    cells = sa.exists().where(held_cells.c.question_id == questions.c.id, _not_set(held_cells.c.dropped_in))
+    cells = sa.exists().where(held_cells.c.question_id == questions.c.id, not_done(held_cells.c.dropped_in))
     files = sa.exists().where(held_files.c.question_id == questions.c.id, _file_is_held())
-    answer = sa.case((_not_set(questions.c.answered_in), None), else_=questions.c.answer)
+    answer = sa.case((not_done(questions.c.answered_in), None), else_=questions.c.answer)
     query = sa.select(
         *questions.c["id", "topic", "details", "load_id"], *loads.c["file", "loaded_at"], answer
     )
@@ -74,11 +77,13 @@ def cells_of(connection: sa.Connection, asked: Collection[Asked]) -> pd.DataFram
     query = sa.select(*held_cells.c["id", "question_id", *HELD]).order_by(held_cells.c.id)
     query = query.where(held_cells.c.question_id.in_([each.id for each in asked]))
     numbers = {**_NUMBERS, "number": float, "likely": float}
-    return fetch_frame(connection, query.where(_not_set(held_cells.c.dropped_in)), numbers)
+    return fetch_frame(connection, query.where(not_done(held_cells.c.dropped_in)), numbers)
 
 
 def files_of(connection: sa.Connection, asked: Collection[Asked]) -> list[HeldFile]:
-    query = sa.select(*held_files.c["id", "question_id", "load_id"], loads.c.file, held_files.c.options)
+    query = sa.select(
+        *held_files.c["id", "question_id", "load_id"], *loads.c["file", "digest"], held_files.c.options
+    )
     query = query.join_from(held_files, loads, held_files.c.load_id == loads.c.id)
     query = query.where(held_files.c.question_id.in_([each.id for each in asked]), _file_is_held())
     return [HeldFile(*row) for row in connection.execute(query.order_by(held_files.c.id))]
@@ -88,12 +93,14 @@ def content_of(connection: sa.Connection, file: HeldFile) -> bytes:
     return connection.execute(sa.select(held_files.c.content).where(held_files.c.id == file.id)).scalar_one()
 
 
-def ask(connection: sa.Connection, load_id: int, topic: str, details: dict[str, Any]) -> int:
+def ask(connection: sa.Connection, load_id: int, topic: Topic, details: dict[str, Any]) -> int:
     statement = questions.insert().values(load_id=load_id, topic=topic, details=details)
     return connection.execute(statement.returning(questions.c.id)).scalar_one()
 
 
 def hold_cells(connection: sa.Connection, question_id: int, cells: pd.DataFrame) -> None:
+    if cells.empty:
+        return
     cells = cells.reindex(columns=HELD).astype(dict.fromkeys([KEY, "position", "row"], "Int64"))
     rows = cells.astype(object).where(cells.notna(), None).to_dict("records")
     connection.execute(held_cells.insert().values(question_id=question_id), rows)
@@ -111,6 +118,10 @@ def drop_cells(connection: sa.Connection, ids: Collection[int], load_id: int) ->
 
 
 def drop_files(connection: sa.Connection, ids: Collection[int], load_id: int) -> None:
+    """Only the file that was dropped last is kept, for an undo: a workbook is saved again every day."""
+    asked = sa.select(held_files.c.question_id).where(held_files.c.id.in_(ids))
+    dropped_before = held_files.c.question_id.in_(asked) & ~not_done(held_files.c.dropped_in)
+    connection.execute(held_files.delete().where(dropped_before))
     _drop(connection, held_files, ids, load_id)
 
 

@@ -75,8 +75,7 @@ loads = sa.Table(
 )
 
 # A cement sample, or one strength test of a concrete mix. All that is known of it is in `results`.
-# `workbook` is the name under which the file that holds it was first loaded.
-samples = sa.Table("samples", metadata, _id(), _link("site_id", "sites"), sa.Column("workbook", sa.Text))
+samples = sa.Table("samples", metadata, _id(), _link("site_id", "sites"))
 
 # Every version of every cell. Rows are only ever added.
 results = sa.Table(
@@ -106,7 +105,7 @@ results = sa.Table(
     sa.Index("ix_results_written", "written", postgresql_using="spgist", **_only("written IS NOT NULL")),
 )
 
-# The samples that a file held, as runs of keys: [first, last, first, last, ...].
+# The samples that a file held, as runs of keys: [[first, last], ...]. The save `covered_in` held all too.
 # A `partial` file left cells empty that are on record, as a second person's copy of a template does.
 saves = sa.Table(
     "saves",
@@ -115,6 +114,7 @@ saves = sa.Table(
     _link("load_id", "loads"),
     _required("sample_keys", sa.JSON),
     _required("partial", sa.Boolean),
+    sa.Column("covered_in", sa.ForeignKey("loads.id")),
 )
 
 # What Great Expectations found in a load.

@@ -67,7 +67,7 @@ def _in_question(held: pd.DataFrame, last: pd.DataFrame, site: Site) -> pd.DataF
         row = ["question_id", "position"]
         texts = held[held["name"].isin(names)].dropna(subset="position").drop_duplicates(row)
         held = held.merge(texts[[*row, "text"]].rename(columns={"text": own}), on=row, how="left")
-    blank = held[["number", "text", "written"]].isna().all(axis="columns")
+    blank = questions.is_blank(held)
     stored = held.loc[blank, [KEY, "name", "question_id"]].merge(
         last.astype({KEY: float}), on=KEY, suffixes=("_held", "")
     )

@@ -1,138 +1,138 @@
-"""What a table adds to the record: the cells that are new or corrected, each checked and dated."""
+"""The versions that a load adds to the record, each checked and dated."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, age_when_known, describe, label
+from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, age_when_known, describe
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site, site_time
-from day28.validation import identity
-from day28.validation.checks import check
+from day28.validation.checks import Checked, check
+from day28.validation.record import CELL, PLACE, Record, among, only
 from day28.validation.table import stacked
 
 SAMPLES_FOR_HABIT = 300
 """How many of the newest samples show what is usual at a site."""
-CELL = [KEY, "name"]
-_PLACE = [*CELL, "sheet", "row", "cell"]
+_VERSION = [
+    *CELL,
+    *PLACE,
+    "number",
+    "text",
+    "written",
+    "status",
+    "reason",
+    "likely",
+    "slip",
+    "corrects",
+    "fresh",
+]
 
 
 @dataclass(frozen=True)
-class Record:
-    """The stored versions of some of a site's samples, oldest first, quarantined ones included."""
+class Judged:
+    """`fresh` marks the `versions` that the load brings, and `corrects` those of them that replace a value.
+
+    The others are stored values that are judged anew. `validation` is Great Expectations' result.
+    """
 
     versions: pd.DataFrame
-
-    @cached_property
-    def latest(self) -> pd.DataFrame:
-        return _last(self.versions)
-
-    @cached_property
-    def overruled(self) -> pd.DataFrame:
-        """What a file last said in the cells that someone has since typed over."""
-        versions = self.versions
-        versions = versions[versions[KEY].isin(versions.loc[versions["cell"].isna(), KEY])]
-        last = versions.drop_duplicates(CELL, keep="last")
-        typed = last.loc[last["cell"].isna(), CELL]
-        return _last(versions[versions["cell"].notna()].merge(typed, on=CELL))
-
-    def match(
-        self, cells: pd.DataFrame, workbooks: pd.Series, file_name: str | None, site: Site
-    ) -> identity.Matching:
-        keys = pd.Index(self.latest[KEY].unique()).sort_values()
-        views = [self.latest]
-        if len(self.overruled):
-            views.append(_last(stacked([self.latest, self.overruled])))
-        rows = identity.grid(cells, "position", pd.RangeIndex(cells["position"].max() + 1), site.kind)
-        grids = [identity.grid(view, KEY, keys, site.kind) for view in views]
-        return identity.match(rows, grids, workbooks, file_name, site.kind, site.own_inputs)
+    validation: dict[str, Any] | None
 
 
-def _last(versions: pd.DataFrame) -> pd.DataFrame:
-    last = versions.drop_duplicates(CELL, keep="last")
-    last = _only(last, last["status"] != "withdrawn")
-    return last.assign(print=identity.fingerprints(last))
-
-
-def differences(cells: pd.DataFrame, record: Record) -> tuple[pd.DataFrame, int]:
-    """The cells that say something new, and the count of those that were typed over and still say the old."""
-    changed = _only(cells, ~_among(cells, record.latest, [*CELL, "print"]))
-    stale = _among(changed, record.overruled, [*CELL, "print"]) & changed["cell"].notna()
-    return _only(changed, ~stale), int(stale.sum())
-
-
-def _among(cells: pd.DataFrame, others: pd.DataFrame, by: list[str]) -> np.ndarray:
-    if cells.empty or others.empty:
-        return np.zeros(len(cells), dtype=bool)
-    ours, theirs = (pd.util.hash_pandas_object(side[by], index=False) for side in (cells, others))
-    return ours.isin(theirs).to_numpy()
-
-
-def new_versions(
-    changed: pd.DataFrame, leaving: pd.DataFrame, record: Record, site: Site, now: datetime
-) -> pd.DataFrame:
-    """The rows to add to the results; `corrects` marks those that replace another value.
-
-    Whole samples are checked again, because correcting one cell can clear or condemn its neighbour.
-    A value that a quarantined one replaces is withdrawn, as are the stored cells that are `leaving`.
-    """
-    keys = pd.Index(np.union1d(changed[KEY], leaving[KEY]))
-    newest = np.unique(record.latest[KEY])[-SAMPLES_FOR_HABIT:]
-    standing = record.latest[record.latest[KEY].isin(keys.union(newest))]
-    in_use = standing[standing["status"] != "quarantined"]
-    corrects = _among(changed, standing, CELL)
-    standing = standing[~_among(standing, changed, CELL) & ~_among(standing, leaving, CELL)]
-    faults = _faults([standing, changed], keys, site, now)
+def judge(
+    changed: pd.DataFrame, leaving: pd.DataFrame, record: Record, loaded_at: pd.Series, now: datetime
+) -> Judged:
+    """Whole samples are checked again, because correcting one cell can clear or condemn its neighbour."""
+    if changed.empty and leaving.empty:
+        return Judged(_as_versions(changed).astype({"fresh": bool, "corrects": bool}), None)
+    keys, latest = pd.Index(np.union1d(changed[KEY], leaving[KEY])), record.latest
+    standing = latest[latest[KEY].isin(keys.union(np.unique(latest[KEY])[-SAMPLES_FOR_HABIT:]))]
+    corrects = among(changed, standing, CELL) & ~record.gains_its_time(changed)
+    standing = standing[~among(standing, changed, CELL) & ~among(standing, leaving, CELL)]
+    arrived = _arrivals(standing[standing[KEY].isin(keys)], record, loaded_at)
+    checked = _check([standing, changed], keys, arrived, record.site, now)
 
     # A first load may hold millions of cells, so one frame is changed in place rather than copied.
     standing = standing[standing[KEY].isin(keys)]
     added = stacked([standing, changed])
     added["fresh"] = np.arange(len(added)) >= len(standing)
     added["corrects"] = np.concatenate([np.zeros(len(standing), dtype=bool), corrects])
-    flipped = _judge(added, faults, site)
-    added = _only(added, added["fresh"] | flipped)
-    condemned = added[added["status"] == "quarantined"]
-    withdrawn = stacked([condemned.loc[_among(condemned, in_use, CELL), _PLACE], leaving[_PLACE]])
-    if len(withdrawn):
-        added = stacked([withdrawn.assign(status="withdrawn", corrects=False, fresh=False), added])
-    names = [*_PLACE, "number", "text", "written", "status", "reason", "corrects", "fresh"]
-    return pd.DataFrame(
-        {name: added[name].to_numpy() if name in added else np.nan for name in names}, copy=False
+    flipped = _give_status(added, checked.faults.rename(columns={"key": KEY}))
+    return Judged(_as_versions(only(added, added["fresh"] | flipped)), checked.result)
+
+
+def with_withdrawals(
+    versions: pd.DataFrame, leaving: pd.DataFrame, record: Record, restoring: bool
+) -> pd.DataFrame:
+    """A value that a quarantined one replaces is withdrawn, as are the cells that are `leaving`.
+
+    What arrives for a sample that a person has withdrawn is kept, and withdrawn with it, unless `restoring`.
+    """
+    condemned = versions[versions["status"] == "quarantined"]
+    in_use = record.latest[
+        record.latest[KEY].isin(condemned[KEY]) & (record.latest["status"] != "quarantined")
+    ]
+    before = [
+        condemned.loc[among(condemned, in_use, CELL), [*CELL, *PLACE]],
+        leaving.reindex(columns=[*CELL, *PLACE, "reason"]),
+    ]
+    unwanted = versions.loc[versions[KEY].isin([] if restoring else record.withdrawn_by_hand), CELL]
+    unwanted = unwanted.assign(reason="its sample is withdrawn")
+    if not len(unwanted) and not any(map(len, before)):
+        return versions
+    gone: dict[str, Any] = {"status": "withdrawn", "corrects": False, "fresh": False}
+    return _as_versions(
+        stacked([*(part.assign(**gone) for part in before), versions, unwanted.assign(**gone)])
     )
 
 
-def _only(cells: pd.DataFrame, wanted: pd.Series | np.ndarray) -> pd.DataFrame:
-    return cells if wanted.all() else cells[wanted]
+def _as_versions(cells: pd.DataFrame) -> pd.DataFrame:
+    columns = {name: cells[name].to_numpy() if name in cells else np.nan for name in _VERSION}
+    return pd.DataFrame(columns, copy=False)
 
 
-def _faults(parts: list[pd.DataFrame], keys: pd.Index, site: Site, now: datetime) -> pd.DataFrame:
+def _arrivals(standing: pd.DataFrame, record: Record, loaded_at: pd.Series) -> pd.DataFrame:
+    """When each stored strength got its present value. Being judged anew does not make it arrive again."""
+    strengths = standing[[name.endswith("_mpa") for name in standing["name"]]] if len(standing) else standing
+    versions = record.versions[record.versions[KEY].isin(strengths[KEY])]
+    # A withdrawal with no reason only makes way for the same cell in quarantine.
+    versions = versions[
+        among(versions, strengths, CELL) & ((versions["status"] != "withdrawn") | versions["reason"].notna())
+    ]
+    arrivals = versions[versions["number"].ne(versions.groupby(CELL)["number"].shift())]
+    arrivals = arrivals.drop_duplicates(CELL, keep="last")
+    return arrivals.assign(at=arrivals["load_id"].map(loaded_at)).pivot(
+        index=KEY, columns="name", values="at"
+    )
+
+
+def _check(
+    parts: list[pd.DataFrame], keys: pd.Index, arrived: pd.DataFrame, site: Site, now: datetime
+) -> Checked:
     """What the checks find in the samples `keys`, among these cells."""
-    cells = stacked([part.reindex(columns=[*CELL, "number", "text"], copy=False) for part in parts])
+    cells = stacked(
+        [part.reindex(columns=[*CELL, "number", "text", "written"], copy=False) for part in parts]
+    )
+    unread = cells[cells["number"].isna()]
+    unread = unread.loc[unread["text"].isna() & unread[KEY].isin(keys), [*CELL, "written"]]
     wanted = [name for name in cells["name"].unique() if describe(name, site.kind) or site.is_input(name)]
-    samples = widen(_only(cells, cells["name"].isin(wanted)), site, [KEY])
+    samples = widen(only(cells, cells["name"].isin(wanted)), site, [KEY])
     del cells
-    local = site_time(site, now)
-    checked = check(samples, keys.intersection(samples.index), pd.DataFrame(), site, local)
-    return checked.faults.rename(columns={"key": KEY})
+    keys, unread = keys.intersection(samples.index), unread.rename(columns={KEY: "key"})
+    return check(samples, keys, arrived, site, site_time(site, now), unread)
 
 
-def _judge(cells: pd.DataFrame, faults: pd.DataFrame, site: Site) -> pd.Series:
-    """Give each cell a status and reason. Returns which have entered or left quarantine, or lost a flag."""
+def _give_status(cells: pd.DataFrame, faults: pd.DataFrame) -> pd.Series:
+    """Returns which cells have entered or left quarantine, or lost a flag."""
     was = cells.get("status", pd.Series(None, cells.index, object))
     found = cells[CELL].merge(faults, on=CELL, how="left")
     cells["status"] = found["status"].where(found["status"].notna(), "accepted")
-    cells["reason"] = found["reason"]
-    unreadable = cells["number"].isna() & cells["text"].isna()
-    cells.loc[unreadable, "status"] = "quarantined"
-    cells.loc[unreadable, "reason"] = [
-        f"{written!r} cannot be read as {label(name, site.kind)}"
-        for name, written in zip(cells["name"][unreadable], cells["written"][unreadable], strict=True)
-    ]
-    cells.loc[was == "confirmed", ["status", "reason"]] = "confirmed", None
+    cells["reason"], cells["likely"], cells["slip"] = found["reason"], found["likely"], found["slip"]
+    cells.loc[was == "confirmed", ["status", "reason", "likely"]] = "confirmed", None, np.nan
     cleared = (was == "flagged") & (cells["status"] == "accepted")
     return cleared | ((cells["status"] == "quarantined") != (was == "quarantined"))
 

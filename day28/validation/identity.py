@@ -1,207 +1,243 @@
-"""Decides which rows of a file are samples that are already on record.
+"""Decides which rows of a table are samples that are already on record, by the rules in docs/record.md.
 
-Ids may be reused or absent and any cell may have been corrected, so rows are compared as a whole.
-Equal rows pair off first. The rest pair where the evidence is strong, or where it is weaker but the
-file is a workbook saved again and the stored sample has vanished from it.
+Another id on another day is another sample, always. A recipe and a file's name are no evidence.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import (
-    AGE,
-    CEMENT_TYPE,
-    CONCRETE_TARGET,
-    DATE,
-    SAMPLE_ID,
-    Kind,
-    components,
-    describe,
-)
+from day28.domain.columns import DATE
+from day28.storage.results import KEY
+from day28.storage.saves import Save
+from day28.validation.comparison import Comparison
+from day28.validation.record import Record
+from day28.validation.resaving import Resave, compare_saves
 
-NEW = -1
-_DAY = "day of sampling"
-_LABELS = (CEMENT_TYPE, "mill", "mix_name", "product")
-_ALL_PAIRS_UP_TO = 250_000
-_LARGEST_BLOCK = 10_000
-_BANDS = 3
+NEW, IN_DOUBT = -1, -2
 
-
-def fingerprints(cells: pd.DataFrame) -> np.ndarray:
-    """A number for each cell's content, never 0. Equal contents have equal numbers."""
-    prints = pd.util.hash_array(cells["number"].to_numpy(dtype=float).round(9) + 0.0)
-    worded = cells["number"].isna().to_numpy()
-    text, written = cells["text"][worded], cells["written"][worded]
-    prints[worded] = pd.util.hash_array(text.where(text.notna(), written).to_numpy(dtype=object))
-    return prints | np.uint64(1)
-
-
-def grid(cells: pd.DataFrame, by: str, rows: pd.Index, kind: Kind) -> pd.DataFrame:
-    """Cells' fingerprints with one row a sample and 0 for a blank."""
-    days = cells[(cells["name"] == DATE[kind]) & cells["text"].notna()]
-    day_prints = fingerprints(days.assign(text=[text[:10] for text in days["text"]]))
-    codes, names = pd.factorize(cells["name"])
-    matrix = np.zeros((len(rows), len(names) + 1), dtype="uint64")
-    matrix[rows.get_indexer(cells[by]), codes] = cells["print"]
-    matrix[rows.get_indexer(days[by]), -1] = day_prints
-    return pd.DataFrame(matrix, index=rows, columns=[*names, _DAY])
+_CANDIDATES_OFFERED = 3
+_BEST_FIRST = ["rule", "changes", "lost", "disagreement", "extras"]
 
 
 @dataclass(frozen=True)
 class Matching:
-    """`keys` has the stored sample of each row, or NEW. New samples belong to `workbook`."""
+    """`keys` has the stored sample of each row, or NEW, or IN_DOUBT with its `candidates`, the best first."""
 
     keys: np.ndarray
-    workbook: str | None
+    candidates: dict[int, list[int]] = field(default_factory=dict)
+    resave: Resave = field(default_factory=Resave)
 
 
 def match(
-    rows: pd.DataFrame,
-    views: Sequence[pd.DataFrame],
-    workbooks: pd.Series,
-    file_name: str | None,
-    kind: Kind,
-    own_inputs: Collection[str],
+    cells: pd.DataFrame, row_count: int, record: Record, saves: Sequence[Save], is_file: bool
 ) -> Matching:
-    """`views` are grids of the stored samples: a cell agrees if it equals that of any view."""
-    if views[0].empty:
-        return Matching(np.full(len(rows), NEW), file_name)
-    rows, views = _comparable(rows, views, kind)
-    known = [name for name in rows if name == _DAY or name in own_inputs or describe(name, kind)]
-    partner = np.full(len(rows), NEW)
-    for names in (list(rows), known):
-        for view in views:
-            _pair_equals(partner, rows[names], view[names])
+    partner = np.full(row_count, NEW)
+    if record.versions.empty or cells.empty:
+        return Matching(partner)
+    sides = Comparison(cells, row_count, record)
+    keys = sides.keys.to_numpy()
+    dates = cells.loc[cells["name"] == DATE[record.site.kind], "text"].dropna()
+    newest_day = pd.to_datetime(dates.max()[:10], errors="coerce") if len(dates) else pd.NaT
 
-    pairs = _compare(rows, views, _candidates(rows[known], views[0][known], partner), known, kind)
-    books = workbooks.reindex(views[0].index).to_numpy()
-    certain = pairs[pairs["certain"]]
-    found = pd.Series(books[np.union1d(partner[partner != NEW], _assign(certain)["stored"])]).value_counts()
-    sizes = pd.Series(books).value_counts()
-    resaved = [book for book, count in found.items() if 2 * count >= sizes[book]] if file_name else []
-    namesake = _assign(pairs[(pairs["certain"] | pairs["likely"]) & (books[pairs["stored"]] == file_name)])
-    if file_name and len(namesake) + (books[partner[partner != NEW]] == file_name).sum() == sizes.get(
-        file_name
-    ):
-        resaved.append(file_name)
+    def resave() -> Resave:
+        return compare_saves(keys[partner[partner >= 0]], cells, newest_day, record, saves)
 
-    vanished = pd.Series(books[pairs["stored"]], index=pairs.index).isin(resaved)
-    chosen = _assign(pairs[pairs["certain"] | (pairs["likely"] & vanished)])
-    partner[chosen["row"]] = chosen["stored"]
-    keys = np.where(partner == NEW, NEW, views[0].index.to_numpy()[partner])
-    return Matching(keys, resaved[0] if resaved else file_name)
+    sides.pair_equals(partner, ignore_new_columns=is_file)
+    equal = partner >= 0
+    pairs = _evidence(sides, *sides.unpaired(partner), record, is_file)
+    tied = _pair(partner, _ranked(pairs, _by_name_or_values(pairs)), sides)
 
+    again = resave()
+    if is_file and not again.repeats and 2 * equal.sum() < row_count:
+        # Two tests of one recipe can have one strength. With nothing else to go by, that is chance.
+        partner[equal & ~sides.named_rows()] = NEW
+    gone = sides.keys.get_indexer(np.concatenate([again.vanished, again.aged_out]))
+    if len(left := np.setdiff1d(np.flatnonzero(partner < 0), tied["row"])) and len(gone):
+        edited = _evidence(sides, left, np.setdiff1d(gone, tied["stored"]), record, is_file)
+        edited["aged_out"] = np.isin(keys[edited["stored"]], again.aged_out)
+        edited["in_place"] = _in_place(edited, partner, gone)
+        tied = pd.concat([tied, _pair(partner, _ranked(edited, _edited_in_a_save(edited)), sides)])
+        tied = pd.concat([tied, _ranked(edited, _maybe_edited(edited))])
+        again = resave()
 
-def _comparable(
-    rows: pd.DataFrame, views: Sequence[pd.DataFrame], kind: Kind
-) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
-    """The columns that both sides have. In a mix, a component that is not given is 0 kg."""
-    masses = components(rows.columns.union(views[0].columns)) if components(rows) else []
-    masses = masses if kind == "concrete" else []
-    names = list(dict.fromkeys([*rows.columns.intersection(views[0].columns), *masses]))
-    zero = fingerprints(pd.DataFrame({"number": [0.0], "text": None, "written": None}))[0]
-
-    def aligned(side: pd.DataFrame) -> pd.DataFrame:
-        side = side.reindex(columns=names, fill_value=0).astype("uint64")
-        return side.assign(**{name: np.where(side[name] == 0, zero, side[name]) for name in masses})
-
-    return aligned(rows), [aligned(view) for view in views]
+    doubtful = _free(pd.concat([tied, _ranked(pairs, _maybe_the_same(pairs))]), partner)
+    doubtful = doubtful.drop_duplicates(["row", "stored"]).groupby("row").head(_CANDIDATES_OFFERED)
+    candidates = {int(row): keys[stored].tolist() for row, stored in doubtful.groupby("row")["stored"]}
+    found = np.where(partner < 0, NEW, keys[partner])
+    found[list(candidates)] = IN_DOUBT
+    return Matching(found, candidates, again)
 
 
-def _unpaired(partner: np.ndarray, stored_count: int) -> tuple[np.ndarray, np.ndarray]:
-    return np.flatnonzero(partner == NEW), np.setdiff1d(np.arange(stored_count), partner)
-
-
-def _keyed(side: pd.DataFrame, positions: np.ndarray, name: str) -> pd.DataFrame:
-    """The rows at `positions` that are not blank, each with one key for all its cells."""
-    part = side.iloc[positions]
-    keys = pd.util.hash_pandas_object(part, index=False).to_numpy()
-    keyed = pd.DataFrame({name: positions, "key": keys})[part.to_numpy().any(axis=1)]
-    return keyed.assign(turn=keyed.groupby("key").cumcount())
-
-
-def _pair_equals(partner: np.ndarray, rows: pd.DataFrame, stored: pd.DataFrame) -> None:
-    """The n-th of several equal rows is the n-th of the equal samples, so repeated tests all count."""
-    left, right = _unpaired(partner, len(stored))
-    if len(left) and len(right):
-        pairs = _keyed(rows, left, "row").merge(_keyed(stored, right, "stored"), on=["key", "turn"])
-        partner[pairs["row"]] = pairs["stored"]
-
-
-def _candidates(rows: pd.DataFrame, stored: pd.DataFrame, partner: np.ndarray) -> pd.DataFrame:
-    """Every pair while they are few; else those that share an id, a day or a third of their values."""
-    left, right = _unpaired(partner, len(stored))
-    if len(left) * len(right) <= _ALL_PAIRS_UP_TO:
-        return pd.DataFrame({"row": np.repeat(left, len(right)), "stored": np.tile(right, len(left))})
-    values = [name for name in rows if name not in (SAMPLE_ID, _DAY)]
-    keys = [name for name in (SAMPLE_ID, _DAY, AGE) if name in rows]
-    bands = [list(band) for band in np.array_split(np.array(values, dtype=object), _BANDS) if len(band)]
-    found = []
-    for names in (keys, *([name] for name in keys), *bands):
-        ours, theirs = _keyed(rows[names], left, "row"), _keyed(stored[names], right, "stored")
-        size = ours["key"].value_counts().mul(theirs["key"].value_counts()).dropna().sort_values()
-        affordable = (size <= _LARGEST_BLOCK) & (size.cumsum() <= _ALL_PAIRS_UP_TO + 10 * len(left))
-        found.append(ours[ours["key"].isin(size.index[affordable])].merge(theirs, on="key"))
-        found.append(ours.merge(theirs, on=["key", "turn"]))
-    return pd.concat([pairs[["row", "stored"]] for pairs in found]).drop_duplicates(ignore_index=True)
-
-
-def _compare(
-    rows: pd.DataFrame, views: Sequence[pd.DataFrame], pairs: pd.DataFrame, known: list[str], kind: Kind
+def _evidence(
+    sides: Comparison, left: np.ndarray, right: np.ndarray, record: Record, is_file: bool
 ) -> pd.DataFrame:
-    """Adds to each pair whether it is `certain` or `likely` to be one sample, and a `score`."""
-
-    def tally(names: Collection[str]) -> np.ndarray:
-        """Cells that agree, that differ, and that the stored sample has but the row lacks."""
-        counts = np.zeros((3, len(pairs)), dtype="int32")
-        for name in rows.columns.intersection(list(names)):
-            ours = rows[name].to_numpy()[pairs["row"]]
-            theirs = np.array([view[name].to_numpy()[pairs["stored"]] for view in views])
-            filled, stored, equal = ours != 0, theirs.any(axis=0), (theirs == ours).any(axis=0)
-            counts += [filled & equal, filled & stored & ~equal, ~filled & stored]
-        return counts
-
-    (same_id, other_id, _), (same_day, other_day, _) = tally([SAMPLE_ID]) > 0, tally([_DAY]) > 0
-    same_time, other_time, _ = tally([DATE[kind]]) > 0
-    same_labels, other_labels, _ = tally(_LABELS)
-    agree, differ, lost = tally(set(known) - {SAMPLE_ID, _DAY, DATE[kind], *_LABELS})
-    same_extras, other_extras, _ = tally(set(rows) - set(known))
-    clash = other_id | other_time | (other_labels > 0) | (tally([AGE])[1] > 0)
-
-    by_id = same_id & ~clash & (same_day | (differ < 3) | (agree > differ))
-    if kind == "cement":
-        by_values = np.where(same_time, agree >= 3 * differ, (differ == 0) & (agree >= 3))
-    else:  # another strength for the same mix and age is a repeated test
-        by_values = (differ == 0) & ((agree >= 3) | (same_labels > 0))
-        # Each series of trials tends to number its mixes from 1 again.
-        by_id &= same_day | (tally(components(rows))[1] == 0) | (tally([CONCRETE_TARGET])[0] > 0)
-    likely = np.select(
-        [(same_id & ~other_day) | (same_day & ~other_id), same_id | same_day],
-        [(lost == 0) | (agree > lost), agree >= differ + lost],
-        (agree > differ + 2 * lost) & ~(other_id & other_day & (differ > 0)),
+    """Adds to what the comparison counts the terms that the rules use."""
+    p = sides.evidence(left, right)
+    p = p[~(p.other_id & p.other_day)]
+    reused, latest_use = sides.ids_reused(p["stored"].to_numpy())
+    typed = record.latest.groupby(KEY)["cell"].count().eq(0) if len(p) else pd.Series(dtype=bool)
+    fits = ~(p.other_day | p.other_time | p.other_label | p.other_age)
+    awaits = p.same_id & fits & (p.differ == 0)
+    return p.assign(
+        by_file=is_file,
+        typed=typed.reindex(sides.keys[p["stored"]], fill_value=False).to_numpy(),
+        # Nothing but its id or its values speaks against it.
+        fits=fits,
+        # The row only adds to the sample.
+        completes=(p.differ == 0) & (p.lost == 0),
+        contradicted=(p.differ > p.agree) & ((p.differ >= 3) | (p.recipe_changes > 0)),
+        # An id that restarts names a sample only if its latest use is the one that awaits these values.
+        id_is_clear=p.same_day
+        | ~reused
+        | (latest_use & awaits & (awaits.groupby(p["row"]).transform("sum") == 1)),
+        # Concrete has one measurement, so that one agreeing is all that can.
+        values_agree=np.where(p.has_recipe | p.same_age, p.agree >= 1, p.agree >= 3)
+        & (p.agree >= 3 * p.differ),
     )
-    score = (
-        40 * same_id + 20 * same_day + 4 * (same_time + same_labels + agree) + same_extras - other_extras
-    ) - (6 * (other_labels + differ) + 30 * lost)
-    # Of two equal claims, as with a reused id and no date, the newer sample's is the better.
-    recency = pairs["stored"] / (2 * len(views[0]))
-    return pairs.assign(certain=by_id | (by_values & ~clash), likely=likely, score=score + recency)
 
 
-def _assign(pairs: pd.DataFrame) -> pd.DataFrame:
-    """The best choice of pairs in which no row and no sample occurs twice."""
-    if pairs["row"].is_unique and pairs["stored"].is_unique:
-        return pairs
-    from scipy.sparse import csr_array, eye_array, hstack
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+def _by_name_or_values(p: pd.DataFrame) -> list[pd.Series]:
+    """The row is the sample, wherever it comes from."""
+    same_recipe = p.recipe_changes == 0
+    as_weighed = same_recipe | (p.weighed_in & p.completes)
+    # A request with an id that is new names a new sample.
+    unnamed = p.fits & ~p.same_id & ~p.other_id & (p.by_file | ~p.row_has_id)
+    undated = unnamed & ~p.same_day
+    return [
+        p.same_id & p.same_day & p.fits & (as_weighed | (p.differ == 0) | ~p.by_file),
+        p.same_id
+        & p.id_is_clear
+        & p.fits
+        & ((as_weighed & ~p.contradicted) | (p.agree > p.differ) | ~p.by_file),
+        # Its mill, product or time of day was corrected.
+        p.same_id
+        & p.id_is_clear
+        & ~p.other_day
+        & ~p.other_age
+        & (p.values_agree | (~p.by_file & (p.differ == 0) & ~p.other_time)),
+        unnamed & p.same_day & same_recipe & (p.differ == 0),
+        unnamed & p.same_day & ~p.same_age & (p.same_time | p.values_agree),
+        unnamed & p.same_day & as_weighed & p.completes & (p.same_mix_name | p.same_time),
+        undated & (p.differ == 0) & (p.agree >= 3),
+        # A planned trial gets its result.
+        undated
+        & p.completes
+        & ~p.stored_has_day
+        & ~p.stored_has_id
+        & ((p.has_recipe & same_recipe) | (p.same_mix_name & as_weighed)),
+    ]
 
-    (left, rows), (right, stored) = pd.factorize(pairs["row"]), pd.factorize(pairs["stored"])
-    weights = (pairs["score"] - pairs["score"].min() + 100).to_numpy()
-    # Every row may also stay alone, which is worth less than any pair.
-    graph = hstack([csr_array((weights, (left, right))), eye_array(len(rows))], format="csr")
-    left, right = min_weight_full_bipartite_matching(graph, maximize=True)
-    paired = right < len(stored)
-    return pd.DataFrame({"row": rows[left[paired]], "stored": stored[right[paired]]})
+
+def _edited_in_a_save(p: pd.DataFrame) -> list[pd.Series]:
+    """The row is a sample that has vanished from a file that is otherwise saved again."""
+    one_change = p.other_label.astype(int) + p.other_age + p.other_time + p.recipe_changes + p.differ <= 1
+    as_weighed = p.fits & p.weighed_in & (p.differ == 0)
+    mostly = (p.agree > p.differ) & (p.agree >= p.lost)
+    placed = ~p.same_id & ~p.other_id & ~p.same_day & ~p.other_day
+    return [
+        p.same_id & ~p.other_day & (~p.other_age | p.completes) & (~p.contradicted | p.same_day | p.in_place),
+        p.same_day
+        & ~p.other_id
+        & (mostly | as_weighed | (one_change & (p.has_recipe | p.same_age) & ~(p.other_age & (p.lost > 0)))),
+        # Its id or its date was corrected.
+        (p.same_id | p.same_day)
+        & ~p.other_age
+        & p.values_agree
+        & (~p.aged_out | p.same_day | (p.agree >= 3)),
+        p.same_id
+        & ~p.aged_out
+        & ~p.other_age
+        & ~p.other_label
+        & (p.recipe_changes == 0)
+        & (mostly | p.completes),
+        ~p.other_id & (p.agree >= 3) & p.values_agree,
+        placed & mostly & (p.agree >= 2),
+        placed & p.in_place & (mostly | as_weighed | (one_change & p.has_recipe)),
+    ]
+
+
+def _maybe_edited(p: pd.DataFrame) -> list[pd.Series]:
+    """The vanished sample may have been edited, or deleted while the row was added."""
+    alike = p.completes & ~p.other_label & ~p.other_age & (p.recipe_changes == 0)
+    placed = ~p.same_id & ~p.other_id & ~p.same_day & ~p.other_day
+    return [
+        p.same_id & ~p.other_age & (~p.aged_out | ~p.other_day | p.values_agree),
+        p.same_day & ~p.other_age & (~p.other_id | alike | (p.agree > p.differ)),
+        ~p.other_id & ~p.aged_out & alike & ((p.agree > 0) | p.has_recipe | p.same_age),
+        placed
+        & (
+            p.in_place
+            | (p.agree > p.differ)
+            | (p.fits & p.has_recipe & (p.recipe_changes == 0) & (p.lost == 0))
+        ),
+    ]
+
+
+def _maybe_the_same(p: pd.DataFrame) -> list[pd.Series]:
+    """Too alike to be stored twice without asking, and not alike enough to be joined."""
+    unnamed = p.fits & ~p.same_id & ~p.other_id
+    twins = (p.agree >= 3) & (p.differ == 0) & ~p.other_label & ~p.other_time
+    return [
+        p.same_id
+        & p.fits
+        & (p.same_day | p.completes | ~p.contradicted & (p.recipe_changes == 0) | ~p.by_file),
+        twins & (p.same_id | (unnamed & p.same_day)),
+        unnamed
+        & p.same_day
+        & (p.by_file | ~p.row_has_id)
+        & (p.agree > 0)
+        & (p.recipe_changes == 0)
+        & ((p.agree >= np.maximum(2, p.differ)) | p.typed),
+        unnamed
+        & p.has_recipe
+        & p.completes
+        & (p.by_file | ~p.row_has_id)
+        & (p.same_day | ~p.stored_has_day | ~p.row_has_day)
+        & (p.weighed_in | p.same_mix_name),
+    ]
+
+
+def _in_place(pairs: pd.DataFrame, partner: np.ndarray, gone: np.ndarray) -> np.ndarray:
+    """Whether the row stands where the sample stood: between those stored before and after it."""
+    order = np.union1d(partner[partner >= 0], gone)
+    rank = np.concatenate(
+        [[-1], np.where(partner >= 0, np.searchsorted(order, partner), np.nan), [len(order)]]
+    )
+    above = pd.Series(rank).ffill().to_numpy()[pairs["row"] + 1]
+    below = pd.Series(rank).bfill().to_numpy()[pairs["row"] + 1]
+    own = np.searchsorted(order, pairs["stored"])
+    return (above < own) & (own < below) & (below - above - 1 <= len(gone))
+
+
+def _ranked(pairs: pd.DataFrame, rules: list[pd.Series]) -> pd.DataFrame:
+    """The pairs for which a rule holds, the best first."""
+    rule = np.select(rules, list(range(len(rules))), -1)
+    changes = pairs["differ"] + pairs["recipe_changes"] + pairs["other_label"] + pairs["other_age"]
+    ranked = pairs.assign(rule=rule, changes=changes, disagreement=-pairs["agree"])[rule >= 0]
+    return ranked[["row", "stored", *_BEST_FIRST]].sort_values([*_BEST_FIRST, "row", "stored"])
+
+
+def _free(pairs: pd.DataFrame, partner: np.ndarray) -> pd.DataFrame:
+    return pairs[(partner[pairs["row"]] < 0) & ~pairs["stored"].isin(partner)]
+
+
+def _pair(partner: np.ndarray, ranked: pd.DataFrame, sides: Comparison) -> pd.DataFrame:
+    """Take the best pairs first. Returns those that tie where the choice matters, left undecided."""
+    contested = ranked["row"].duplicated(keep=False) | ranked["stored"].duplicated(keep=False)
+    partner[ranked["row"][~contested]] = ranked["stored"][~contested]
+    tied = ranked[:0]
+    for _, equals in ranked[contested].groupby(_BEST_FIRST, sort=True):
+        equals = _free(equals, partner)
+        equals = equals[~equals["row"].isin(tied["row"]) & ~equals["stored"].isin(tied["stored"])]
+        if equals.empty:
+            continue
+        ambiguous = sides.ambiguous(equals)
+        tied, taken = pd.concat([tied, equals[ambiguous]]), set()
+        for row, stored in equals.loc[~ambiguous, ["row", "stored"]].to_numpy().tolist():
+            if partner[row] < 0 and stored not in taken:
+                partner[row] = stored
+                taken.add(stored)
+    return tied

@@ -65,7 +65,7 @@ def test_history_is_known_when_due_and_the_rest_on_arrival(workspace):
     assert stored(workspace)["compressive_28d_mpa"].tolist()[:2] == [50, 52], "a blank erases nothing"
 
 
-def test_the_same_file_changes_nothing_unless_it_takes_a_correction_back(workspace):
+def test_the_same_file_changes_nothing_and_asks_before_it_takes_a_correction_back(workspace):
     second = FIRST.replace("2.9", "3.1")
     load(workspace, FIRST)
     assert unchanged(workspace, FIRST) == [True]
@@ -74,8 +74,8 @@ def test_the_same_file_changes_nothing_unless_it_takes_a_correction_back(workspa
     assert load(workspace, second).corrections == 1
     assert unchanged(workspace, FIRST, second) == [True, True]
     assert unchanged(workspace, FIRST) == [False]
-    assert load(workspace, FIRST).corrections == 1
-    assert stored(workspace)["so3_pct"].tolist() == [2.9, 2.8]
+    assert [question.topic for question in load(workspace, FIRST).questions] == ["taking back"]
+    assert stored(workspace)["so3_pct"].tolist() == [3.1, 2.8]
 
 
 def test_bad_input_writes_nothing(workspace, tmp_path):
@@ -112,9 +112,9 @@ def test_impossible_is_quarantined_and_unusual_is_flagged(workspace):
     )
     report = load(workspace, rows)
     found = faults(workspace, flagged=True).groupby("status")["cell"].agg(set)
-    assert found["quarantined"] == {"C3", "D3", "E4", "F4", "G5", "A7"}
+    assert found["quarantined"] == {"C3", "D3", "E4", "F4", "G5", "A7", "E7", "F7", "G7"}
     assert found["flagged"] == {"B2", "F6", "G6"}
-    assert (report.samples, report.quarantined) == (29, 6)
+    assert (report.samples, report.quarantined) == (29, 9)
     assert stored(workspace)["k2o_pct"].max() == 9.1
 
     rows[2][3] = 300
@@ -271,7 +271,7 @@ def test_what_if_files_are_read_as_the_site_reads(workspace, tmp_path):
 
 def test_correcting_a_cell_clears_the_flags_that_it_put_on_its_neighbours(workspace):
     rows = "id,date,2d,7d,28d\nA,2026-03-25,29,46,{}\n"
-    load(workspace, rows.format(6.1))
+    load(workspace, rows.format(16.1))
     assert len(faults(workspace, flagged=True)) == 3
     report = load(workspace, rows.format(61))
     assert (report.corrections, report.new_values, len(faults(workspace, flagged=True))) == (1, 0, 0)

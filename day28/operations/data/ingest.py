@@ -1,8 +1,9 @@
 """Ingest: validate lab files or a table, and store what is new in them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from tempfile import TemporaryDirectory
 from types import MappingProxyType
 
 import pandas as pd
@@ -50,15 +51,14 @@ def ingest(
     now: datetime,
     settings: Mapping[str, str] = _NO_CHANGES,
     by: str = "",
+    dry_run: bool = False,
 ) -> IngestReport:
     """Store the files from `read_files` in one transaction, creating the site if need be."""
-    with recording(workspace, site_name, files[0].kind, now, settings, by) as recorder:
+    with recording(workspace, site_name, files[0].kind, now, settings, by, dry_run) as recorder:
         mark_unchanged(recorder.connection, recorder.site, files)
         for file in files:
-            # A correction just made may be one that this file, although unchanged, takes back.
-            if not file.unchanged or recorder.report.corrections:
-                table = file.read(context_of(recorder.site))
-                recorder.add_table(table, file.name, file.digest(table.reading))
+            if not file.unchanged:
+                recorder.add_table(file.read(context_of(recorder.site)), file.name, file)
     return recorder.report
 
 
@@ -70,13 +70,14 @@ def ingest_table(
     origin: str,
     settings: Mapping[str, str] = _NO_CHANGES,
     by: str = "",
+    dry_run: bool = False,
 ) -> IngestReport:
     """Store a frame in the product's columns and units. `origin` stands where a file's name would."""
     site = find_site(workspace, site_name)
     zone = _settings(site, settings).timezone
     known = context_of(site) if site else Context(None, Reading(), zone)
     parsed = read_frame(origin, table, Context(known.kind, known.reading, zone, known.own_inputs))
-    with recording(workspace, site_name, parsed.kind, now, settings, by) as recorder:
+    with recording(workspace, site_name, parsed.kind, now, settings, by, dry_run) as recorder:
         recorder.add_table(parsed, origin)
     return recorder.report
 
@@ -93,20 +94,29 @@ def recording(
     now: datetime,
     settings: Mapping[str, str] = _NO_CHANGES,
     by: str = "",
+    dry_run: bool = False,
 ) -> Iterator[Recorder]:
-    """A transaction on a site, under its lock."""
+    """A transaction on a site, under its lock. That of a `dry_run` is rolled back."""
     # Taking the lock creates the workspace, so whatever can be refused is refused first.
     check_name(site_name)
     _settings(None, settings)
-    with site_lock(workspace, site_name):
+    with ExitStack() as stack:
+        if dry_run and not workspace.exists:
+            workspace = Workspace(stack.enter_context(TemporaryDirectory()))
+            stack.callback(workspace.close)
+        stack.enter_context(site_lock(workspace, site_name))
         site = find_site(workspace, site_name)
         if site and site.kind != kind:
             raise InputError(f"{site.name} is a {site.kind} site, and this is {kind}; choose another --site")
-        with workspace.write() as connection:
-            wanted = settings_now(workspace, site_name, settings) if site else _settings(None, settings)
-            site = site or create_site(connection, site_name, kind, wanted, now)
-            if site.settings != wanted:
-                site = update_site(connection, site, settings=wanted)
-            report = IngestReport(site.name, kind, loads.count_samples(connection, site))
-            yield Recorder(connection, site, now, by, report)
-            report.samples += report.new_samples
+        connection = stack.enter_context(workspace.write())
+        wanted = settings_now(workspace, site_name, settings) if site else _settings(None, settings)
+        site = site or create_site(connection, site_name, kind, wanted, now)
+        if site.settings != wanted:
+            site = update_site(connection, site, settings=wanted)
+        report = IngestReport(site.name, kind, loads.count_samples(connection, site), dry_run=dry_run)
+        yield Recorder(connection, site, now, by, report)
+        if report.changed:
+            report.samples = loads.count_samples(connection, site)
+        if dry_run:
+            connection.rollback()
+            report.new_keys = []

@@ -1,12 +1,56 @@
 """What a load did, for the terminal, a page or JSON."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from day28.domain.columns import Kind
 from day28.domain.wording import counted
 from day28.validation.table import MappedColumn
 
 FAULTS_SHOWN = 5
+_CHANGES_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Change:
+    """A value that a load corrected or, where `new` is None, withdrew."""
+
+    key: int
+    sample: str
+    column: str
+    label: str
+    old: str
+    new: str | None
+    reason: str
+    place: str
+
+    def line(self) -> str:
+        new = self.new or "withdrawn" + (f": {self.reason}" if self.reason else "")
+        return f"{self.sample}, {self.label}: {self.old} -> {new}" + (
+            f" ({self.place})" if self.place else ""
+        )
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Question:
+    """`suggested` names one of the `choices`. `samples` are the keys of the samples that it is about."""
+
+    id: int
+    topic: str
+    text: str
+    evidence: list[str]
+    choices: list[Option]
+    suggested: str
+    file: str
+    load: int
+    asked_at: datetime
+    samples: list[int]
 
 
 @dataclass
@@ -19,6 +63,7 @@ class IngestReport:
     new_samples: int = 0
     new_values: int = 0
     corrections: int = 0
+    withdrawn: int = 0
     quarantined: int = 0
     flagged: int = 0
     loads: list[int] = field(default_factory=list)
@@ -27,6 +72,11 @@ class IngestReport:
     # The first few quarantined cells, each with its place and reason.
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
+    new_keys: list[int] = field(default_factory=list)
+    # Nothing was stored: this is what a load would do.
+    dry_run: bool = False
 
     @property
     def changed(self) -> bool:
@@ -38,15 +88,23 @@ class IngestReport:
             "new value": self.new_values,
             "correction": self.corrections,
         }
-        return ", ".join(counted(count, noun) for noun, count in counts.items())
+        withdrawn = f", {counted(self.withdrawn, 'value')} withdrawn" if self.withdrawn else ""
+        return ", ".join(counted(count, noun) for noun, count in counts.items()) + withdrawn
 
     @property
     def _noun(self) -> str:
         return "sample" if self.kind == "cement" else "test"
 
     def lines(self) -> list[str]:
-        total = f"{self.site} ({self.kind}) holds {counted(self.samples, self._noun)}"
+        holds = "would hold" if self.dry_run else "holds"
+        total = f"{self.site} ({self.kind}) {holds} {counted(self.samples, self._noun)}"
         lines = [*self._mapping_lines(), f"{total}: {self.news() if self.changed else 'nothing new'}."]
+        lines += [f"  {change.line()}" for change in self.changes[:_CHANGES_SHOWN]]
+        if (more := len(self.changes) - _CHANGES_SHOWN) > 0:
+            listed = (
+                "--json lists" if self.dry_run else f"day28 loads {self.loads[-1]} --site {self.site} lists"
+            )
+            lines.append(f"  and {more} more; {listed} them all")
         listing = f"day28 quarantine list --site {self.site}"
         if self.quarantined:
             lines.append(f"{counted(self.quarantined, 'value')} quarantined and not used; see {listing}")
@@ -60,7 +118,18 @@ class IngestReport:
                 f"Not recognised, so stored but not used: {', '.join(self.unmapped)}. "
                 "Say what each is with --map HEADER=COLUMN, HEADER=input or HEADER=keep."
             )
-        return lines + self.notes
+        return lines + self.notes + self.question_lines()
+
+    def question_lines(self) -> list[str]:
+        if not self.questions:
+            return []
+        asked = counted(len(self.questions), "question")
+        head = (
+            f"{asked} would be asked:"
+            if self.dry_run
+            else f"{asked} to answer; see day28 questions --site {self.site}"
+        )
+        return [head, *(f"  {question.text}" for question in self.questions[:FAULTS_SHOWN])]
 
     def _mapping_lines(self) -> list[str]:
         mapped = [each for each in self.mapping if each.use != "unmapped" or each.note]

@@ -99,22 +99,28 @@ def new_unmapped(workspace: Workspace, site_name: str, files: Sequence[LabFile])
 
 
 def mark_unchanged(connection: sa.Connection, site: Site, files: Sequence[LabFile]) -> None:
-    """A file is unchanged if it was loaded before, and nothing was corrected or undone since.
+    """A file is unchanged if it was loaded before, and no file or undo has had a say in its samples since.
 
-    Corrections by the unchanged files that follow it do not count, for they would be made again.
+    The unchanged files that follow it do not count, for they would have their say again.
     """
     reading, undone_at = Reading.saved(site.reading), loads.last_undo(connection, site)
-    following = {""}  # a typed correction has no digest, and stands against an unchanged file
+    following = {""}  # what was typed has no digest, and stands against an unchanged file
     for file in reversed(files):
         digest = file.digest(reading)
         since = loads.since_digest(connection, site, digest)
         file.unchanged = (
             bool(since)
             and (undone_at is None or undone_at < since[0].loaded_at)
-            and not any(load.summary["corrections"] and load.digest not in following for load in since[1:])
+            and not any(_bears_on(since[0], load) for load in since[1:] if load.digest not in following)
         )
         if file.unchanged:
             following.add(digest)
+
+
+def _bears_on(own: loads.Load, later: loads.Load) -> bool:
+    asked = own.summary.get("questions") or later.summary.get("questions")
+    changed = later.summary["corrections"] or later.summary.get("withdrawn")
+    return bool(asked or changed or own.id in later.summary.get("repeats", ()))
 
 
 def read_inputs(workspace: Workspace, site: Site, path: str | Path, options: ReadOptions) -> pd.DataFrame:

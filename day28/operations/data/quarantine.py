@@ -16,6 +16,7 @@ from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 from day28.validation.reader import read_frame
+from day28.validation.record import CELL, Record
 
 TYPED_IN = "typed in"
 
@@ -37,10 +38,31 @@ def enter_results(
 ) -> IngestReport:
     """Add or correct cells of a stored sample. An impossible value is refused, not quarantined."""
     with recording(workspace, site.name, site.kind, now, by=by) as recorder:
-        if loads.versions(recorder.connection, site, [int(key)]).empty:
-            raise NotFoundError(f"{site.name} has no sample {key}; it may belong to a load that was undone")
+        if len(sample_record(recorder, key).withdrawn_samples):
+            raise InputError("this sample is withdrawn; restore it first")
         _enter(recorder, key, values)
     return recorder.report
+
+
+def add_sample(
+    workspace: Workspace, site: Site, values: Mapping[str, Any], now: datetime, by: str = ""
+) -> IngestReport:
+    """A new sample, however like a stored one it is. An impossible value is refused."""
+    with recording(workspace, site.name, site.kind, now, by=by) as recorder:
+        recorder.add_table(
+            read_frame(TYPED_IN, pd.DataFrame([values]), context_of(recorder.site)), TYPED_IN, trust="all new"
+        )
+        _refuse_faults(recorder, recorder.report.new_keys[0], values)
+    return recorder.report
+
+
+def sample_record(recorder: Recorder, key: int) -> Record:
+    versions = loads.versions(recorder.connection, recorder.site, [int(key)])
+    if versions.empty:
+        raise NotFoundError(
+            f"{recorder.site.name} has no sample {key}; it may belong to a load that was undone"
+        )
+    return Record(recorder.site, versions)
 
 
 def correct(
@@ -67,7 +89,7 @@ def discard(workspace: Workspace, site: Site, fault_id: int, now: datetime, by: 
     """Treat a quarantined or flagged cell as not measured."""
     with recording(workspace, site.name, site.kind, now, by=by) as recorder:
         cell = _faulty_cell(recorder, fault_id)
-        recorder.add_cells(cell[:0], "discarded", leaving=cell.assign(sheet=None, row=None, cell=None))
+        recorder.add_cells(cell[:0], "discarded", leaving=cell[CELL].assign(reason="discarded"))
     return recorder.report
 
 
@@ -86,6 +108,10 @@ def _faulty_cell(recorder: Recorder, fault_id: int) -> pd.DataFrame:
 def _enter(recorder: Recorder, key: int, values: Mapping[str, Any]) -> None:
     cells = read_frame(TYPED_IN, pd.DataFrame([values]), context_of(recorder.site)).cells()
     recorder.add_cells(cells.drop(columns="position").assign(**{KEY: key, "row": None}), TYPED_IN)
+    _refuse_faults(recorder, key, values)
+
+
+def _refuse_faults(recorder: Recorder, key: int, values: Mapping[str, Any]) -> None:
     faults = quarantine.faults(recorder.connection, recorder.site)
     refused = faults[(faults[KEY] == key) & faults["column"].isin(list(values))]
     if len(refused):

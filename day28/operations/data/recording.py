@@ -1,144 +1,210 @@
-"""Adds one table or one corrected cell to a site's record, inside the caller's transaction."""
+"""Applies a load's plan to a site's record, inside the caller's transaction."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import DATE, SAMPLE_ID, describe
 from day28.domain.wording import counted
+from day28.operations.data import asking
+from day28.operations.data.adopting import Adopted, adopt
 from day28.operations.data.ingest_report import FAULTS_SHOWN, IngestReport
-from day28.storage import loads
+from day28.operations.data.lab_files import LabFile
+from day28.operations.data.listing import changes_in
+from day28.operations.data.site_past import past_of, record_around
+from day28.storage import loads, questions, saves, standing, validations
+from day28.storage.questions import Asked
 from day28.storage.results import KEY
 from day28.storage.sites import Site, update_site
 from day28.validation import changes
-from day28.validation.identity import NEW, fingerprints
-from day28.validation.options import Reading
-from day28.validation.table import LabTable, locate
-from day28.validation.vocabulary import header_key
+from day28.validation.identity import NEW
+from day28.validation.past import Past
+from day28.validation.plan import Ask, Plan, Trust, plan_load
+from day28.validation.record import CELL, Record, among
+from day28.validation.slip_questions import slips_to_ask
+from day28.validation.table import LabTable, locate, stacked
+
+RESTORED = "restored"
+
+
+@dataclass
+class _Load:
+    """One load on its way into the database."""
+
+    origin: str
+    record: Record
+    changed: pd.DataFrame
+    leaving: pd.DataFrame
+    asks: list[Ask] = field(default_factory=list)
+    moot: list[int] = field(default_factory=list)
+    new_keys: list[int] = field(default_factory=list)
+    digest: str = ""
+    summary: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
 class Recorder:
-    """Each call makes at most one load, and adds what it did to the `report`."""
+    """Each call makes at most one load, and adds what it did to the `report`.
+
+    The next load is recorded as the answer to the question in `answering`, so that one undo takes back both.
+    """
 
     connection: sa.Connection
     site: Site
     now: datetime
     by: str
     report: IngestReport
+    answering: tuple[Asked, str] | None = None
 
-    def add_table(self, table: LabTable, origin: str, digest: str = "") -> None:
-        """A file has a `digest`; a table that was typed or sent has none."""
-        before = self.site
-        retired = self._adopt_reading(table) if digest else self._adopt_spellings(table)
-        cells = table.cells()
-        cells["print"] = fingerprints(cells)
-        record = self.record_around(None if digest else self._namesakes(table))
-        matching = record.match(
-            cells, loads.workbooks(self.connection, self.site), origin if digest else None, self.site
+    def add_table(
+        self, table: LabTable, origin: str, file: LabFile | None = None, trust: Trust = "ask"
+    ) -> None:
+        """A table that was typed or sent has no `file`."""
+        adopted, digest = (
+            adopt(self.site, table, file is not None),
+            file.digest(table.reading) if file else "",
         )
-        keys, new = matching.keys, np.flatnonzero(matching.keys == NEW)
-        new_keys = loads.add_samples(self.connection, self.site, len(new), matching.workbook)
-        keys[new] = new_keys
-        cells[KEY] = keys[cells.pop("position")]
-
-        changed, overruled = changes.differences(cells, record)
-        del cells  # among the largest things in memory, and no longer needed
-        if overruled:
-            self.report.notes.append(
-                f"{origin} still has the old value in {counted(overruled, 'cell')} corrected in day28; "
-                "the correction stands."
+        past = past_of(self.connection, self.site, adopted, table, origin, digest)
+        plan = plan_load(table, past, file is not None, trust)
+        if file and plan.holds_the_file:
+            load_id = self._store(
+                _Load(origin, past.record, plan.changed, plan.leaving, digest=digest), asked=1
             )
-        leaving = record.latest[record.latest["name"].isin(retired) & record.latest[KEY].isin(keys)]
-        said = (before.reading.get("mapping", {}), before.own_inputs)
-        if len(changed) or len(leaving) or said != (self.site.reading["mapping"], self.site.own_inputs):
-            added = changes.new_versions(changed, leaving, record, self.site, self.now)
-            self._add_load(added, new_keys, origin, digest, before)
+            return self._asked([asking.hold_file(self.connection, self.site, load_id, plan.asks[0], file)])
+
+        keys, new = plan.matching.keys, np.flatnonzero(plan.matching.keys == NEW)
+        keys[new] = new_keys = loads.add_samples(self.connection, self.site, len(new))
+        plan.changed[KEY] = keys[plan.changed.pop("position")]
+        latest = past.record.latest
+        leaving = stacked(
+            [latest.loc[latest["name"].isin(adopted.retired) & latest[KEY].isin(keys), CELL], plan.leaving]
+        )
+        load = _Load(origin, past.record, plan.changed, leaving, plan.asks, plan.moot, new_keys, digest)
+        self._note(plan, table, adopted, origin)
+        doubts = asking.weigh_doubts(self.connection, self.site, table, file, digest, plan.matching.resave)
+        if (self.site.reading, self.site.own_inputs) != (adopted.site.reading, adopted.site.own_inputs):
+            # Undoing the load puts back what the site knew of its files before.
+            load.summary["before"] = {"reading": self.site.reading, "own_inputs": self.site.own_inputs}
+            self.site = update_site(
+                self.connection, self.site, reading=adopted.site.reading, own_inputs=adopted.site.own_inputs
+            )
+        news = (load.changed, load.leaving, load.asks, load.moot, doubts.raised, doubts.outdated)
+        if any(map(len, news)) or adopted.remapped or self.answering:
+            load.summary["repeats"] = plan.matching.resave.repeats
+            load_id = self._store(load, asked=len(doubts.raised))
+            if file:
+                self._asked(asking.hold_doubts(self.connection, load_id, doubts, file))
+                self._remember_save(load_id, keys[keys >= 0], plan.partial, past)
+        return None
 
     def add_cells(self, cells: pd.DataFrame, origin: str, leaving: pd.DataFrame | None = None) -> None:
-        """Cells of known samples, even if the record has them already. Those `leaving` are withdrawn."""
+        """Cells of known samples, even if the record has them already. Those `leaving` are withdrawn.
+
+        Cells without a key are new samples, one for each `position`.
+        """
         leaving = cells[:0] if leaving is None else leaving
-        record = self.record_around([*cells[KEY], *leaving[KEY]])
-        added = changes.new_versions(cells, leaving, record, self.site, self.now)
-        self._add_load(added, [], origin, "", self.site)
+        new = cells[KEY].isna().to_numpy()
+        rows, positions = pd.factorize(cells.loc[new, "position"]) if new.any() else ([], [])
+        new_keys = loads.add_samples(self.connection, self.site, len(positions))
+        keys = cells[KEY].fillna(0).to_numpy(dtype="int64", copy=True)
+        keys[new] = np.array(new_keys, dtype="int64")[rows]
+        cells, leaving = cells.assign(**{KEY: keys}), leaving.astype({KEY: "int64"})
+        record = record_around(self.connection, self.site, [*keys.tolist(), *leaving[KEY]])
+        self._store(_Load(origin, record, cells, leaving, new_keys=new_keys))
 
-    def record_around(self, keys: Collection[int] | None) -> changes.Record:
-        """These samples and the newest, which show what is usual; or all of them."""
-        if keys is not None:
-            keys = {*keys, *loads.newest_keys(self.connection, self.site, changes.SAMPLES_FOR_HABIT)}
-        return changes.Record(loads.versions(self.connection, self.site, keys))
+    def raise_questions(self, asks: Sequence[Ask], origin: str) -> None:
+        record = record_around(self.connection, self.site, [])
+        self._store(_Load(origin, record, record.latest[:0], record.latest[:0], list(asks)))
 
-    def _namesakes(self, table: LabTable) -> list[int] | None:
-        """Where every row has an id and the site's samples do too, only those with the ids can be meant."""
-        ids = table.values.get(SAMPLE_ID)
-        if ids is None or ids.isna().any() or loads.lacks_column(self.connection, self.site, SAMPLE_ID):
-            return None
-        return loads.keys_with(self.connection, self.site, SAMPLE_ID, ids.unique().tolist())
-
-    def _adopt_spellings(self, table: LabTable) -> set[str]:
-        reading = replace(Reading.saved(self.site.reading), spellings=table.reading.spellings)
-        self._save(table, reading)
-        return set()
-
-    def _adopt_reading(self, table: LabTable) -> set[str]:
-        """Save how the file was read. Returns the columns that its headers no longer fill."""
-        seen, retired = Reading.saved(self.site.reading).seen, set()
-        for each in table.mapping:
-            earlier, current = (
-                known.get(header_key(each.header), {}) for known in (seen, table.reading.seen)
-            )
-            if earlier != current or (each.use == "input" and not self.site.is_input(each.column)):
-                self.report.mapping.append(each)
-            retired.add(earlier.get("column", ""))
-        self._save(table, table.reading)
-        return retired - {each.column for each in table.mapping} - set(table.values)
-
-    def _save(self, table: LabTable, reading: Reading) -> None:
-        uses = {each.column: each.use for each in table.mapping if not describe(each.column, table.kind)}
-        own = [
-            name
-            for name in dict.fromkeys([*self.site.own_inputs, *uses])
-            if uses.get(name, "input") == "input"
-        ]
-        own = [name for name in own if name in self.site.own_inputs or name in table.values]
-        if (reading.stored(), own) != (self.site.reading, self.site.own_inputs):
-            self.site = update_site(self.connection, self.site, reading=reading.stored(), own_inputs=own)
+    def _note(self, plan: Plan, table: LabTable, adopted: Adopted, origin: str) -> None:
+        self.report.mapping += adopted.mapping
         unmapped = [each.header for each in table.mapping if each.use == "unmapped"]
         self.report.unmapped = list(dict.fromkeys(self.report.unmapped + unmapped))
         self.report.notes += table.notes
-        if table.kind == "cement" and DATE["cement"] not in table.values and not self.report.samples:
+        if table.kind == "cement" and "sampled_at" not in table.values and not self.report.samples:
             self.report.notes.append(
                 "There are no dates: rows are learned in order, and cannot be monitored."
             )
+        if plan.overruled:
+            self.report.notes.append(
+                f"{origin} still has the old value in {counted(plan.overruled, 'cell')} corrected or "
+                "withdrawn in day28; that decision stands."
+            )
 
-    def _add_load(
-        self, added: pd.DataFrame, new_keys: list[int], origin: str, digest: str, before: Site
-    ) -> None:
-        first_load = loads.first_load_at(self.connection, self.site) or self.now
-        added["known_at"] = changes.known_at(added, new_keys, self.site, first_load, self.now)
-        quarantined = added[added["status"] == "quarantined"]
+    def _remember_save(self, load_id: int, keys: np.ndarray, partial: bool, past: Past) -> None:
+        if len(keys):
+            accounted_for = pd.Index(np.union1d(keys, past.record.withdrawn_samples))
+            covered = [
+                save.load_id for save in past.saves if (accounted_for.get_indexer(save.keys) >= 0).all()
+            ]
+            saves.add(self.connection, load_id, keys, partial, covered)
+
+    def _store(self, load: _Load, asked: int = 0) -> int:
+        """Check the cells, hold back the slips, and write it all. `asked` questions will follow."""
+        connection, record = self.connection, load.record
+        judged = changes.judge(
+            load.changed, load.leaving, record, loads.loaded_at(connection, self.site), self.now
+        )
+        added, slips = judged.versions, slips_to_ask(judged.versions, record, self.now)
+        for cells in slips:
+            load.asks.append(Ask("slip", {"slip": cells["slip"].iloc[0]}, cells))
+        if slips:
+            held = added.index.isin(pd.concat(slips).index) & (added["status"] != "quarantined")
+            load.moot += asking.overtaken(connection, self.site, added[held])
+            added = added[~held]
+        added = changes.with_withdrawals(added, load.leaving, record, restoring=load.origin == RESTORED)
+        first_load = loads.first_load_at(connection, self.site) or self.now
+        added = added.assign(known_at=changes.known_at(added, load.new_keys, self.site, first_load, self.now))
+
+        gone = (added["status"] == "withdrawn").to_numpy()
         counts = {
-            "new_samples": len(new_keys),
+            "new_samples": len(load.new_keys),
             "new_values": int((added["fresh"] & ~added["corrects"]).sum()),
             "corrections": int(added["corrects"].sum()),
-            "quarantined": len(quarantined),
+            "withdrawn": int(added["reason"][gone].notna().sum()),
+            "quarantined": int((added["status"] == "quarantined").sum()),
             "flagged": int((added["status"] == "flagged").sum()),
         }
-        # Undoing the load puts back what the site knew of its files before.
-        summary: dict[str, object] = dict(counts)
-        if (before.reading, before.own_inputs) != (self.site.reading, self.site.own_inputs):
-            summary["before"] = {"reading": before.reading, "own_inputs": before.own_inputs}
-        load = {"file": origin, "digest": digest, "loaded_at": self.now, "loaded_by": self.by}
-        self.report.loads.append(loads.add_load(self.connection, self.site, added, summary=summary, **load))
+        summary = {**counts, "questions": len(load.asks) + asked, **load.summary}
+        stamp = {"file": load.origin, "digest": load.digest, "loaded_at": self.now, "loaded_by": self.by}
+        load_id = loads.add_load(connection, self.site, added, summary=summary, **stamp)
+        validations.add(connection, load_id, judged.validation)
+        if answered := self.answering:
+            questions.record_answer(connection, *answered, load_id)
+            self.answering = None
+        overtaken = (
+            asking.overtaken(connection, self.site, added[added["fresh"].to_numpy(bool) | gone])
+            if len(record.versions)
+            else []
+        )
+        questions.drop_cells(connection, {*load.moot, *overtaken}, load_id)
+        self._asked([asking.hold_cells(connection, load_id, ask) for ask in load.asks])
+        if gone.any() or load.moot or overtaken or answered or among(added, record.withdrawn, CELL).any():
+            self.report.notes += standing.review(connection, self.site, self.now, self.by).notes
+        self._report(load_id, load, added, counts)
+        return load_id
 
+    def _asked(self, ids: Collection[int]) -> None:
+        self.report.questions += asking.worded_by_id(self.connection, self.site, ids)
+
+    def _report(self, load_id: int, load: _Load, added: pd.DataFrame, counts: dict[str, int]) -> None:
+        report = self.report
+        report.loads.append(load_id)
+        report.new_keys += load.new_keys
         for name, count in counts.items():
-            setattr(self.report, name, getattr(self.report, name) + count)
-        shown = quarantined.head(FAULTS_SHOWN - len(self.report.faults)).astype({"row": "Int64"})
+            setattr(report, name, getattr(report, name) + count)
+        if counts["corrections"] or counts["withdrawn"]:
+            report.changes += changes_in(self.connection, self.site, load_id)
+        shown = (
+            added[added["status"] == "quarantined"]
+            .head(FAULTS_SHOWN - len(report.faults))
+            .astype({"row": "Int64"})
+        )
         for fault in shown.astype(object).where(shown.notna(), None).itertuples():
-            place = locate(origin, fault.sheet, fault.cell and f"{fault.cell}{fault.row}", fault.row)
+            place = locate(load.origin, fault.sheet, fault.cell and f"{fault.cell}{fault.row}", fault.row)
             withdrawn = "; the value that it replaces is no longer used" if fault.corrects else ""
-            self.report.faults.append(f"{place}: {fault.reason}{withdrawn}")
+            report.faults.append(f"{place}: {fault.reason}{withdrawn}")

@@ -1,13 +1,30 @@
 """Listing a site's loads, and taking a wrong one back. Its rows stay on record, unused."""
 
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import sqlalchemy as sa
 
 from day28.domain.errors import InputError, NotFoundError
+from day28.operations.data.ingest_report import Change
+from day28.operations.data.listing import changes_in
 from day28.operations.locks import site_lock
-from day28.storage import loads
+from day28.storage import loads, standing
 from day28.storage.loads import Load
-from day28.storage.sites import Site, update_site
+from day28.storage.sites import Site, read_sites, update_site
 from day28.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Undoing:
+    """All that goes with a load: the later `loads` that built on it, the `mapping` that they brought,
+    the `samples` that vanish, and the `models` that learned from them. `notes` say what is served instead."""
+
+    loads: list[Load]
+    mapping: list[str]
+    samples: int
+    models: list[str]
+    notes: list[str]
 
 
 def list_loads(workspace: Workspace, site: Site) -> list[Load]:
@@ -16,32 +33,90 @@ def list_loads(workspace: Workspace, site: Site) -> list[Load]:
         return loads.all_loads(connection, site)
 
 
-def undo_load(
-    workspace: Workspace, site: Site, load_id: int | None, now: datetime, with_later: bool = False
-) -> list[Load]:
-    """Undo a load, by default the newest, and return all that were undone.
+def load_changes(workspace: Workspace, site: Site, load_id: int) -> list[Change]:
+    """What a load corrected and withdrew, old value beside new."""
+    with workspace.read() as connection:
+        if (
+            not (load := next((each for each in loads.all_loads(connection, site, load_id)), None))
+            or load.id != load_id
+        ):
+            raise NotFoundError(f"{site.name} has no load {load_id}; see day28 loads --site {site.name}")
+        changed = load.summary["corrections"] or load.summary.get("withdrawn")
+        return changes_in(connection, site, load_id) if changed else []
+
+
+def undo_preview(workspace: Workspace, site: Site, load_id: int | None) -> Undoing:
+    """What `undo` would take, with the later loads. Nothing is changed."""
+    with workspace.write() as connection:
+        undoing = _undo(connection, site, load_id, datetime.now(UTC), with_later=True, by="")
+        connection.rollback()
+    return undoing
+
+
+def undo(
+    workspace: Workspace,
+    site: Site,
+    load_id: int | None,
+    now: datetime,
+    with_later: bool = False,
+    by: str = "",
+) -> Undoing:
+    """Undo a load, by default the newest.
 
     A later load stores only what it added, so one that built on these samples cannot stand alone.
     """
     with site_lock(workspace, site.name), workspace.write() as connection:
-        standing = {load.id: load for load in loads.all_loads(connection, site) if not load.undone_at}
-        undone = [max(standing, default=0) if load_id is None else load_id]
-        if undone[0] not in standing:
-            which = "load" if load_id is None else f"load {load_id}"
-            raise NotFoundError(f"{site.name} has no {which} to undo; see day28 loads --site {site.name}")
-        for each in undone:
-            undone += [later for later in loads.building_on(connection, site, each) if later not in undone]
-            if len(undone) > 1 and not with_later:
-                raise InputError(
-                    f"later loads ({', '.join(map(str, undone[1:6]))}) added to the samples of load {each}; "
-                    "add --with-later to undo them too, then load the right file again"
-                )
-        # An undo that waited for a load comes after it, or that file would pass for unchanged.
-        loads.mark_undone(connection, undone, max(now, *(load.loaded_at for load in standing.values())))
-        # The mapping that a load brought goes with it, unless a later load has relied on it.
-        for load in reversed(standing.values()):
-            if load.id not in undone:
-                break
-            if "before" in load.summary:
-                update_site(connection, site, **load.summary["before"])
-    return [standing[each] for each in sorted(undone)]
+        return _undo(connection, site, load_id, now, with_later, by)
+
+
+def undo_load(
+    workspace: Workspace,
+    site: Site,
+    load_id: int | None,
+    now: datetime,
+    with_later: bool = False,
+    by: str = "",
+) -> list[Load]:
+    return undo(workspace, site, load_id, now, with_later, by).loads
+
+
+def _undo(
+    connection: sa.Connection, site: Site, load_id: int | None, now: datetime, with_later: bool, by: str
+) -> Undoing:
+    site = next(each for each in read_sites(connection) if each.id == site.id)
+    live = {load.id: load for load in loads.all_loads(connection, site) if not load.undone_at}
+    undone = [max(live, default=0) if load_id is None else load_id]
+    if undone[0] not in live:
+        which = "load" if load_id is None else f"load {load_id}"
+        raise NotFoundError(f"{site.name} has no {which} to undo; see day28 loads --site {site.name}")
+    for each in undone:
+        undone += [later for later in loads.building_on(connection, site, each) if later not in undone]
+        if len(undone) > 1 and not with_later:
+            raise InputError(
+                f"later loads ({', '.join(map(str, undone[1:6]))}) added to the samples of load {each}; "
+                "add --with-later to undo them too, then load the right file again"
+            )
+    samples = loads.count_samples(connection, site)
+    # An undo that waited for a load comes after it, or that file would pass for unchanged.
+    loads.mark_undone(connection, undone, max(now, *(load.loaded_at for load in live.values())))
+    # The mapping that a load brought goes with it, unless a later load has relied on it.
+    after = site
+    for load in reversed(live.values()):
+        if load.id not in undone:
+            break
+        if "before" in load.summary:
+            after = update_site(connection, site, **load.summary["before"])
+    kept = after.reading.get("mapping", {})
+    mapping = [
+        f"{header} as {column}"
+        for header, column in site.reading.get("mapping", {}).items()
+        if kept.get(header) != column
+    ]
+    review = standing.review(connection, after, now, by)
+    models = [
+        version if name == site.name else f"{version} of {name}"
+        for name, versions in review.withdrawn.items()
+        for version in versions
+    ]
+    vanished = max(samples - loads.count_samples(connection, site), 0)
+    return Undoing([live[each] for each in sorted(undone)], mapping, vanished, models, review.notes)

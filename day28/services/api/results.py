@@ -1,5 +1,7 @@
 """Results from another system, such as a LIMS, validated and stored as a file's are."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from difflib import get_close_matches
 from typing import Annotated
@@ -9,13 +11,13 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
 from day28.domain.columns import AGE, SAMPLE_ID, WATER, components, usual_names
-from day28.domain.errors import Day28Error
 from day28.domain.requests import Entered
-from day28.operations.data.ingest import ingest_table
-from day28.operations.forecasting.forecast import issue_forecasts
+from day28.operations.data import ingest_report
+from day28.operations.data.ingest import IngestReport, ingest_table
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.monitor import raise_alerts
 from day28.operations.running import jobs
+from day28.operations.running.after_change import after_change
 from day28.operations.training.due import training_due
 from day28.services.dashboard import worker
 from day28.services.dependencies import CurrentSite, CurrentWorkspace, Editor
@@ -48,6 +50,13 @@ class Stored(BaseModel):
     new_samples: int
     new_values: int
     corrections: int
+    withdrawn: int
+    changes: list[ingest_report.Change] = Field(
+        description="What was corrected or withdrawn, old beside new."
+    )
+    questions: list[ingest_report.Question] = Field(
+        description="What has two readings, and waits for an answer."
+    )
     quarantined: int = Field(description="Impossible values, which are kept apart and never used.")
     flagged: int = Field(description="Unusual values, which are used.")
     faults: list[str] = Field(description="The first few quarantined values, each with its reason.")
@@ -57,37 +66,58 @@ class Stored(BaseModel):
     notes: list[str]
 
 
+@dataclass
+class _Change:
+    """A request that changes the record, and what follows it."""
+
+    workspace: CurrentWorkspace
+    site: CurrentSite
+    user: Editor
+    start_worker: Annotated[worker.Starter, Depends(worker.starter)]
+
+    @property
+    def by(self) -> str:
+        return self.user.name
+
+    def made(self, change: Callable[[datetime], IngestReport]) -> Stored:
+        workspace, name = self.workspace, self.site.name
+        with site_lock(workspace, name):
+            # Read once the lock is held, so that a load which waited is not dated before the one ahead of it.
+            now = datetime.now(UTC)
+            report = change(now)
+            if report.dry_run:
+                return Stored.model_validate({**vars(report), "forecasts_issued": 0, "training_due": None})
+            if report.changed:
+                raise_alerts(workspace, name, now)
+            issued, problems = after_change(workspace, name, now)
+            report.notes += problems
+            site = get_site(workspace, name)
+            due = training_due(workspace, site, now)
+        if due and report.changed:
+            # Training takes minutes and gigabytes, so it is left to the dashboard's worker.
+            jobs.ask_for(workspace, site, "update", now, self.by)
+            self.start_worker(workspace)
+        return Stored.model_validate(
+            {**vars(report), "forecasts_issued": issued, "training_due": due or None}
+        )
+
+
+Change = Annotated[_Change, Depends()]
+
+
 @router.post("/results")
-def submit_results(
-    workspace: CurrentWorkspace,
-    site: CurrentSite,
-    user: Editor,
-    sent: Results,
-    start_worker: Annotated[worker.Starter, Depends(worker.starter)],
-) -> Stored:
-    """Store results, then issue fresh forecasts and raise alerts. Sending the same again changes nothing."""
-    table = _table(sent.samples)
+def submit_results(change: Change, sent: Results, dry_run: bool = False) -> Stored:
+    """Store results, then issue fresh forecasts and raise alerts. Sending the same again changes nothing.
+
+    With `dry_run` the answer says what would be stored, and nothing is.
+    """
+    workspace, site, table = change.workspace, change.site, _table(sent.samples)
     if site.kind == "concrete":
         _refuse_misspelt_components(workspace, site, components(table))
         _require_mixes(sent.samples)
-    with site_lock(workspace, site.name):
-        # Read once the lock is held, so that a load which waited is not dated before the one ahead of it.
-        now = datetime.now(UTC)
-        report = ingest_table(workspace, site.name, table, now, "API", by=user.name)
-        issued, site = 0, get_site(workspace, site.name)
-        try:
-            if site.champion:
-                issued = issue_forecasts(workspace, site.name, now)
-            if report.changed:
-                raise_alerts(workspace, site.name, now)
-        except Day28Error as error:
-            report.notes.append(f"The results are stored, but {error}")
-        due = training_due(workspace, site, now)
-    if due and report.changed:
-        # Training takes minutes and gigabytes, so it is left to the process that does the dashboard's jobs.
-        jobs.ask_for(workspace, site, "update", now, user.name)
-        start_worker(workspace)
-    return Stored.model_validate({**vars(report), "forecasts_issued": issued, "training_due": due or None})
+    return change.made(
+        lambda now: ingest_table(workspace, site.name, table, now, "API", by=change.by, dry_run=dry_run)
+    )
 
 
 def _table(rows: list[dict[str, object]]) -> pd.DataFrame:

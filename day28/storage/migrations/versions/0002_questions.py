@@ -11,8 +11,13 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _table(
-        "saves", {"load_id": "loads"}, {}, _required("sample_keys", sa.JSON), _required("partial", sa.Boolean)
+        "saves",
+        {"load_id": "loads"},
+        {"covered_in": "loads"},
+        _required("sample_keys", sa.JSON),
+        _required("partial", sa.Boolean),
     )
+    _workbooks_as_saves()
     _table("validations", {"load_id": "loads"}, {}, _required("result", sa.JSON))
     _table(
         "questions",
@@ -53,6 +58,26 @@ def upgrade() -> None:
     op.add_column("alerts", sa.Column("kind", sa.Text, nullable=False, server_default="change"))
     op.add_column("alerts", sa.Column("facts", sa.JSON))
     op.execute("""UPDATE alerts SET kind = 'damage' WHERE "column" = 'model'""")
+
+
+def _workbooks_as_saves() -> None:
+    """A sample used to name its workbook. Each workbook becomes a save, of the last load that added to it."""
+    rows = op.get_bind().exec_driver_sql(
+        "SELECT samples.site_id, samples.workbook, samples.id, min(loads.id) FROM samples"
+        " JOIN results ON results.sample_key = samples.id JOIN loads ON loads.id = results.load_id"
+        " WHERE samples.workbook IS NOT NULL AND loads.undone_at IS NULL"
+        " GROUP BY samples.site_id, samples.workbook, samples.id ORDER BY samples.id"
+    )
+    saves: dict[tuple[int, str], dict[str, Any]] = {}
+    for site, workbook, key, load in rows:
+        save = saves.setdefault((site, workbook), {"sample_keys": [[key, key]], "partial": False})
+        save["load_id"] = load
+        if key - save["sample_keys"][-1][1] > 1:
+            save["sample_keys"].append([key, key])
+        save["sample_keys"][-1][1] = key
+    columns = sa.column("load_id"), sa.column("sample_keys", sa.JSON), sa.column("partial", sa.Boolean)
+    op.bulk_insert(sa.table("saves", *columns), sorted(saves.values(), key=lambda save: save["load_id"]))
+    op.drop_column("samples", "workbook")
 
 
 def _required(name: str, holds: Any) -> sa.Column[Any]:

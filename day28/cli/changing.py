@@ -1,0 +1,50 @@
+"""What the commands that change the record share: the site's lock, and what follows the change."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from day28.cli.options import author, turn_at
+from day28.cli.terminal import progress, say, say_json
+
+if TYPE_CHECKING:
+    from day28.operations.data.ingest import IngestReport
+    from day28.storage.sites import Site
+    from day28.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Turn:
+    workspace: "Workspace"
+    site: "Site"
+    now: datetime
+    by: str
+
+
+@contextmanager
+def changing(workspace: "Workspace", site: str) -> Iterator[Turn]:
+    """Afterwards, withdrawn models are replaced, open samples are forecast and alarms are sounded."""
+    from day28.operations.running.after_change import after_change
+    from day28.storage.sites import get_site
+
+    with turn_at(workspace, site) as now:
+        yield Turn(workspace, get_site(workspace, site), now, author())
+        replace_models(workspace, now)
+        for problem in after_change(workspace, site, now, progress)[1]:
+            progress(problem)
+
+
+def replace_models(workspace: "Workspace", now: datetime) -> None:
+    from day28.operations.training.replacing import replace_withdrawn
+
+    for line in replace_withdrawn(workspace, now, author(), progress):
+        progress(line)
+
+
+def say_report(report: "IngestReport", as_json: bool = False) -> None:
+    if as_json:
+        say_json(report)
+    else:
+        say("\n".join(report.lines()))

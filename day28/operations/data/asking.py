@@ -1,0 +1,101 @@
+"""Stores a load's questions, with the cells or the file that wait for each answer."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass, field
+
+import pandas as pd
+import sqlalchemy as sa
+
+from day28.operations.data.ingest_report import Question
+from day28.operations.data.lab_files import LabFile
+from day28.operations.data.question_wording import worded
+from day28.operations.data.site_past import held_cells
+from day28.storage import loads, questions
+from day28.storage.results import KEY
+from day28.storage.sites import Site
+from day28.validation.doubts import Doubt
+from day28.validation.plan import Ask
+from day28.validation.record import CELL, among
+from day28.validation.resaving import Resave
+from day28.validation.table import LabTable
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """The reader's doubts that a file is to be held for, each with its open question if there is one.
+
+    `outdated` are the ids of the held files that it replaces.
+    """
+
+    raised: list[tuple[Doubt, int | None]] = field(default_factory=list)
+    outdated: list[int] = field(default_factory=list)
+
+
+def hold_cells(connection: sa.Connection, load_id: int, ask: Ask) -> int:
+    assert ask.cells is not None
+    question = questions.ask(connection, load_id, ask.topic, ask.details)
+    questions.hold_cells(connection, question, ask.cells)
+    return question
+
+
+def hold_file(connection: sa.Connection, site: Site, load_id: int, ask: Ask, file: LabFile) -> int:
+    """Later files of the same name wait with the first, in their order."""
+    waiting = [
+        each.id
+        for each in questions.unanswered(connection, site)
+        if (each.topic, each.file) == (ask.topic, file.name)
+    ]
+    question = waiting[0] if waiting else questions.ask(connection, load_id, ask.topic, ask.details)
+    questions.hold_file(connection, question, load_id, asdict(file.options), file.content)
+    return question
+
+
+def weigh_doubts(
+    connection: sa.Connection, site: Site, table: LabTable, file: LabFile | None, digest: str, resave: Resave
+) -> Doubts:
+    """A doubt is asked about once. Its question keeps the newest save of each workbook that has it."""
+    if not file:
+        return Doubts()
+    asked = {each.id: each for each in questions.standing(connection, site) if each.topic == "reading"}
+    raised = {doubt.key: doubt for doubt in table.doubts}
+    open_by_key = {each.details["key"]: each.id for each in asked.values() if each.answer is None}
+    outdated, settled = [], set()
+    for held in questions.files_of(connection, asked.values()):
+        question, namesake = asked[held.question_id], held.name == file.name
+        resaved = held.load_id in resave.repeats or (namesake and bool(resave.repeats))
+        if not resaved and not (namesake and questions.content_of(connection, held) == file.content):
+            continue
+        if question.details["key"] in raised and (question.answer or held.digest == digest):
+            settled.add(question.details["key"])
+        else:
+            outdated.append(held.id)
+    return Doubts([(raised[key], open_by_key.get(key)) for key in raised if key not in settled], outdated)
+
+
+def hold_doubts(connection: sa.Connection, load_id: int, doubts: Doubts, file: LabFile) -> list[int]:
+    questions.drop_files(connection, doubts.outdated, load_id)
+    ids = [
+        question or questions.ask(connection, load_id, "reading", asdict(doubt))
+        for doubt, question in doubts.raised
+    ]
+    for question in ids:
+        # The site has taken up the other options, and may have changed them by the time of the answer.
+        options = {"encoding": file.options.encoding, "sheets": file.options.sheets}
+        questions.hold_file(connection, question, load_id, options, file.content)
+    return ids
+
+
+def overtaken(connection: sa.Connection, site: Site, versions: pd.DataFrame) -> list[int]:
+    """The ids of the cells in question that these new `versions` leave nothing to ask about."""
+    held = held_cells(connection, site)
+    held = held[held["open"] & (held["topic"] != "identity")]
+    withdrawn = loads.withdrawn_keys(connection, site) if len(held) else []
+    return held.loc[among(held, versions, CELL) | held[KEY].isin(withdrawn), "id"].tolist()
+
+
+def worded_by_id(connection: sa.Connection, site: Site, ids: Collection[int]) -> list[Question]:
+    if not ids:
+        return []
+    return worded(
+        connection, site, [each for each in questions.unanswered(connection, site) if each.id in ids]
+    )

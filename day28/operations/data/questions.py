@@ -1,0 +1,122 @@
+"""The open questions of a site, and answering one."""
+
+from dataclasses import replace
+from datetime import datetime
+
+import pandas as pd
+
+from day28.domain.errors import InputError, NotFoundError
+from day28.operations.data.ingest import recording
+from day28.operations.data.ingest_report import IngestReport, Option, Question
+from day28.operations.data.lab_files import LabFile, context_of
+from day28.operations.data.question_wording import worded
+from day28.operations.data.recording import Recorder
+from day28.operations.data.site_past import record_around
+from day28.storage import questions
+from day28.storage.questions import WHOLE_SAMPLE, Asked, is_blank
+from day28.storage.results import KEY
+from day28.storage.sites import Site
+from day28.storage.workspace import Workspace
+from day28.validation.options import ReadOptions
+from day28.validation.plan import Trust
+from day28.validation.record import CELL, PLACE, among, fingerprints
+from day28.validation.table import stacked
+
+__all__ = ["Option", "Question", "answer", "low_readings", "open_questions"]
+
+_NO_PLACE = dict.fromkeys(PLACE)
+
+
+def open_questions(workspace: Workspace, site: Site) -> list[Question]:
+    """Oldest first."""
+    with workspace.read() as connection:
+        asked = questions.unanswered(connection, site)
+        return worded(connection, site, asked) if asked else []
+
+
+def low_readings(workspace: Workspace, site: Site) -> pd.DataFrame:
+    """By sample and strength, the lowest reading of each strength that is in question."""
+    with workspace.read() as connection:
+        asked = questions.unanswered(connection, site)
+        if not asked:
+            return pd.DataFrame(index=pd.Index([], dtype="int64", name=KEY))
+        cells = questions.cells_of(connection, asked)
+    cells = cells.assign(low=cells[["number", "likely"]].min(axis="columns")).dropna(subset=[KEY, "low"])
+    cells = cells[[name.endswith("_mpa") for name in cells["name"]]] if len(cells) else cells
+    return cells.astype({KEY: "int64"}).groupby(CELL)["low"].min().unstack().rename_axis(columns=None)
+
+
+def answer(
+    workspace: Workspace, site: Site, question_id: int, choice: str, now: datetime, by: str = ""
+) -> IngestReport:
+    """Settle a question by the name of one of its choices. That is a load, and can be undone as one."""
+    with recording(workspace, site.name, site.kind, now, by=by) as recorder:
+        connection, site = recorder.connection, recorder.site
+        asked = next(
+            (each for each in questions.unanswered(connection, site) if each.id == question_id), None
+        )
+        if asked is None:
+            raise NotFoundError(
+                f"{site.name} has no open question {question_id}; it may have been answered, or settled by a "
+                f"later save; see day28 questions --site {site.name}"
+            )
+        names = [option.name for option in worded(connection, site, [asked])[0].choices]
+        if choice not in names:
+            raise InputError(f"{choice!r} is no answer to question {question_id}; use {' or '.join(names)}")
+        recorder.answering = asked, choice
+        cells, origin = questions.cells_of(connection, [asked]), f"answer {asked.id}: {choice}"
+        if choice in ("keep", "ignore") and asked.topic != "reading":
+            recorder.add_cells(cells[:0], origin)
+        elif files := questions.files_of(connection, [asked]):
+            _load_held_files(recorder, asked, choice, files)
+        else:
+            _apply(recorder, asked, choice, cells, origin)
+    return recorder.report
+
+
+def _load_held_files(recorder: Recorder, asked: Asked, choice: str, files: list[questions.HeldFile]) -> None:
+    chosen = next(
+        (each["options"] for each in asked.details.get("choices", ()) if each["name"] == choice), {}
+    )
+    trusts: dict[str, Trust] = {"load": "as it is", "new": "all new"}
+    trust = "ask" if asked.topic == "reading" else trusts[choice]
+    for held, content in [(held, questions.content_of(recorder.connection, held)) for held in files]:
+        options = ReadOptions(**{**held.options, **{name: value for name, value in chosen.items() if value}})
+        file = LabFile(held.name, recorder.site.kind, content, replace(options, sheets=tuple(options.sheets)))
+        recorder.add_table(file.read(context_of(recorder.site)), file.name, file, trust)
+        # The first file's samples are on record by now, and a later save must not add them again.
+        trust = "as it is" if trust == "all new" else trust
+
+
+def _apply(recorder: Recorder, asked: Asked, choice: str, cells: pd.DataFrame, origin: str) -> None:
+    if asked.topic == "slip":
+        likely = cells.assign(number=cells["likely"], written=None, **_NO_PLACE)
+        return recorder.add_cells(likely if choice == "likely" else cells.assign(status="confirmed"), origin)
+    candidates = asked.details.get("candidates", [])
+    if choice.startswith("same") and candidates:
+        cells[KEY] = candidates[int(choice.removeprefix("same") or 1) - 1]
+    stored = record_around(recorder.connection, recorder.site, cells[KEY].dropna().astype(int)).latest
+    cells[KEY], cells["print"] = cells[KEY].fillna(-1).astype("int64"), fingerprints(cells)
+    blank = is_blank(cells)
+    if choice == "confirm":
+        return recorder.add_cells(stored[among(stored, cells, CELL)].assign(status="confirmed"), origin)
+
+    whole = cells.loc[cells["name"] == WHOLE_SAMPLE, KEY] if choice != "replace" else candidates[:1]
+    gone = stored[stored[KEY].isin(whole) | among(stored, cells[blank], CELL)]
+    gone = gone.assign(reason=f"on the answer to question {asked.id}")
+    values = cells[~blank]
+    if asked.topic == "corrections" and choice == "new":
+        values = _whole_rows(values, stored)
+    if choice in ("new", "replace"):
+        values = values.assign(**{KEY: -1})
+    elif asked.topic == "identity":  # Two rows cannot both be one sample.
+        values.loc[values["position"] != values.groupby(KEY)["position"].transform("first"), KEY] = -1
+    values = values[~among(values, stored, [*CELL, "print"])]
+    return recorder.add_cells(values.assign(**{KEY: values[KEY].where(values[KEY] >= 0)}), origin, gone)
+
+
+def _whole_rows(changed: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    """The rows that brought these cells: each repeated the rest of the sample that it was taken for."""
+    rest = stored[stored[KEY].isin(changed[KEY]) & ~among(stored, changed, CELL)]
+    rows = stacked([changed, rest.drop(columns=["status", "reason"])])
+    return rows.assign(position=rows[KEY])

@@ -1,0 +1,196 @@
+"""Works out a load before anything is stored: what is certain, and what has two readings."""
+
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET, describe
+from day28.domain.errors import InputError
+from day28.storage.questions import WHOLE_SAMPLE, Topic, is_blank
+from day28.storage.results import KEY
+from day28.validation import identity, other_site, taking_back
+from day28.validation.identity import IN_DOUBT, NEW, Matching
+from day28.validation.past import Past
+from day28.validation.record import CELL, Record, among, content_of, fingerprints, only
+from day28.validation.table import LabTable, stacked
+from day28.validation.taking_back import Compared
+
+Trust = Literal["ask", "as it is", "all new"]
+"""What a person has said of a whole table: nothing yet, that it is right, or that all its samples are new."""
+
+MANY_SAMPLES = 5
+_ROWS_ASKED_SINGLY = 5
+_IDS_SEARCHED = 2000
+_CONTENT = [*CELL, "print"]
+
+
+@dataclass(frozen=True)
+class Ask:
+    """A question to store. One with no `cells` holds the whole file."""
+
+    topic: Topic
+    details: dict[str, Any]
+    cells: pd.DataFrame | None = None
+
+
+@dataclass
+class Plan:
+    """`changed` cells are stored, and `leaving` ones withdrawn. Those of new samples have no key yet.
+
+    `moot` are the ids of held cells on which this load has the later word.
+    """
+
+    matching: Matching
+    changed: pd.DataFrame
+    leaving: pd.DataFrame
+    asks: list[Ask] = field(default_factory=list)
+    moot: list[int] = field(default_factory=list)
+    # Cells that were changed in day28, and in which the table still has the old value.
+    overruled: int = 0
+    partial: bool = False
+
+    @property
+    def holds_the_file(self) -> bool:
+        return any(ask.cells is None for ask in self.asks)
+
+
+def plan_load(table: LabTable, past: Past, is_file: bool, trust: Trust = "ask") -> Plan:
+    record, cells = past.record, table.cells()
+    cells["print"] = fingerprints(cells)
+    matching = Matching(np.full(len(table.values), NEW))
+    if trust != "all new":
+        matching = identity.match(cells, len(table.values), record, past.saves, is_file)
+        _doubt_unknown_ids(matching, table, cells, record, is_file)
+    cells[KEY] = matching.keys[cells["position"]]
+    plan = Plan(matching, cells, record.latest[:0])
+    if record.versions.empty or trust == "all new":
+        return plan
+
+    same = _says_the_same(cells, record)
+    repeated = record.latest.iloc[record.stored(cells[same])]
+    plan.changed = only(cells, ~same & (cells[KEY] != IN_DOUBT))
+    stale = among(plan.changed, record.overruled(is_file), _CONTENT)
+    plan.overruled, plan.changed = int(stale.sum()), only(plan.changed, ~stale)
+    empty = taking_back.empty_cells(table, matching.keys) if is_file else cells[:0]
+    file = Compared(table, matching, cells, empty, repeated)
+    if is_file and trust == "ask" and (signs := other_site.signs(file, plan.changed, past)):
+        return Plan(Matching(matching.keys[:0]), cells[:0], plan.leaving, [Ask("other site", signs)])
+
+    _ask_which_samples(plan, cells, past)
+    _settle_held(plan, file, past, is_file)
+    if is_file:
+        _take_back(plan, file, past, trust)
+    if trust == "ask":
+        _ask_about_many_corrections(plan, past)
+    return plan
+
+
+def _doubt_unknown_ids(
+    matching: Matching, table: LabTable, cells: pd.DataFrame, record: Record, is_file: bool
+) -> None:
+    """An id and a strength with no date are meant for a sample on record, so an unknown id is mistyped."""
+    if record.versions.empty or SAMPLE_ID not in table.values or 2 * record.days.count() <= len(record.days):
+        return
+    cells = cells[matching.keys[cells["position"]] == NEW]
+    late = {name for name in cells["name"].unique() if name.endswith("_mpa")}
+    rows = [
+        set(cells.loc[wanted, "position"])
+        for wanted in (
+            cells["name"] == SAMPLE_ID,
+            cells["name"].isin(late),
+            ~cells["name"].isin([SAMPLE_ID, AGE, *late]),
+        )
+    ]
+    ids = (
+        record.latest[record.latest["name"] == SAMPLE_ID].set_index("text")[KEY].tail(_IDS_SEARCHED).to_dict()
+    )
+    for turn, position in enumerate(sorted(rows[0] & rows[1] - rows[2])):
+        name = table.values.at[position, SAMPLE_ID]
+        close = get_close_matches(name, ids, 3, 0.75) if turn <= _ROWS_ASKED_SINGLY else []
+        if not is_file:
+            guess = f"did you mean {close[0]}? " if close else ""
+            remedy = f"{guess}To add a new sample, give its {DATE[table.kind]} too"
+            raise InputError(f"site {record.site.name} has no sample {name!r}; {remedy}")
+        matching.keys[position], matching.candidates[position] = IN_DOUBT, [int(ids[each]) for each in close]
+
+
+def _says_the_same(cells: pd.DataFrame, record: Record) -> np.ndarray:
+    """A date without its time of day takes nothing back."""
+    same = cells["print"].to_numpy() == record.of(cells, "print", 0)
+    dates = cells[is_date := ~same & (cells["name"] == DATE[record.site.kind]).to_numpy()]
+    stored = record.of(dates, "text", None)
+    same[is_date] = [bool(text) and text[:10] == day for text, day in zip(stored, dates["text"], strict=True)]
+    return same
+
+
+def _ask_which_samples(plan: Plan, cells: pd.DataFrame, past: Past) -> None:
+    """A row is asked about once, however many saves bring it again."""
+    matching, held = plan.matching, past.held[past.held["topic"] == "identity"]
+    rows = cells[cells[KEY] == IN_DOUBT]
+    ours, theirs = content_of(rows, ["position"]), content_of(held, ["question_id", "position"])
+    if len(held):
+        resaved = held["load_id"].isin(matching.resave.repeats) | held[KEY].isin(matching.resave.covers)
+        moot = (resaved & held["cell"].notna()) | (
+            held["open"] & theirs.isin(content_of(cells, ["position"]))
+        )
+        plan.moot += held.loc[moot & ~theirs.isin(ours), "id"].tolist()
+    rows = rows[~ours.isin(theirs)]
+    rows = rows.assign(**{KEY: [next(iter(matching.candidates[at]), np.nan) for at in rows["position"]]})
+    if rows["position"].nunique() > _ROWS_ASKED_SINGLY:
+        plan.asks.append(Ask("identity", {}, rows))
+    else:
+        for position, row in rows.groupby("position"):
+            candidates = matching.candidates[position]
+            vanished = bool(np.isin(candidates[:1], matching.resave.vanished).any())
+            plan.asks.append(Ask("identity", {"candidates": candidates, "vanished": vanished}, row))
+
+
+def _settle_held(plan: Plan, file: Compared, past: Past, is_file: bool) -> None:
+    """A cell that still says what was asked about stays out. One that now says otherwise needs no answer."""
+    held = past.held[past.held["topic"].isin(["taking back", "corrections", "slip"])]
+    if not is_file:  # A request that comes again after a "no" is asked about again.
+        held = held[held["open"]]
+    elif len(held):
+        cells, resave = file.cells[file.cells[KEY].isin(held[KEY])], file.matching.resave
+        moot = among(held, cells, CELL) & ~among(held, cells, _CONTENT)
+        moot |= (held["name"] == WHOLE_SAMPLE) & held[KEY].isin(cells[KEY])
+        emptied = among(held, file.empty, CELL) & resave.whole
+        moot |= emptied & ~is_blank(held) & held["cell"].notna()
+        # What a person types stands against a file that still has the stored value.
+        moot &= held["cell"].notna() | is_blank(held) | among(held, plan.changed, CELL)
+        plan.moot += held.loc[moot, "id"].tolist()
+    plan.changed = only(plan.changed, ~among(plan.changed, held, _CONTENT))
+
+
+def _take_back(plan: Plan, file: Compared, past: Past, trust: Trust) -> None:
+    held = past.held[(past.held["topic"] == "taking back") & ~past.held["id"].isin(plan.moot)]
+    reverts = taking_back.reverts(plan.changed, file, past) & (trust == "ask")
+    news = plan.changed[past.record.stored(plan.changed) < 0]
+    taken = taking_back.take_back(file, news, held[is_blank(held)], bool(reverts.any()), past)
+    if why := [*(["reverts"] if reverts.any() else []), *taken.why]:
+        plan.asks.append(Ask("taking back", {"why": why}, stacked([plan.changed[reverts], taken.doubtful])))
+    plan.changed, plan.partial = only(plan.changed, ~reverts), taken.partial
+    plan.leaving = taken.certain.assign(reason="the cell is now empty")
+
+
+def _ask_about_many_corrections(plan: Plan, past: Past) -> None:
+    """A column that was sorted alone, or pasted a row too low, changes many results that were finished."""
+    record, changed, site = past.record, plan.changed, past.record.site
+    read = [name for name in changed["name"].unique() if describe(name, site.kind) or site.is_input(name)]
+    corrects = (record.of(changed, "status", "quarantined") != "quarantined") & ~record.gains_its_time(
+        changed
+    )
+    corrects &= changed["name"].isin(set(read) - set(past.reread)).to_numpy()
+    if corrects.sum() < 3:
+        return
+    finished = record.latest.loc[record.latest["name"] == TARGET[site.kind], KEY]
+    keys = changed.loc[corrects, KEY]
+    touched, named = finished.isin(keys).sum(), finished.isin(plan.matching.keys).sum()
+    if touched > MANY_SAMPLES or (touched >= 3 and 2 * touched > named):
+        plan.asks.append(
+            Ask("corrections", {"undated": bool(record.days[keys].isna().all())}, changed[corrects])
+        )
+        plan.changed = changed[~corrects]

@@ -1,0 +1,158 @@
+"""A site's stored cells, as a load compares itself with them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.bounds import operator_of
+from day28.domain.columns import CONCRETE_TARGET, DATE, describe
+from day28.storage.results import KEY
+from day28.storage.sites import Site
+from day28.validation.table import stacked
+
+CELL = [KEY, "name"]
+PLACE = ["sheet", "row", "cell"]
+_ADDITIONS = ("clinker", "limestone", "slag", "fly_ash", "pozzolan", "calcined_clay", "silica_fume", "gypsum")
+_CEMENT_RECIPE = {f"{name}_pct" for name in _ADDITIONS}
+
+
+def fingerprints(cells: pd.DataFrame) -> np.ndarray:
+    """A number for each cell's content, never 0. Equal contents have equal numbers; "<0.09" is not 0.09."""
+    prints = pd.util.hash_array(cells["number"].to_numpy(dtype=float).round(9) + 0.0)
+    worded = cells["number"].isna().to_numpy()
+    text, written = cells["text"][worded], cells["written"][worded]
+    prints[worded] = pd.util.hash_array(text.where(text.notna(), written).fillna("").to_numpy(dtype=object))
+    if (noted := ~worded & cells["written"].notna().to_numpy()).any():
+        signs = [ord(operator_of(each) or "\0") for each in cells["written"][noted]]
+        prints[noted] += np.array(signs, dtype="uint64") << np.uint64(1)
+    return prints | np.uint64(1)
+
+
+def is_measurement(name: str, site: Site) -> bool:
+    """Whether a column is measured on the sample itself. A recipe is shared, so it tells no two apart."""
+    if site.kind == "concrete":
+        return name == CONCRETE_TARGET
+    column = describe(name, site.kind)
+    return column.holds == "number" and name not in _CEMENT_RECIPE if column else name in site.own_inputs
+
+
+def measurements(cells: pd.DataFrame, site: Site) -> np.ndarray:
+    names = [name for name in cells["name"].unique() if is_measurement(name, site)]
+    return cells["name"].isin(names).to_numpy()
+
+
+def among(cells: pd.DataFrame, others: pd.DataFrame, by: list[str]) -> np.ndarray:
+    if cells.empty or others.empty:
+        return np.zeros(len(cells), dtype=bool)
+    ours, theirs = (pd.util.hash_pandas_object(side[by], index=False) for side in (cells, others))
+    return ours.isin(theirs).to_numpy()
+
+
+def content_of(cells: pd.DataFrame, row: list[str]) -> pd.Series:
+    """For each cell, a number that stands for the content of its whole `row`."""
+    prints = pd.util.hash_pandas_object(cells[["name", "print"]], index=False) // 2**12
+    return prints.astype("int64").groupby([cells[name] for name in row]).transform("sum")
+
+
+def only(cells: pd.DataFrame, wanted: pd.Series | np.ndarray) -> pd.DataFrame:
+    """Without a copy where all are wanted: a first load may hold millions of cells."""
+    return cells if wanted.all() else cells[wanted]
+
+
+@dataclass(frozen=True)
+class Record:
+    """The stored versions of some of a site's samples, oldest first, quarantined ones included.
+
+    A version from a file has a `cell`, one from a request only a `row`, and a person's decision neither.
+    """
+
+    site: Site
+    versions: pd.DataFrame
+
+    @cached_property
+    def _last(self) -> pd.DataFrame:
+        return self.versions.drop_duplicates(CELL, keep="last")
+
+    @cached_property
+    def latest(self) -> pd.DataFrame:
+        """The value that each cell has now."""
+        return _printed(only(self._last, self._last["status"] != "withdrawn"))
+
+    @cached_property
+    def earlier(self) -> pd.DataFrame:
+        """The values that were replaced or withdrawn."""
+        versions = self.versions.drop(self._last.index)
+        return _printed(versions[versions["status"] != "withdrawn"])
+
+    @cached_property
+    def withdrawn(self) -> pd.DataFrame:
+        """The last value of each cell that is now withdrawn."""
+        gone = self._last[self._last["status"] == "withdrawn"]
+        return self.earlier[among(self.earlier, gone, CELL)].drop_duplicates(CELL, keep="last")
+
+    @cached_property
+    def withdrawn_samples(self) -> np.ndarray:
+        keys = self.withdrawn[KEY].unique()
+        return keys[~np.isin(keys, self.latest[KEY])] if len(keys) else keys
+
+    @cached_property
+    def withdrawn_by_hand(self) -> np.ndarray:
+        """The samples that stay withdrawn although a file still holds them."""
+        last = self._last[self._last[KEY].isin(self.withdrawn_samples)].drop_duplicates(KEY, keep="last")
+        return last.loc[last["row"].isna(), KEY].to_numpy()
+
+    def overruled(self, by_a_file: bool) -> pd.DataFrame:
+        """What files, or requests, last said in the cells that someone has since changed in day28."""
+        place = "cell" if by_a_file else "row"
+        said = self.earlier[self.earlier[place].notna()]
+        return said[among(said, self._last[self._last[place].isna()], CELL)].drop_duplicates(
+            CELL, keep="last"
+        )
+
+    @cached_property
+    def views(self) -> list[pd.DataFrame]:
+        """The samples as they are, withdrawn ones too; and, if that differs, as a file may have them."""
+        gone = self.withdrawn[self.withdrawn[KEY].isin(self.withdrawn_samples)]
+        now = stacked([self.latest, gone]) if len(gone) else self.latest
+        if not len(others := stacked([self.withdrawn, self.overruled(by_a_file=True)])):
+            return [now]
+        return [now, stacked([now, others]).drop_duplicates(CELL, keep="last")]
+
+    @cached_property
+    def days(self) -> pd.Series:
+        """Each sample's day, by its key, in the order of time. Undated ones come last, as stored."""
+        cells = self.views[0]
+        dates = cells[cells["name"] == DATE[self.site.kind]].set_index(KEY)["text"]
+        days = pd.to_datetime(dates, format="ISO8601", errors="coerce").dt.normalize()
+        return days.reindex(np.unique(cells[KEY])).sort_values(kind="stable")
+
+    def stored(self, cells: pd.DataFrame) -> np.ndarray:
+        """For each of `cells`, the position of the same cell in `latest`, or -1."""
+        names, index = self._index
+        codes = names.get_indexer(cells["name"])
+        found = index.get_indexer(cells[KEY].to_numpy(dtype="int64") * len(names) + codes)
+        return np.where(codes < 0, -1, found)
+
+    def of(self, cells: pd.DataFrame, field: str, absent: Any) -> np.ndarray:
+        """For each of `cells`, one field of the same cell in `latest`, or `absent`."""
+        values = self.latest[field].to_numpy()
+        return np.append(values, np.array([absent], dtype=values.dtype))[self.stored(cells)]
+
+    def gains_its_time(self, cells: pd.DataFrame) -> np.ndarray:
+        """Which cells give a stored date its time of day. That fills it in, and corrects nothing."""
+        gains = (cells["name"] == DATE[self.site.kind]).to_numpy() & (len(self.latest) > 0)
+        days = np.array([text[:10] for text in cells["text"][gains].fillna("")], dtype=object)
+        gains[gains.copy()] = self.of(cells[gains], "text", None) == days
+        return gains
+
+    @cached_property
+    def _index(self) -> tuple[pd.Index, pd.Index]:
+        codes, names = pd.factorize(self.latest["name"])
+        return names, pd.Index(self.latest[KEY].to_numpy() * len(names) + codes)
+
+
+def _printed(versions: pd.DataFrame) -> pd.DataFrame:
+    return versions.assign(print=fingerprints(versions))

@@ -1,0 +1,113 @@
+"""Whether a file is an earlier one saved again, and which samples have gone from it.
+
+Only the rows tell. A file's name is no evidence: labs export each month under one name.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import CEMENT_TYPE
+from day28.storage.results import KEY
+from day28.storage.saves import Save
+from day28.validation.record import Record
+
+_FILTERS = (CEMENT_TYPE, "mill", "product")
+_FEW_AT_THE_END = 3
+# With more gaps than this, a file is a selection, such as the samples that changed this week.
+_MOST_GAPS = 0.25
+_STRAY_DATE = pd.Timedelta(days=31)
+
+
+def _no_keys() -> np.ndarray:
+    return np.empty(0, dtype="int64")
+
+
+@dataclass(frozen=True)
+class Resave:
+    """`repeats` are the loads whose saves this file repeats; `whole` says that it is no extract of them.
+
+    Of the samples that it lacks, `vanished` ones may be among its rows in another form, `aged_out` ones are
+    older than all its rows, and `missing` ones were deleted from among them. It `covers` those on which it
+    has the later word, whether it holds them or not.
+    """
+
+    repeats: list[int] = field(default_factory=list)
+    whole: bool = False
+    vanished: np.ndarray = field(default_factory=_no_keys)
+    aged_out: np.ndarray = field(default_factory=_no_keys)
+    missing: np.ndarray = field(default_factory=_no_keys)
+    covers: np.ndarray = field(default_factory=_no_keys)
+
+
+def compare_saves(
+    found: np.ndarray, cells: pd.DataFrame, newest_day: pd.Timestamp, record: Record, saves: Sequence[Save]
+) -> Resave:
+    """`found` are the keys of the samples that the file's `cells` are known to hold."""
+    if not len(found) or not saves:
+        return Resave()
+    days, row_count = record.days, cells["position"].nunique()
+    held = days.index.isin(found)
+    standing = ~days.index.isin(record.withdrawn_samples)
+    first, last = np.flatnonzero(held)[[0, -1]]
+    order = np.arange(len(days))
+    spanned = (order >= first) & (order <= last)
+
+    related, earlier, repeats, members_of = np.zeros_like(held), np.zeros_like(held), [], []
+    for save in saves:
+        members = days.index.get_indexer(save.keys)
+        members = members[members >= 0]
+        members = members[standing[members] | held[members]]
+        if shared := held[members].sum():
+            related[members] = True
+            if 2 * shared >= len(members) or 2 * shared >= max(row_count, spanned[members].sum()):
+                repeats.append(save.load_id)
+                members_of.append(members)
+                earlier[members] = True
+    if not repeats:
+        return Resave()
+
+    filtered = days.index.isin(_filtered_out(days.index[related & ~held & (order >= first)], cells, record))
+    absent = earlier & ~held & ~filtered
+    aged_out = np.zeros_like(held)
+    aged_out[members_of[-1]] = True
+    aged_out &= absent & (order < first)
+    # One date far before all the others is a typing error, not the old end of a rolling export.
+    stray = aged_out & (days < days.iloc[first] - _STRAY_DATE).to_numpy() & (aged_out.sum() == 1)
+
+    unfiltered = np.zeros_like(held)
+    for members in members_of:
+        unfiltered[members] |= not filtered[members].any()
+    inside = spanned | ((order > last) & (days < newest_day).to_numpy())
+    at_the_end = absent & (order > last) & ~inside
+    if not aged_out.any() and at_the_end.sum() <= _FEW_AT_THE_END:
+        inside |= at_the_end
+    gaps = (related & inside & ~held & ~filtered).sum()
+    selection = gaps > max(1, _MOST_GAPS * (gaps + held.sum()))
+    keys = days.index.to_numpy()
+    return Resave(
+        repeats,
+        bool(unfiltered.any()),
+        keys[(absent & (order >= first)) | stray],
+        keys[aged_out & ~stray],
+        keys[absent & inside & unfiltered & (not selection and held.sum() > 1)],
+        keys[unfiltered & (order >= first)],
+    )
+
+
+def _filtered_out(absent: pd.Index, cells: pd.DataFrame, record: Record) -> np.ndarray:
+    """The absent samples of a mill or product that the file has none of. A single one was deleted."""
+    stored = record.latest[record.latest[KEY].isin(absent)] if len(absent) else record.latest[:0]
+    keys = [_no_keys()]
+    for name in _FILTERS:
+        given, labels = cells.loc[cells["name"] == name, "print"], stored[stored["name"] == name]
+        if len(given):
+            others = labels[~labels["print"].isin(given)]
+        else:  # An extract for one mill need not name it.
+            theirs = record.latest[record.latest["name"] == name]
+            others = labels[~labels["print"].isin(theirs.loc[~theirs[KEY].isin(absent), "print"])]
+        if len(others) > 1:
+            keys.append(others[KEY].to_numpy())
+    return np.concatenate(keys)
