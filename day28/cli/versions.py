@@ -1,11 +1,12 @@
 """Commands that overrule the promotion rule, and that hand the choice back to it."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, author, now, open_workspace
-from day28.cli.terminal import say, say_json
+from day28.cli.terminal import progress, say, say_json
 
 if TYPE_CHECKING:
     from day28.storage.registry import Decision
@@ -26,7 +27,7 @@ def rollback(
     from day28.operations.training import versions
 
     decision = versions.rollback(open_workspace(folder), site, now(), author(), version)
-    _say_pinned(decision, site, as_json)
+    _served(decision, site, folder, as_json)
 
 
 @app.command()
@@ -43,7 +44,7 @@ def pin(
     from day28.operations.training import versions
 
     decision = versions.pin(open_workspace(folder), site, now(), author(), version, method)
-    _say_pinned(decision, site, as_json)
+    _served(decision, site, folder, as_json)
 
 
 @app.command()
@@ -55,7 +56,10 @@ def unpin(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOption 
     return say_json(decision) if as_json else say(f"Nothing is pinned: {decision.reason}.")
 
 
-def _say_pinned(decision: "Decision", site: str, as_json: bool) -> None:
+def _served(decision: "Decision", site: str, folder: Path | None, as_json: bool) -> None:
+    from day28.operations.monitoring.alarms import sound_alarms
+
+    sound_alarms(open_workspace(folder), site, now(), progress)
     if as_json:
         return say_json(decision)
     return say(f"Serving {decision.version}: {decision.reason}. Lift that with: day28 unpin --site {site}")

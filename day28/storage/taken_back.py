@@ -14,6 +14,7 @@ from day28.storage import questions
 from day28.storage.registry import ModelVersion
 from day28.storage.results import KEY
 from day28.storage.schema import forecasts, held_cells, loads, results
+from day28.storage.schema import questions as asked
 from day28.storage.sites import Site
 
 Cause = Literal["undo", "withdrawal"]
@@ -122,8 +123,14 @@ class TakenBack:
         used = (
             sa.select(results.c.name).distinct().where(results.c.status.not_in(["quarantined", "withdrawn"]))
         )
+        # A concrete's model learns the low reading of an early strength that is in question.
+        held = sa.select(held_cells.c.name).join(asked).where(held_cells.c.name == CONCRETE_TARGET)
         return {
-            row.id: list(self.connection.scalars(used.where(results.c.load_id == row.id)))
+            row.id: list(
+                self.connection.scalars(
+                    used.where(results.c.load_id == row.id).union(held.where(asked.c.load_id == row.id))
+                )
+            )
             for row in self._loads
             if row.undone_at
         }
@@ -154,7 +161,7 @@ class TakenBack:
         """Of samples that were forecast. A value in question counts, since forecasts believe a low one."""
         forecast = sa.select(forecasts.c.sample_key).where(forecasts.c.site_id == self.site.id)
         undone = sa.select(*results.c[KEY, "name"]).where(results.c.load_id.in_(self._ids(True)))
-        held = sa.select(*held_cells.c[KEY, "name"]).where(held_cells.c.likely.is_not(None))
+        held = sa.select(*held_cells.c[KEY, "name"]).where(held_cells.c.number.is_not(None))
         keys = set(self.connection.scalars(forecast.distinct()))
         cells = {
             cell for cell, history in self._withdrawn.items() if cell[0] in keys and _withdrawals(history)
@@ -175,7 +182,7 @@ class TakenBack:
                 if row.id > last and row.status not in ("quarantined", "withdrawn")
             }
         asked = questions.cells_of(self.connection, questions.unanswered(self.connection, self.site))
-        for cell in asked.dropna(subset=[KEY, "likely"]).itertuples():
+        for cell in asked.dropna(subset=[KEY, "number"]).itertuples():
             standing |= {(int(cell.sample_key), cell.name, value) for value in (cell.number, cell.likely)}
         return standing
 

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from day28.domain.columns import AGE, SAMPLE_ID, TARGET, TARGET_AGE_DAYS
 from day28.operations.forecasting.champion import CONFIDENCE, Champion, load_champion
 from day28.operations.forecasting.explain import inputs_for_28_days
+from day28.operations.forecasting.low_readings import believed
 from day28.operations.locks import site_lock
 from day28.operations.records import as_records
 from day28.operations.sites.features import site_features
@@ -45,7 +46,9 @@ def what_if(
 
 def stored_inputs(workspace: Workspace, site: Site, keys: list[int]) -> pd.DataFrame:
     """What the online store holds of some samples, as inputs for their 28-day forecast."""
-    return inputs_for_28_days(site, site_features(workspace, site).online(keys))
+    stored = site_features(workspace, site).online(keys)
+    with workspace.read() as connection:
+        return inputs_for_28_days(site, believed(connection, site, stored))
 
 
 def issue_forecasts(
@@ -60,7 +63,9 @@ def issue_forecasts(
         champion = load_champion(workspace, site)
         with workspace.read() as connection:
             # Not as of `now`: the champion may have learned a result that came while this run waited.
-            samples = results.samples(connection, site) if known is None else known
+            samples = believed(
+                connection, site, results.samples(connection, site) if known is None else known
+            )
             waiting = open_samples(site, samples).drop(unknown_recipes(connection, site), errors="ignore")
             last = ledger.entries(
                 connection, site, keys=waiting.index.tolist(), latest_only=True, with_inputs=True
@@ -71,7 +76,7 @@ def issue_forecasts(
         if known is None:
             inputs = stored_inputs(workspace, site, waiting.index.tolist())
         else:
-            inputs = inputs_for_28_days(site, known.loc[waiting.index])
+            inputs = inputs_for_28_days(site, samples.loc[waiting.index])
         entries = what_if(
             site, champion, inputs, limit_mpa=limits_mpa(site, samples.loc[inputs.index])
         ).assign(

@@ -6,7 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from day28.domain.columns import TARGET
+from day28.domain.columns import CONCRETE_TARGET, TARGET
+from day28.operations.forecasting.low_readings import low_readings
 from day28.storage import alerts, registry, results
 from day28.storage.schema import loads
 from day28.storage.schema import results as result_rows
@@ -26,8 +27,10 @@ def training_basis(connection: sa.Connection, site: Site, now: datetime) -> dict
         .where(loads.c.site_id == site.id, loads.c.undone_at.is_(None), result_rows.c.known_at <= now)
     )
     values, strengths = connection.execute(counts).one()
+    doubted = low_readings(connection, site)
     return {
         "values": values,
+        "in_question": doubted.loc[doubted["name"] == CONCRETE_TARGET, "low"].tolist(),
         "results": strengths,
         "undone": results.revision(connection, site)[1],
         "settings": {
@@ -56,6 +59,8 @@ def training_due(
         return "the model is no longer pinned, or stands in for a damaged one"
     if drift := drift_due(workspace, site, now):
         return drift
+    if today["in_question"] != then.get("in_question", []):
+        return "a strength is in question, or no longer is"
     if today["values"] == then["values"]:
         return None
     # A concrete lab's results are few, and a mix's early strength sharpens its own forecast.

@@ -26,6 +26,7 @@ def replace_withdrawn(
 def _replace(workspace: Workspace, name: str, now: datetime, by: str, progress: Progress) -> str | None:
     # Only here, since these bring scikit-learn with them.
     from day28.operations.forecasting.forecast import issue_forecasts
+    from day28.operations.monitoring.alarms import sound_alarms
     from day28.operations.training.train import train
 
     with workspace.read() as connection:
@@ -39,4 +40,5 @@ def _replace(workspace: Workspace, name: str, now: datetime, by: str, progress: 
             note = f"No new model of {name} can be trained yet: {error}."
     if get_site(workspace, name).champion:
         issue_forecasts(workspace, name, now)
+    sound_alarms(workspace, name, now, progress)
     return note

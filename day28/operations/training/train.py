@@ -14,6 +14,7 @@ from day28.evaluation.backtest import backtest
 from day28.evaluation.folds import in_time_order
 from day28.evaluation.promotion import Verdict, choose, fault_of
 from day28.models.base import StrengthRegressor
+from day28.operations.forecasting.low_readings import believed
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.alerts import answer_alerts, list_alerts
 from day28.operations.progress import Progress, silent
@@ -133,6 +134,8 @@ def training_set(
     samples = site_features(workspace, site).as_of(now) if known is None else known
     with workspace.read() as connection:
         doubtful = samples.index.intersection(unknown_recipes(connection, site))
+        # A concrete's early strength reaches its forecast only through the model.
+        samples = believed(connection, site, samples) if site.kind == "concrete" else samples
     if len(doubtful):
         progress(f"  leaving out {counted(len(doubtful), 'test')} with a mass in quarantine")
         samples = samples.drop(doubtful)
