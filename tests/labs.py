@@ -9,7 +9,7 @@ from openpyxl import Workbook
 from day28.operations.data.export import table_of
 from day28.operations.data.ingest import ReadOptions, ingest, read_contents
 from day28.storage.sites import get_site
-from day28.validation.options import Reading
+from day28.validation.options import Reading, UnsettledError
 from day28.validation.reader import Context, read_table
 
 NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)
@@ -40,13 +40,25 @@ def _bytes(content):
     return content.encode() if isinstance(content, str) else content
 
 
+def _cement_if_asked(attempt, options):
+    """Made-up files often hold only strengths. Pass kind=None to have the question."""
+    try:
+        return attempt(ReadOptions(**options))
+    except UnsettledError as error:
+        if error.option != "kind" or "kind" in options:
+            raise
+        return attempt(ReadOptions(**options, kind="cement"))
+
+
 def read(content, **options):
     """Text, bytes or rows as a new site would read them."""
-    return read_table("lab", _bytes(content), ReadOptions(**options), Context(None, Reading(), "UTC"))
+    context = Context(None, Reading(), "UTC")
+    return _cement_if_asked(lambda said: read_table("lab", _bytes(content), said, context), options)
 
 
 def load(workspace, content, name="lab.csv", site="lab", now=NOW, **options):
-    files = read_contents(workspace, site, [(name, _bytes(content))], ReadOptions(**options))
+    contents = [(name, _bytes(content))]
+    files = _cement_if_asked(lambda said: read_contents(workspace, site, contents, said), options)
     return ingest(workspace, site, files, now, {"timezone": "UTC"})
 
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -74,7 +74,10 @@ def lab_files(
         try:
             files = read_files(workspace, site, paths, options)
         except UnsettledError as error:
-            if (answered := _settle(error, options)) == options:
+            answered = options
+            for question in error.questions:
+                answered = _settle(question, answered)
+            if answered == options:
                 raise
             options = answered
             continue
@@ -95,10 +98,7 @@ def _settle(error: "UnsettledError", options: "ReadOptions") -> "ReadOptions":
     answer = ""
     while answer not in error.choices:
         answer = typer.prompt(f"Which is it ({', '.join(error.choices)})", err=True).strip()
-    if error.option == "map":
-        return replace(options, mapping={**options.mapping, error.headers[0]: answer})
-    said: dict[str, Any] = {error.option: answer}
-    return replace(options, **said)
+    return error.settled_by(answer, options)
 
 
 def _ask_columns(headers: Sequence[str], options: "ReadOptions") -> "ReadOptions":

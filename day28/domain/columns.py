@@ -135,7 +135,7 @@ def _cement_family(name: str) -> Column | None:
         test, age = match[1], int(match[2])
         role: Role = "target" if name == CEMENT_TARGET else "input" if age < TARGET_AGE_DAYS else "record"
         possible = (0.1, 120.0) if test == "compressive" else (0.1, 20.0)
-        typical = (8.0, 80.0) if test == "compressive" else (1.5, 12.0)
+        typical = (8.0 if age > 3 else 3.0, 80.0) if test == "compressive" else (1.5, 12.0)
         return Column(name, f"{age}-day {test} strength", "MPa", possible, role, "number", age, typical)
     if match := _RESIDUE.fullmatch(name):
         return Column(name, f"Residue on {match[1]} µm", "%", (0, 100))

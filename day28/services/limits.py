@@ -1,6 +1,6 @@
 """How much one request may hold. docs/api.md states the same figures."""
 
-from day28.validation.formats import MAX_FILE_MB
+from day28.validation.sizes import MAX_FILE_MB
 
 _MB = 1024 * 1024
 

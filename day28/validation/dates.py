@@ -20,6 +20,7 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 _SERIALS = (20_000, 80_000)  # 1954 to 2119
 _YEARS = (1700, 2200)  # what pandas can hold
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_WRITTEN = re.compile(r"\d{1,4}([-/.])(\d\d?|[^\W\d]{3})\1\d{1,4}(?![\d.-])|\d+年\d+月")
 _CLOCK = re.compile(
     r"(?<![\d:])T?(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?m\b\.?)?\s*(Z|UTC|GMT|[+-]\d\d:?\d\d)?",
     re.IGNORECASE,
@@ -67,6 +68,16 @@ def read_dates(cells: np.ndarray, header: str, zone: str, hint: str | None) -> D
         written[position] = None if is_missing(text) or text == "0" else text
     needed = not readings["dmy"].equals(readings["mdy"])
     return Dates(values[codes], written[codes] if any(written) else None, order if needed else None)
+
+
+def are_dates(cells: np.ndarray) -> bool:
+    """Whether most of these cells are written as dates. A plain number is not, though it could be one."""
+    written = [cell for cell in cells[:20] if isinstance(cell, date) or is_written_date(as_text(cell))]
+    return 2 * sum(any(read_cell(cell, "UTC")) for cell in written) > len(cells[:20])
+
+
+def is_written_date(text: str) -> bool:
+    return bool(_WRITTEN.match(text))
 
 
 def possible_orders(readings: pd.DataFrame) -> list[str]:

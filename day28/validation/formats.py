@@ -7,27 +7,23 @@ import re
 import zipfile
 import zlib
 from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 import chardet
 import numpy as np
 import pandas as pd
 
 from day28.domain.errors import InputError
-
-MAX_FILE_MB = 100
-MAX_UNPACKED_MB = 500
-MAX_ROWS = 500_000
-MAX_COLUMNS = 500
-MAX_CELLS = 10_000_000
+from day28.validation import marks, xlsx
+from day28.validation.sizes import MAX_COLUMNS, MAX_FILE_MB, MAX_ROWS, check_size, check_unpacked
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "gb18030", "cp1251", "cp1254"]
 _SEPARATORS = "\t;|,"
 _LINES_FOR_SEPARATOR = 200
 _JSON = re.compile(r'\s*((```|//).*\s*)?(\[\s*[{\]]|\{\s*")')
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>/]*>')
 
 
 @dataclass(frozen=True)
@@ -41,6 +37,10 @@ class Sheet:
     hidden: bool = False
     # Set where the encoding was a guess.
     encoding: str | None = None
+    has_uncomputed: bool = False
+    # For a sheet that was rearranged, the row that each cell came from, and each column's letter.
+    origins: np.ndarray | None = None
+    letters: tuple[str, ...] = ()
 
 
 def file_content(path: Path) -> bytes:
@@ -51,12 +51,15 @@ def file_content(path: Path) -> bytes:
         raise InputError(f"cannot read {path}: {error.strerror}; check the file's name") from None
 
 
-def read_sheets(content: bytes, encoding: str | None = None) -> list[Sheet]:
-    """The format is told by the content, since files are often saved under the wrong ending."""
+def read_sheets(content: bytes, encoding: str | None = None, names: Collection[str] = ()) -> list[Sheet]:
+    """The sheets with these `names`, or all. A hidden one that is not named is listed, but not read.
+
+    The format is told by the content, since files are often saved under the wrong ending.
+    """
     if len(content) > MAX_FILE_MB * 2**20:
         raise InputError(f"the file is larger than {MAX_FILE_MB} MB; split it")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return _workbook(content)
+        return _workbook(content, names)
     if content.startswith(b"PAR1"):
         return [_parquet(content)]
     text, found = _text(content, encoding)
@@ -66,16 +69,6 @@ def read_sheets(content: bytes, encoding: str | None = None) -> list[Sheet]:
     return [
         sheet if encoding or text.isascii() or found.startswith("utf") else replace(sheet, encoding=found)
     ]
-
-
-def check_size(rows: int, columns: int) -> None:
-    for count, limit, what in (
-        (rows, MAX_ROWS, "rows"),
-        (columns, MAX_COLUMNS, "columns"),
-        (rows * columns, MAX_CELLS, "cells"),
-    ):
-        if count > limit:
-            raise InputError(f"the table has {count:,} {what}, and the limit is {limit:,}; split or trim it")
 
 
 def _text(content: bytes, encoding: str | None) -> tuple[str, str]:
@@ -98,6 +91,9 @@ def _text(content: bytes, encoding: str | None) -> tuple[str, str]:
 
 def _delimited(text: str) -> Sheet:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # A spreadsheet saves every formatted row, however empty.
+    last = text.find("\n", len(text.rstrip(f'\n "{_SEPARATORS}')))
+    text = text[: last + 1] if last >= 0 else text
     lines = text.rstrip("\n").split("\n")
     check_size(len(lines), 1)
     try:
@@ -147,7 +143,7 @@ def _parquet(content: bytes) -> Sheet:
         file = pq.ParquetFile(io.BytesIO(content))
         about = file.metadata
         check_size(about.num_rows, about.num_columns)
-        _check_unpacked(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
+        check_unpacked(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
         table = file.read().to_pandas()
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"the Parquet file is damaged ({error}); save it again") from None
@@ -168,62 +164,62 @@ def sheet_of(table: pd.DataFrame) -> Sheet:
     return Sheet(None, cells, first_row=0)
 
 
-def _workbook(content: bytes) -> list[Sheet]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+def _workbook(content: bytes, names: Collection[str]) -> list[Sheet]:
+    from python_calamine import CalamineError
 
-    sheets: list[Sheet] = []
+    damaged = (zipfile.BadZipFile, zlib.error, ParseError, KeyError, ValueError, RuntimeError, EOFError)
     try:
-        merges = True
-        if content.startswith(b"PK"):
-            _check_archive(archive := zipfile.ZipFile(io.BytesIO(content)))
-            merges = "xl/workbook.xml" in archive.namelist()  # the reader knows none in ods and xlsb
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        for about in workbook.sheets_metadata:
-            if about.typ != SheetTypeEnum.WorkSheet:
-                continue
-            sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=merges)
-            if not sheet.end:
-                continue
-            check_size(sum(len(each.cells) for each in sheets) + sheet.end[0] + 1, sheet.end[1] + 1)
-            cells = np.array(sheet.to_python(skip_empty_area=False), dtype=object)
-            for (top, left), (bottom, _) in (merges and sheet.merged_cell_ranges) or []:
-                if top < len(cells) and left < cells.shape[1]:  # a date or a mix merged over its rows
-                    cells[top : bottom + 1, left] = cells[top, left]
-            sheets.append(Sheet(about.name, cells, hidden=about.visible != SheetVisibleEnum.Visible))
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        NotImplementedError,
-        RuntimeError,
-        EOFError,
-    ) as error:
+        return list(_worksheets(content, names))
+    except InputError:
+        raise
+    except (CalamineError, *damaged) as error:
         raise InputError(
             f"the workbook cannot be opened ({error}); save it again as xlsx, without a password"
         ) from None
-    return sheets
 
 
-def _check_unpacked(size: int) -> None:
-    if size > MAX_UNPACKED_MB * 2**20:
-        raise InputError(f"the file unpacks to more than {MAX_UNPACKED_MB} MB; split it")
+def _worksheets(content: bytes, names: Collection[str]) -> Iterator[Sheet]:
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
+    found: dict[str, marks.Marks] = {}
+    if archive and xlsx.WORKBOOK in archive.namelist():
+        content, found = xlsx.prepare(archive, _chosen(xlsx.sheets_shown(archive), names))
+    elif archive:
+        check_unpacked(sum(member.file_size for member in archive.infolist()))
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    shown = {
+        about.name: about.visible == SheetVisibleEnum.Visible
+        for about in workbook.sheets_metadata
+        if about.typ == SheetTypeEnum.WorkSheet
+    }
+    chosen, rows = _chosen(shown, names), 0
+    is_ods = archive is not None and "content.xml" in archive.namelist()
+    if not archive:
+        found = marks.xls_marks(content, chosen)
+    elif is_ods:
+        found = marks.ods_marks(archive.read("content.xml"), MAX_ROWS, MAX_COLUMNS)
+    for name in chosen:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=not is_ods)
+        if not sheet.end:
+            continue
+        check_size(rows := rows + sheet.end[0] + 1, sheet.end[1] + 1, f"sheet {name}")
+        its = found.get(name) or marks.Marks()
+        its.merged += [] if is_ods else sheet.merged_cell_ranges or []
+        cells = its.laid_on(np.array(sheet.to_python(skip_empty_area=False), dtype=object))
+        yield Sheet(name, cells, has_uncomputed=bool(its.uncomputed))
+    for name in [] if names else shown:
+        if name not in chosen:
+            yield Sheet(name, np.empty((0, 0), dtype=object), hidden=True)
 
 
-def _check_archive(archive: zipfile.ZipFile) -> None:
-    """The reader sets memory aside for a sheet's whole rectangle, which one stray cell can make vast."""
-    _check_unpacked(sum(member.file_size for member in archive.infolist()))
-    for member in archive.namelist():
-        if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
-            with archive.open(member) as xml:
-                rows, columns = _extent(_DIMENSION.findall(xml.read(4096)))
-            if not 1 < rows * columns <= MAX_CELLS:  # formatting alone can stretch the stated extent
-                check_size(*_extent(_FILLED_CELL.findall(archive.read(member))))
-
-
-def _extent(corners: list[tuple[bytes, bytes]]) -> tuple[int, int]:
-    letters = max({letters for letters, _ in corners}, key=lambda name: (len(name), name), default=b"")
-    columns = sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
-    return max((int(row) for _, row in corners), default=0), columns
+def _chosen(shown: dict[str, bool], names: Collection[str]) -> list[str]:
+    present = {name.casefold(): name for name in shown}
+    for name in names:
+        if name.casefold() not in present:
+            raise InputError(f"there is no sheet {name!r}; its sheets are {', '.join(shown)}")
+    named = dict.fromkeys(present[name.casefold()] for name in names)
+    return list(named) or [name for name, visible in shown.items() if visible]
 
 
 def column_letter(position: int) -> str:

@@ -16,14 +16,19 @@ from day28.validation.vocabulary import NUMBER, UNKNOWN, header_key, is_unit, ph
 
 INPUT, KEEP, IGNORE = USES = ("input", "keep", "ignore")
 # Meanings that only the rest of the table can settle.
-ROW_NUMBER, FINENESS, TESTED = "row_number", "fineness", "tested"
+ROW_NUMBER, FINENESS, TESTED, TIME_OF_DAY = "row_number", "fineness", "tested", "time_of_day"
+# What can be said of a whole sheet, or of the rows with some label, besides ignore.
+SAMPLES, PRODUCT = "samples", "product"
+SHAPES = ("cube", "cylinder")
 
 _STRENGTH_AT_AGE = re.compile(r"strength_(\d{1,4}(?:\.\d+)?)d_mpa")
 _STANDARD = re.compile(r"(?<![a-z])(astm|en|iram|gb/?t?|iso|bs|din|nbr|гост)[ _]*[a-z]?\d{3,}(-\d+)?", re.I)
 _DATE_FORMAT = re.compile(r"\b(dd|tt|jj|mm|yyyy)[./-](?:mm|dd)[./-](?:dd|[yja]{2,4})\b", re.I)
+_PARTICLE_SIZE = re.compile(r"d[v_]?\(?(10|16|50|84|90|95|97|98|99)\)?")
 _SIEVES_UM = (32, 38, 45, 63, 75, 80, 90, 200)
 _MESH_UM = {325: 45, 200: 75, 170: 90}
 _STRENGTHS = {"strength", "compressive", "flexural"}
+STRENGTH_WORDS = frozenset({*_STRENGTHS, "MPa", "psi", "kN", "kgf/cm²"})
 _OWN = "_own"
 # Names that the feature store and the forecasts use for columns of their own.
 _RESERVED = re.compile(
@@ -41,9 +46,22 @@ class Meaning:
     rank: int = 1
     mean: bool = False
     words: tuple[str, ...] = ()
+    shape: str | None = None
+    # The user has named the unit as well as the column.
+    is_final: bool = False
 
 
 WEAK, NAMED, MAPPED = 0, 2, 3
+
+
+def on_sheet(sheet: str | None, header: str) -> str:
+    """How --map names a header on one sheet only."""
+    return f"{sheet}!{header}"
+
+
+def is_about_rows(header: str, target: str) -> bool:
+    """Whether a mapping, such as "sheet Kiln=ignore" or "rows Cylinder=ignore", is of no column."""
+    return header.casefold().startswith(("sheet", "rows")) and target.strip() in (SAMPLES, PRODUCT, IGNORE)
 
 
 def strength_age(name: str) -> float | None:
@@ -94,7 +112,8 @@ def keys_of(parts: tuple[str, ...]) -> list[str]:
 def _readable(tails: list[str], kind: Kind) -> list[str]:
     """A heading that is not understood can be left out, unless all that stands under it is an age."""
     naming = [
-        any(not is_unit(word) and word != NUMBER for word, _, _ in phrases(tail, kind)) for tail in tails
+        any(not is_unit(word) and word not in (NUMBER, *SHAPES) for word, _, _ in phrases(tail, kind))
+        for tail in tails
     ]
     return [tail for position, tail in enumerate(tails) if naming[position] or not position]
 
@@ -108,7 +127,7 @@ def parse_target(target: str, kind: Kind) -> Meaning:
     """The right side of --map: COLUMN, COLUMN:UNIT, input, keep or ignore."""
     name, _, unit = (part.strip() for part in target.partition(":"))
     name = name.lower()
-    if name in USES:
+    if name in (*USES, TIME_OF_DAY):
         return Meaning(name, rank=MAPPED)
     if not (column := entry(name, kind)):
         close = get_close_matches(name, columns.usual_names(kind), 1)
@@ -117,7 +136,7 @@ def parse_target(target: str, kind: Kind) -> Meaning:
     if unit and unit_named(unit) not in units_of(column):
         known = " or ".join(units_of(column)) or "no unit"
         raise InputError(f"{name} cannot be in {unit!r}; give {known}")
-    return Meaning(name, unit_named(unit), MAPPED)
+    return Meaning(name, unit_named(unit), MAPPED, is_final=bool(unit))
 
 
 def check_target(target: str) -> None:
@@ -136,7 +155,7 @@ def _with_unit(meaning: Meaning, unit: str | None, kind: Kind) -> Meaning | None
 def recognise(header: str, kind: Kind) -> Meaning | None:
     """None unless every word is understood: "Target 28d" and "Strength (Std)" are no strengths."""
     name = "_".join(header.lower().split())
-    if len(name) > 200 or name.endswith(_OWN):
+    if len(name) > 200 or name.endswith(_OWN) or _PARTICLE_SIZE.fullmatch(name):
         return None
     if name.isascii() and (column := entry(name, kind)):
         return Meaning(name, column.unit or None, NAMED)
@@ -160,13 +179,19 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
         if word == NUMBER and len(text) < 10
     ]
     units = {word for word in said if is_unit(word)}
-    names = set(said) - units - {NUMBER, "filler", "mean"}
+    names = set(said) - units - {NUMBER, "filler", "mean", *SHAPES}
+    shape = next((word for word in said if word in SHAPES), None)
+    if shape and numbers and names <= {ROW_NUMBER}:
+        names = {"strength"}  # "Cube 2", which yields to a column that says more
+    if numbers and not names - {ROW_NUMBER} and units & {"days", "MPa", "psi"}:
+        names = set()  # "28 days #2"
     if len(names) > 1:
         # "No." and a heading such as "Mix" or "Cement" add nothing to a quantity.
         names -= {ROW_NUMBER, "mix_name"} if names != {ROW_NUMBER, "mix_name"} else {ROW_NUMBER}
         names -= {word for word, _, weak in found if weak} if len(names) > 1 else set()
     texts = tuple(text for word, text, _ in found if word not in (NUMBER, "mean"))
     weak = all(weak for word, _, weak in found if word in names) and bool(names)
+    weak &= not (shape and units)
 
     if kind == "cement" and (column := _fineness(names, numbers, units, texts)):
         units -= {"µm", "mm", "mesh"}
@@ -178,7 +203,7 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
         units -= set() if column == "soundness_mm" else {"mm"}
     if not column:
         return None
-    meaning = Meaning(column, rank=WEAK if weak else 1, mean="mean" in said, words=texts)
+    meaning = Meaning(column, rank=WEAK if weak else 1, mean="mean" in said, words=texts, shape=shape)
     if units == {"h", "min"}:  # the cells are clock times, which carry their own unit
         return meaning
     return _with_unit(meaning, units.pop(), kind) if len(units) == 1 else None if units else meaning

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,10 @@ import pandas as pd
 
 from day28.domain.columns import Kind
 from day28.domain.errors import InputError
+from day28.validation.dates import is_written_date
 from day28.validation.formats import Sheet
 from day28.validation.headers import meaning_of, strength_age
+from day28.validation.names import says_nothing
 from day28.validation.texts import as_text
 from day28.validation.vocabulary import is_summary, unit_named
 
@@ -38,6 +41,8 @@ class Block:
     rows: np.ndarray
     # The first cell of each row that was left out as a mean, a total or a limit.
     summaries: list[str]
+    # The texts above the header.
+    title: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Header:
     score: float
     parts: list[tuple[str, ...]]
     end: int
+    title: tuple[str, ...] = ()
 
 
 def find_header(cells: np.ndarray, kind: Kind, mapping: Mapping[str, str]) -> Header:
@@ -56,7 +62,7 @@ def find_header(cells: np.ndarray, kind: Kind, mapping: Mapping[str, str]) -> He
     widest = max((sum(map(bool, row)) for row in rows), default=0)
     best, start = Header(-1, [], 0), 0
     for last, row in enumerate(rows):
-        if _holds_figures(row):
+        if _holds_figures(row) or (best.score >= 2 and any(map(is_written_date, row)) and len(set(row)) > 3):
             if best.score >= 2 and 2 * sum(map(bool, row)) >= widest:
                 break
             start = last + 1
@@ -71,7 +77,9 @@ def find_header(cells: np.ndarray, kind: Kind, mapping: Mapping[str, str]) -> He
             # With nothing understood, the widest row is the header that the user is asked about.
             score = _score(parts, kind, mapping) or sum(map(bool, row)) / 1e4
             if score > best.score:
-                best = Header(score, parts, int(filled[end - 1]) + 1)
+                best = Header(
+                    score, parts, int(filled[end - 1]) + 1, tuple(filter(None, chain(*rows[:first])))
+                )
     return best
 
 
@@ -128,12 +136,21 @@ def blocks(sheet: Sheet, header: Header, kind: Kind, mapping: Mapping[str, str])
     start = header.end
     for repeat in repeats.tolist():
         if repeat >= start and (following := find_header(sheet.cells[repeat:], kind, mapping)).score >= 2:
-            yield _block(sheet, header.parts, start, repeat)
-            header, start = following, repeat + following.end
-    yield _block(sheet, header.parts, start, len(sheet.cells))
+            yield _block(sheet, header, start, repeat)
+            title = _title_above(sheet.cells[start:repeat])
+            title = header.title if all(map(says_nothing, title)) else title
+            header, start = replace(following, title=title), repeat + following.end
+    yield _block(sheet, header, start, len(sheet.cells))
 
 
-def _block(sheet: Sheet, headers: list[tuple[str, ...]], start: int, stop: int) -> Block:
+def _title_above(cells: np.ndarray) -> tuple[str, ...]:
+    """The last filled row above a repeated header, if it holds only a few words."""
+    rows = ([as_text(cell) for cell in row if cell != ""] for row in cells[:-4:-1])
+    texts = next(filter(None, rows), [])
+    return tuple(texts) if len(texts) <= 2 and not _holds_figures(texts) else ()
+
+
+def _block(sheet: Sheet, header: Header, start: int, stop: int) -> Block:
     cells = sheet.cells[start:stop]
     filled = cells != ""
     codes, labels = pd.factorize(cells[np.arange(len(cells)), filled.argmax(axis=1)])
@@ -145,7 +162,9 @@ def _block(sheet: Sheet, headers: list[tuple[str, ...]], start: int, stop: int) 
     left_out = [as_text(label) for label in labels[codes[summary]]]
     kept = filled.any(axis=1) & ~summary
     rows = np.arange(start, stop) + sheet.first_row
-    return Block(sheet, headers, cells if kept.all() else cells[kept], rows[kept], left_out)
+    return Block(
+        sheet, header.parts, cells if kept.all() else cells[kept], rows[kept], left_out, header.title
+    )
 
 
 def _labels_summary(cell: Any) -> bool:

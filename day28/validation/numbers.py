@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from day28.domain.columns import Column
 from day28.domain.units import scale, units_of
+from day28.validation.marks import UNCOMPUTED, Share
 from day28.validation.texts import as_text
 from day28.validation.vocabulary import is_missing, says, unit_named
 
@@ -105,6 +106,11 @@ def scan(cells: np.ndarray, column: Column | None = None) -> Numbers:
 
 
 def read_cell(cell: Any, column: Column | None = None) -> Cell:
+    if isinstance(cell, Share):
+        # Under any other quantity the format is a slip, and the number itself is meant.
+        return Cell(cell.percent, converted=True) if not column or column.unit == "%" else Cell(cell.fraction)
+    if cell is UNCOMPUTED:
+        return Cell()
     minutes = column is not None and column.unit == "min"
     if isinstance(cell, Real | Decimal | np.bool_):
         return Cell(float(cell)) if abs(float(str(cell * 1))) < 1e30 else Cell(noted=True)

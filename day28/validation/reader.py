@@ -1,7 +1,5 @@
 """Reads a lab file, or a frame in the product's columns, into a `LabTable`."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
@@ -10,29 +8,39 @@ import pandas as pd
 
 from day28.domain.columns import (
     AGE,
+    CEMENT_TARGET,
     CEMENT_TYPE,
+    CONCRETE_TARGET,
     DATE,
     SAMPLE_ID,
     WATER,
     Kind,
-    components,
     describe,
     usual_names,
 )
 from day28.domain.errors import InputError
-from day28.domain.standards.designations import recognise
-from day28.validation import headers, layout, mapping, shapes, values
-from day28.validation.formats import Sheet, read_sheets, sheet_of
-from day28.validation.layout import Block, Header
-from day28.validation.mapping import Field
+from day28.validation import (
+    clocks,
+    findings,
+    headers,
+    kinds,
+    layout,
+    long_tables,
+    mapping,
+    recipes,
+    rows,
+    shapes,
+    sheets,
+    values,
+    written_once,
+)
+from day28.validation.drafts import UNMAPPED, Draft, Field
+from day28.validation.formats import read_sheets, sheet_of
+from day28.validation.layout import Block
 from day28.validation.options import Reading, ReadOptions, UnsettledError
 from day28.validation.table import LabTable
-from day28.validation.texts import is_designation, one_spelling
-from day28.validation.vocabulary import header_key, tokens
-
-_FEWEST_ABOVE_A_FOOTER = 3
-_ROWS_SEARCHED = 30
-_KINDS: tuple[Kind, ...] = ("cement", "concrete")
+from day28.validation.texts import one_spelling
+from day28.validation.vocabulary import header_key, meanings, tokens
 
 
 @dataclass(frozen=True)
@@ -46,8 +54,8 @@ class Context:
 
     def require_headers(self, options: ReadOptions) -> None:
         """A --map for a header that the site has never seen is a typing error."""
-        for header in options.mapping:
-            if not any(
+        for header, target in options.mapping.items():
+            if not headers.is_about_rows(header, target) and not any(
                 f" {' '.join(tokens(header))} " in f" {' '.join(tokens(seen))} " for seen in self.reading.seen
             ):
                 close = get_close_matches(header_key(header), self.reading.seen, 1)
@@ -70,199 +78,195 @@ def with_options(reading: Reading, options: ReadOptions) -> Reading:
 def read_table(
     name: str, content: bytes, options: ReadOptions, context: Context, what_if: bool = False
 ) -> LabTable:
-    """A `what_if` file keeps one row a mix, and needs no result."""
+    """A `what_if` file keeps one row a mix, needs no result, and can leave nothing in doubt."""
     try:
-        sheets = _chosen(read_sheets(content, options.encoding), options.sheets)
-        return _read(sheets, replace(context, reading=with_options(context.reading, options)), what_if)
+        found = read_sheets(content, options.encoding, options.sheets)
+        context = replace(context, reading=with_options(context.reading, options))
+        return _read(kinds.survey(found, context.reading, context.kind, options.kind), context, what_if)
     except InputError as error:
         error.args = (f"{name}: {error}",)
         raise
 
 
-def _chosen(sheets: list[Sheet], names: tuple[str, ...]) -> list[Sheet]:
-    present = {sheet.name.casefold(): sheet for sheet in sheets if sheet.name}
-    if not names or not present:
-        return sheets
-    for name in names:
-        if name.casefold() not in present:
-            there = ", ".join(str(sheet.name) for sheet in sheets)
-            raise InputError(f"there is no sheet {name!r}; its sheets are {there}")
-    return [replace(present[name], hidden=False) for name in dict.fromkeys(map(str.casefold, names))]
+def _read(survey: kinds.Survey, context: Context, what_if: bool) -> LabTable:
+    reading, kind = context.reading, survey.kind
+    knows_strength = any(seen["column"].endswith("_mpa") for seen in reading.seen.values())
+    drafts, left_out = _drafts(survey, context)
+    # A sheet whose dates can be read in two ways may be settled by a later one.
+    waiting = [position for position, draft in enumerate(drafts) if not _read_values(draft, context)]
+    for position in waiting if len(drafts) > 1 else []:
+        drafts[position] = mapping.assign(drafts[position].block, kind, reading, context.own_inputs)
+        _read_values(drafts[position], context)
+    sheets.question_untested(drafts, reading)
+    sheets.name_products(drafts, reading)
 
-
-def _read(sheets: list[Sheet], context: Context, what_if: bool) -> LabTable:
-    reading = context.reading
-    shown = [sheet for sheet in sheets if not sheet.hidden]
-    kind, found = _find_headers(shown, context)
-    tables = [
-        (block, mapping.assign(block, kind, reading, context.own_inputs))
-        for sheet, header in zip(shown, found, strict=True)
-        if header.score >= 0.7
-        for block in layout.blocks(sheet, header, kind, reading.mapping)
-    ]
-    tables = _with_samples(tables, kind, found)
-
-    parts, waiting = [], []
+    parts: dict[Draft, shapes.Frames] = {}
     sources: list[tuple[str | None, str | None]] = []
-    # A sheet whose dates or numbers can be read in two ways may be settled by a later one.
-    for block, fields in tables:
-        try:
-            _read_block(block, fields, kind, context)
-        except UnsettledError:
-            waiting.append(block)
-    for block, fields in tables:
-        if any(block is other for other in waiting):
-            fields[:] = mapping.assign(block, kind, reading, context.own_inputs)
-            _read_block(block, fields, kind, context)
-        frames = _samples(block, fields, kind, len(sources))
-        sources += [(block.sheet.name, each.letter) for each in fields]
-        if kind == "concrete" and not what_if:
-            frames = shapes.one_row_a_test(frames)
-            _require_age(frames.values, fields, known_site=context.kind is not None)
-        parts += [frames] if len(frames.values) else []
-    if not parts:
-        raise InputError("there are headers but no rows with results; fill some in and save again")
-    mapped = list(dict.fromkeys(each.shown() for _, fields in tables for each in fields))
-    frames = shapes.joined([_spelled(part, reading) for part in parts], kind)
-    notes = _layout_notes(sheets, [block for block, _ in tables])
-    if kind == "concrete" and all(seen["column"] != WATER for seen in reading.seen.values()):
+    for draft in drafts:
+        parts[draft] = rows.samples(draft, reading, len(sources))
+        sources += [(draft.block.sheet.name, each.letter) for each in draft.fields]
+    counts = {draft: len(frames.values) for draft, frames in parts.items()}
+    doubts = findings.doubts_of([draft for draft in drafts if counts[draft] or _is_all_in_doubt(draft)])
+    obstacles = [each for draft in drafts for each in draft.obstacles]
+    if survey.question:
+        obstacles = [
+            survey.question,
+            *(each for each in obstacles if getattr(each, "option", "map") != "map"),
+        ]
+    elif not what_if:
+        obstacles += _lacking(drafts, knows_strength, known_site=context.kind is not None)
+    if not survey.question and (
+        what_if or all(_is_all_in_doubt(draft) or not counts[draft] for draft in drafts)
+    ):
+        obstacles += map(findings.as_obstacle, doubts)
+    findings.refuse(obstacles)
+
+    notes = findings.notes_of(drafts, counts, left_out)
+    tables = [_spelled(frames, reading) for frames in parts.values() if len(frames.values)]
+    if not tables:
+        told = "".join(f" ({each})" for draft in drafts for each in draft.told if each.startswith("left out"))
+        raise InputError(f"there are headers but no rows with results{told}; fill some in and save again")
+    if kind == "concrete" and not what_if:
+        tables = [shapes.one_row_a_test(frames) for frames in tables]
+    notes += [] if what_if else _cautions(drafts, reading, knows_strength)
+    mapped = list(dict.fromkeys(each.shown() for draft in drafts for each in draft.fields if each.header))
+    return LabTable(kind, *shapes.joined(tables, kind).finished(), sources, reading, mapped, notes, doubts)
+
+
+def _drafts(survey: kinds.Survey, context: Context) -> tuple[list[Draft], dict[str, str]]:
+    """The tables that hold samples, and why each of the other sheets is left out."""
+    reading, kind, drafts = context.reading, survey.kind, []
+    for sheet, found in survey.sheets:
+        header = found[kind]
+        if (
+            kind == "cement"
+            and (wide := long_tables.ages_as_columns(sheet, found["concrete"], reading)) is not sheet
+        ):
+            sheet, header = wide, layout.find_header(wide.cells, kind, reading.mapping)
+        for block in layout.blocks(sheet, header, kind, reading.mapping) if header.score >= 0.7 else ():
+            drafts.append(mapping.assign(block, kind, reading, context.own_inputs))
+    if not (
+        measured := [draft for draft in drafts if any(each.measured and each.column for each in draft.fields)]
+    ):
+        findings.refuse([*filter(None, [survey.question] if drafts else []), _nothing_recognised(survey)])
+    kept, reasons = sheets.with_samples(measured, reading)
+    if not kept:
+        name, reason = next(iter(reasons.items()))
+        raise InputError(f'the table is left out ({reason}); to read it, add --map "sheet {name}=samples"')
+    unread = {sheet.name: "no samples" for sheet, _ in survey.sheets if sheet.name}
+    used = {draft.sheet_name for draft in kept}
+    left_out = {name: why for name, why in (unread | survey.left_out).items() if name not in used}
+    return kept, left_out | {name or "a table": reason for name, reason in reasons.items()}
+
+
+def _nothing_recognised(survey: kinds.Survey) -> InputError:
+    found = [each[survey.kind] for _, each in survey.sheets]
+    parts = max(found, key=lambda header: header.score).parts if found else []
+    if not (names := tuple(" ".join(header) for header in parts if header)):
+        return InputError("no row of headers was found; put the columns' names above the first row")
+    return UnsettledError(
+        f"no strength or other result was found among {', '.join(names[:12])[:300]}; keep one row a "
+        "sample, and name the columns with --map HEADER=COLUMN or start from day28 template",
+        "map",
+        headers=names,
+    )
+
+
+def _read_values(draft: Draft, context: Context) -> bool:
+    """Returns whether nothing stood in the way. The reading learns what the columns showed."""
+    reading = context.reading
+    if draft.block.sheet.origins is None:
+        _require_straight_rows(draft)
+    else:
+        draft.told.append("each put together from the rows of one sample")
+    written_once.carry_down(draft, reading)
+    rows.mark_uncomputed(draft)
+    values.read_values(draft, reading, context.timezone)
+    clocks.add_time_of_day(draft)
+    if draft.kind == "concrete":
+        recipes.complete_recipes(draft, reading)
+        values.age_from_dates(draft, reading, context.timezone)
+    for each in draft.fields:
+        unit = each.earlier_unit(reading) if each.in_doubt else each.unit
+        seen = {"column": each.name, **({"unit": unit} if unit and each.column else {})}
+        if each is draft.carried or "written" in each.earlier(reading):
+            seen["written"] = written_once.WRITTEN
+        reading.seen[header_key(each.header)] = seen
+        if each.name and not each.column:
+            reading.labels[each.name] = each.header
+    return not draft.obstacles
+
+
+def _is_all_in_doubt(draft: Draft) -> bool:
+    """Whether nothing is left that could tell the rows apart when the answer comes."""
+    unknown = any(each.name in (SAMPLE_ID, *DATE.values()) for each in draft.uncomputed)
+    known = [each for each in draft.fields if each.column and each.header and not each.in_doubt]
+    return bool(draft.queries and not known) or (
+        unknown
+        and not any(each.values[~each.unknown].size for each in draft.uncomputed if each.unknown is not None)
+    )
+
+
+def _require_straight_rows(draft: Draft) -> None:
+    """In a text file, cells beyond the last header mean that an unquoted separator has shifted the row."""
+    block = draft.block
+    last = max(position for position, parts in enumerate(block.headers) if parts)
+    width = last + 1 + sum(each.is_strength for each in draft.fields[last + 1 :])
+    if not block.sheet.separator or width >= block.cells.shape[1]:
+        return
+    beyond = (block.cells[:, width:] != "").any(axis=1) & (block.cells[:, :width] != "").any(axis=1)
+    if beyond.any():
+        remedy = (
+            f"put quotes around cells that hold {block.sheet.separator!r}, or give the last column a header"
+        )
+        cause = f"row {block.rows[beyond][0]} has more cells than there are headers"
+        draft.obstacles.append(InputError(f"{cause}; {remedy}"))
+
+
+def _unknown_headers(draft: Draft) -> list[Field]:
+    return [each for each in draft.fields if each.use == UNMAPPED and each.rank < headers.MAPPED]
+
+
+def _lacking(drafts: list[Draft], knows_strength: bool, known_site: bool) -> list[InputError]:
+    """A site's first strengths must be found, and a concrete's tests need their age."""
+    kind, lacking = drafts[0].kind, []
+    unknown = [each for draft in drafts for each in _unknown_headers(draft)]
+    names = tuple(dict.fromkeys(each.header for each in unknown))
+    among = f" among {', '.join(names)[:300]}" if names else ""
+    ageless = [
+        draft
+        for draft in drafts
+        if kind == "concrete" and not draft.named(AGE)
+        if not any(headers.strength_age(each.name) for each in draft.strengths)
+        # Results for tests that are on record need only their ids.
+        if not (known_site and draft.named(SAMPLE_ID) and not any(each.is_mass for each in draft.fields))
+    ]
+    if not any(draft.strengths for draft in drafts):
+        figures = [each for each in unknown if each.sample().size and not each.holds_words()]
+        worded = any(meanings(each.header, kind) & headers.STRENGTH_WORDS for each in figures)
+        if ageless or (not knows_strength and (worded or (figures and kind == "concrete"))):
+            name = CEMENT_TARGET if kind == "cement" else "strength_28d_mpa" if ageless else CONCRETE_TARGET
+            remedy = f"name its column with --map HEADER={name}"
+            lacking.append(UnsettledError(f"no strength was found{among}; {remedy}", "map", headers=names))
+    elif ageless:
+        names = (*names, *(each.header for each in ageless[0].strengths))
+        remedy = f"name it with --map HEADER={AGE}, or a strength's with --map HEADER=strength_28d_mpa"
+        lacking.append(UnsettledError(f"no column{among} gives {AGE}; {remedy}", "map", headers=names))
+    return [*lacking]
+
+
+def _cautions(drafts: list[Draft], reading: Reading, knows_strength: bool) -> list[str]:
+    notes = []
+    if not any(draft.strengths for draft in drafts) and (
+        not knows_strength or any(map(_unknown_headers, drafts))
+    ):
+        notes.append("No strength was found in this file; --map HEADER=COLUMN names one.")
+    if drafts[0].kind == "concrete" and all(seen["column"] != WATER for seen in reading.seen.values()):
         notes.append(
             "No column gives the water, so these tests count for conformity but get no forecast; "
             f"--map HEADER={WATER} names one."
         )
-    return LabTable(kind, *frames.all(), sources, reading, mapped, notes)
-
-
-def _find_headers(sheets: list[Sheet], context: Context) -> tuple[Kind, list[Header]]:
-    """The kind of site whose words explain most columns, and each sheet's header in those words."""
-    said = context.reading.mapping
-    found = {kind: [layout.find_header(sheet.cells, kind, said) for sheet in sheets] for kind in _KINDS}
-    scores = {kind: max((header.score for header in found[kind]), default=0) for kind in _KINDS}
-    # Class, date and strength could head either kind of table; then the classes themselves tell.
-    lead = scores["concrete"] - scores["cement"]
-    kind: Kind = "concrete" if lead > 0.25 or (lead > -1.5 and _names_concrete(sheets)) else "cement"
-    if context.kind and scores[kind] >= scores[context.kind] + 2:
-        raise InputError(f"this is a {kind} file, and the site is for {context.kind}; choose another --site")
-    kind = context.kind or kind
-    for target in said.values():
-        headers.parse_target(target, kind)
-    return kind, found[kind]
-
-
-def _names_concrete(sheets: list[Sheet]) -> bool:
-    texts = {cell for sheet in sheets for cell in sheet.cells[:_ROWS_SEARCHED].flat if isinstance(cell, str)}
-    return {found.standard.kind for found in map(recognise, texts) if found} == {"concrete"}
-
-
-def _with_samples(
-    tables: list[tuple[Block, list[Field]]], kind: Kind, found: list[Header]
-) -> list[tuple[Block, list[Field]]]:
-    """Leaves out tables with nothing measured, and summaries: those that lack the others' dates and ids."""
-    tables = [table for table in tables if any(each.measured and each.column for each in table[1])]
-    if not tables:
-        parts = max(found, key=lambda header: header.score).parts if found else []
-        names = tuple(" ".join(header) for header in parts if header)
-        if not names:
-            raise InputError("no row of headers was found; put the columns' names above the first row")
-        raise UnsettledError(
-            f"no column of results was recognised among {', '.join(names[:12])[:300]}; keep one row a "
-            "sample, and name the columns with --map HEADER=COLUMN or start from day28 template",
-            "map",
-            headers=names,
-        )
-    keys = (SAMPLE_ID, DATE[kind], WATER)
-    return [table for table in tables if any(each.name in keys for each in table[1])] or tables
-
-
-def _layout_notes(sheets: list[Sheet], blocks: list[Block]) -> list[str]:
-    used = {block.sheet.name for block in blocks}
-    notes = []
-    if unused := [str(sheet.name) for sheet in sheets if sheet.name not in used]:
-        notes.append(
-            f"Sheets left out as hidden or holding no samples (--sheet names one): {', '.join(unused)}"
-        )
-    if sheets[0].encoding:
-        notes.append(f"The text was read as {sheets[0].encoding}; --encoding names another.")
-    if labels := Counter(label for block in blocks for label in block.summaries):
-        listed = ", ".join(f"{label} ({count})" for label, count in labels.most_common(8))
-        notes.append(f"Rows left out as means, totals or limits: {listed}")
     return notes
-
-
-def _read_block(block: Block, fields: list[Field], kind: Kind, context: Context) -> None:
-    reading = context.reading
-    _require_straight_rows(block)
-    values.read_values(fields, reading, context.timezone, block.sheet.separator, exact=False)
-    if kind == "concrete":
-        shapes.find_totals(fields, reading)
-        named = {each.name: each for each in fields}
-        tested = next(
-            (each for each in fields if each.meaning and each.meaning.column == headers.TESTED), None
-        )
-        if tested and DATE[kind] in named and AGE not in named:
-            values.age_from_dates(named[DATE[kind]], tested, reading, context.timezone)
-    for each in fields:
-        unit = {"unit": each.unit} if each.unit and each.column else {}
-        reading.seen[header_key(each.header)] = {"column": each.name, **unit}
-        if each.name and not each.column:
-            reading.labels[each.name] = each.header
-
-
-def _require_straight_rows(block: Block) -> None:
-    """In a text file, cells beyond the last header mean that an unquoted separator has shifted the row."""
-    width = max(position for position, parts in enumerate(block.headers) if parts) + 1
-    beyond = (block.cells[:, width:] != "").any(axis=1) & (block.cells[:, :width] != "").any(axis=1)
-    if block.sheet.separator and beyond.any():
-        raise InputError(
-            f"row {block.rows[beyond][0]} has more cells than there are headers; "
-            f"put quotes around cells that hold {block.sheet.separator!r}, or give the last column a header"
-        )
-
-
-def _samples(block: Block, fields: list[Field], kind: Kind, first_source: int) -> shapes.Frames:
-    """Rows with nothing measured are empty days, remarks or signatures, unless they have an id and a date."""
-    frames = shapes.frames_of(fields, block.rows, first_source)
-    measured = [each for each in fields if each.measured]
-    kept = np.any([np.nan_to_num(each.values) != 0 for each in measured], axis=0)
-    for _, written in frames.written.items():  # a mistyped number, as against a word
-        kept |= written.str.match(r"\d[^-/:]*$").eq(True).to_numpy() if written.notna().any() else False
-    if SAMPLE_ID in frames.values and DATE[kind] in frames.values:
-        kept |= frames.values[[SAMPLE_ID, DATE[kind]]].notna().all(axis="columns").to_numpy()
-    for each in fields:
-        if each.name == DATE[kind]:
-            values.require_dates(each, kept)
-            footer = _footer(frames, kept, each.name) if kind == "cement" else kept[:0].astype(int)
-            block.summaries.extend(f"row {row}" for row in block.rows[footer])
-            kept[footer] = False
-    if kind == "cement" and CEMENT_TYPE not in frames.values and is_designation(block.sheet.name or ""):
-        frames.values[CEMENT_TYPE], frames.places[CEMENT_TYPE] = block.sheet.name, frames.places.iloc[:, 0]
-    return (
-        frames if kept.all() else shapes.Frames(*(each[kept].reset_index(drop=True) for each in frames.all()))
-    )
-
-
-def _footer(frames: shapes.Frames, kept: np.ndarray, date: str) -> np.ndarray:
-    """Last rows with no date and no numbered id, under rows that all have a date, are figures about those."""
-    rows = np.flatnonzero(kept)
-    dated = frames.values[date].notna().to_numpy()[rows]
-    if dated.sum() < _FEWEST_ABOVE_A_FOOTER or not dated[: dated.sum()].all():
-        return rows[:0]
-    labels = [
-        side[name] for side, name in ((frames.values, SAMPLE_ID), (frames.written, date)) if name in side
-    ]
-    last = [row for row in rows[~dated] if not any(re.search(r"\d", str(label[row])) for label in labels)]
-    return np.array(last, dtype=int)
-
-
-def _require_age(table: pd.DataFrame, fields: list[Field], known_site: bool) -> None:
-    """Results for tests that are on record need only their ids."""
-    if known_site and SAMPLE_ID in table and not components(table):
-        return
-    if AGE not in table:
-        unmapped = tuple(each.header for each in fields if each.use == mapping.UNMAPPED)
-        among = f" among {', '.join(unmapped)[:200]}" if unmapped else ""
-        remedy = f"name it with --map HEADER={AGE}, or a strength's with --map HEADER=strength_28d_mpa"
-        raise UnsettledError(f"no column{among} gives {AGE}; {remedy}", "map", headers=unmapped)
 
 
 def _spelled(frames: shapes.Frames, reading: Reading) -> shapes.Frames:
@@ -273,8 +277,11 @@ def _spelled(frames: shapes.Frames, reading: Reading) -> shapes.Frames:
 
 def read_frame(origin: str, table: pd.DataFrame, context: Context) -> LabTable:
     """Nothing is inferred here: a name that is not the product's or the site's own is an error."""
-    cells, reading = sheet_of(table).cells, with_options(context.reading, ReadOptions())
-    kind = context.kind or max(_KINDS, key=lambda kind: sum(bool(describe(name, kind)) for name in cells[0]))
+    sheet, reading = sheet_of(table), with_options(context.reading, ReadOptions())
+    cells, numbers = sheet.cells, np.arange(1, len(sheet.cells))
+    kind = context.kind or max(
+        kinds.KINDS, key=lambda kind: sum(bool(describe(name, kind)) for name in cells[0])
+    )
     stored = {seen["column"] for seen in reading.seen.values()}
     if table.columns.has_duplicates:
         raise InputError(f"{origin}: a column occurs twice; keep one")
@@ -284,13 +291,17 @@ def read_frame(origin: str, table: pd.DataFrame, context: Context) -> LabTable:
             close = get_close_matches(name, [*usual_names(kind), *context.own_inputs], 1)
             remedy = f"did you mean {close[0]}?" if close else "leave it out"
             raise InputError(f"{origin}: a {kind} site has no column {name!r}; {remedy}")
-        fields.append(each := Field(name, None, column, None))
+        fields.append(each := Field(name, None, column, numbers, None))
         each.become(name, kind)
         each.use = headers.INPUT if name in context.own_inputs else each.use
-    values.read_values(fields, replace(reading, seen={}), context.timezone, None, exact=True)
-    frames = shapes.frames_of(fields, np.arange(1, len(cells)), 0)
+    draft = Draft(Block(sheet, [], cells[1:], numbers, []), kind, fields)
+    values.read_values(draft, replace(reading, seen={}), context.timezone, exact=True)
+    findings.refuse(draft.obstacles)
+    if not fields:
+        raise InputError(f"{origin}: there are no values; fill some in")
+    frames = shapes.frames_of(fields, 0)
     kept = frames.values.notna().any(axis="columns") | frames.written.notna().any(axis="columns")
     if not kept.any():
         raise InputError(f"{origin}: there are no values; fill some in")
-    frames = _spelled(shapes.Frames(*(each[kept].reset_index(drop=True) for each in frames.all())), reading)
+    frames = _spelled(frames.only(kept), reading)
     return LabTable(kind, *frames.all(), [(None, None)] * len(fields), reading)

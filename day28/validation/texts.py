@@ -11,9 +11,6 @@ import pandas as pd
 from day28.validation.vocabulary import is_missing
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_DESIGNATION = re.compile(
-    r"(CEM\s*[IV]+\b|P\W?[OSCFPI]\b|P\W?[OSCFPI]+\W?[AB]?\s*[3-6]2[.,]5).*", re.IGNORECASE
-)
 
 
 def as_text(cell: Any) -> str:
@@ -42,11 +39,6 @@ def _text(cell: Any) -> str | None:
     if not text[-1:].isdigit() and not (len(text) == 1 and text.isalpha()) and is_missing(text):
         return None
     return text[1:] if text[0] == "'" and _FORMULA.match(text) else text
-
-
-def is_designation(text: str) -> bool:
-    """Whether a text, such as a sheet's name, is a standard's name for a cement."""
-    return bool(_DESIGNATION.fullmatch(text.strip()))
 
 
 def spelling_key(cement_type: str) -> str:

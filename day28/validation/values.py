@@ -1,53 +1,58 @@
 """Reads the cells of a table's fields, settling decimal marks, units and dates for each column."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, WATER, Column, components
+from day28.domain.columns import AGE, DATE, Column
 from day28.domain.errors import InputError
-from day28.domain.units import NEVER_ASSUMED, scale, units_of
-from day28.validation import dates, numbers
-from day28.validation.headers import MAPPED
-from day28.validation.mapping import UNMAPPED, Field
+from day28.domain.units import scale
+from day28.validation import dates, headers, numbers
+from day28.validation.drafts import Answer, Draft, Field, listed, target
+from day28.validation.marks import Share
 from day28.validation.options import Reading, UnsettledError
 from day28.validation.texts import as_text, read_texts
-from day28.validation.vocabulary import header_key
+from day28.validation.unit_choice import choose_units
 
-# Fewer impossible values than this are typing errors, not a change of the column's unit.
-_FEWEST_TO_OVERRULE = 5
-_FEWEST_STRENGTHS = 3
-_MIX_IN_POUNDS = (3300, 4600)
+_MAIN_OXIDES = ("cao_pct", "sio2_pct", "al2o3_pct")
+_ANALYSIS = re.compile(r"([a-z]{1,2}\d?o\d?|cl|loi|free_lime|insoluble_residue|c3[sa])_pct")
 
 
-def read_values(fields: list[Field], reading: Reading, zone: str, separator: str | None, exact: bool) -> None:
-    """Fills each field's `values` and `written`. In an `exact` table no unit is inferred."""
-    scans = [(each, numbers.scan(each.cells, each.column)) for each in fields if each.measured]
-    proofs = set().union(*(scanned.proofs() for _, scanned in scans))
+def read_values(draft: Draft, reading: Reading, zone: str, exact: bool = False) -> None:
+    """Fills each field's `values` and `written`. In an `exact` table nothing is inferred."""
+    scans = {each: numbers.scan(each.cells, each.column) for each in draft.fields if each.measured}
+    proofs = set().union(*(scanned.proofs() for scanned in scans.values()))
     table_mark = proofs.pop() if len(proofs) == 1 else numbers.MARKS.get(reading.decimal or "")
 
-    for each, scanned in scans:
-        mark = scanned.own_mark() or table_mark or _only_mark(each, scanned, separator)
-
-        each.values, each.written = scanned.under(mark)[scanned.codes], scanned.written()
+    for each, scanned in scans.items():
+        mark = scanned.own_mark() or table_mark
+        try:
+            mark = mark or _only_mark(each, scanned, draft.block.sheet.separator)
+        except UnsettledError as obstacle:
+            draft.obstacles.append(obstacle)
+        each.values, each.written = scanned.under(mark or numbers.POINT)[scanned.codes], scanned.written()
+        if scanned.parsed.converted.any() and Share in map(type, scanned.distinct):
+            each.notes.append("formatted as percent")
+    converted = {
+        each: scanned.parsed.converted[scanned.codes] for each, scanned in scans.items() if each.column
+    }
+    _drop_zeros(list(converted), exact)
     if not exact:
-        _unswap(fields)
-        _share_mass_unit(fields, reading)
-    for each, scanned in scans:
-        if each.column:
-            _convert(each, each.column, scanned.parsed.converted[scanned.codes], reading, exact)
+        _check_swap(draft, reading)
+        plain = {each: each.values[~own & ~np.isnan(each.values)] for each, own in converted.items()}
+        choose_units(draft, plain, reading)
+    for each, own in converted.items():
+        if each.column and not each.in_doubt:
+            _convert(each, each.column, own)
 
-    for each in fields:
+    for each in draft.fields:
         if each.column and each.column.holds == "time":
-            _read_dates(each, reading, zone)
+            _read_dates(draft, each, reading, zone)
         elif each.column and each.column.holds == "text":
             each.values = read_texts(each.cells)
-        elif each.use == UNMAPPED:
+        elif each.name and not each.measured:
             each.values = _as_found(each.cells, table_mark or numbers.POINT)
-
-
-def _earlier_unit(each: Field, reading: Reading) -> str | None:
-    seen = reading.seen.get(header_key(each.header), {})
-    return seen.get("unit") if seen.get("column") == each.name else None
 
 
 def _only_mark(each: Field, scanned: numbers.Numbers, separator: str | None) -> int:
@@ -69,104 +74,80 @@ def _only_mark(each: Field, scanned: numbers.Numbers, separator: str | None) -> 
     )
 
 
-def _unswap(fields: list[Field]) -> None:
-    """A flexural column that is above its compressive one in every row has the other's header."""
-    named = {each.name: each for each in fields if each.measured and each.rank < MAPPED and not each.notes}
+def _drop_zeros(fields: list[Field], exact: bool) -> None:
+    """Labs write 0 for "not measured": where 0 is impossible, and all through an analysis never made."""
+    main = [each.values for each in fields if each.name in _MAIN_OXIDES]
+    main = main or [each.values for each in fields if each.name == "so3_pct"]
+    unanalysed = untested = np.array(False)
+    if main and not exact:
+        unanalysed = (np.array(main) == 0).any(axis=0) & ~np.nan_to_num(main).any(axis=0)
+    if unanalysed.any():
+        untested = unanalysed & ~np.nan_to_num([each.values for each in fields]).any(axis=0)
+    for each in fields:
+        assert each.column and each.column.possible
+        void = each.column.possible[0] > 0 or (unanalysed if _ANALYSIS.fullmatch(each.name) else untested)
+        each.values = np.where((each.values == 0) & void, np.nan, each.values)
+
+
+def _check_swap(draft: Draft, reading: Reading) -> None:
+    """A flexural column that is above its compressive one in nearly every row may have the other's header."""
+    named = {each.name: each for each in draft.strengths if not each.in_doubt}
+    swapped: dict[str, str] = {}
     for name, flexural in named.items():
         compressive = named.get(name.replace("flexural_", "compressive_"), flexural)
-        if compressive is flexural or compressive.unit != flexural.unit:
+        if compressive is flexural or (flexural.has_mapped_unit and compressive.has_mapped_unit):
             continue
-        above, below = (
-            (flexural.values > compressive.values).sum(),
-            (flexural.values < compressive.values).sum(),
-        )
-        both = (compressive.values > 0) & (flexural.values > 0)
-        if both.sum() >= 3 and above > 9 * below:
-            flexural.become(compressive.name, "cement")
-            compressive.become(name, "cement")
-            for each in (flexural, compressive):
-                each.notes.append("the flexural and compressive headers are swapped")
-
-
-def _share_mass_unit(fields: list[Field], reading: Reading) -> None:
-    """Masses that name no unit have that of the others. A mix that weighs 4000 is probably in pounds."""
-    masses = [each for each in fields if each.column and each.column.unit == "kg/m³"]
-    parts = [each for each in masses if components([each.name])]
-    stated = {each.unit for each in parts} - {None} or {_earlier_unit(each, reading) for each in parts} - {
-        None
-    }
-    if len(stated) == 1:
-        for each in masses:
-            each.unit = each.unit or next(iter(stated))
-    elif not stated and len(parts) > 1:
-        totals = np.nansum([each.values for each in parts], axis=0)
-        water = next((each for each in parts if each.name == WATER), parts[0])
-        if totals.any() and _MIX_IN_POUNDS[0] < np.median(totals[totals > 0]) < _MIX_IN_POUNDS[1]:
-            raise _which_unit(water, ["lb/yd³", "kg/m³"], "the masses name no unit, and look like pounds")
-
-
-def _convert(each: Field, column: Column, converted: np.ndarray, reading: Reading, exact: bool) -> None:
-    assert column.possible
-    if column.possible[0] > 0:  # labs write 0 for "not measured"
-        each.values = np.where(each.values == 0, np.nan, each.values)
-    plain = each.values[~converted & ~np.isnan(each.values)]
-    stated = each.unit or _earlier_unit(each, reading)
-    if plain.size and not exact and not (each.meaning and each.rank == MAPPED and each.meaning.unit):
-        stated = _unit_of(each, column, plain, stated)
-    each.unit = stated
-    if stated and stated != column.unit:
-        factor, offset = scale(stated, column)
-        each.values = np.where(converted, each.values, np.round(each.values * factor + offset, 6))
-        each.notes.append(f"from {stated}")
-
-
-def _unit_of(each: Field, column: Column, values: np.ndarray, stated: str | None) -> str | None:
-    """The stated or usual unit, unless the column is impossible in it and typical in just one other."""
-    unit = stated or column.unit
-    if not column.typical or not column.possible:
-        return unit
-    factors, median = units_of(column), float(np.median(values))
-    typical = [
-        other
-        for other, factor in factors.items()
-        if other not in NEVER_ASSUMED and column.typical[0] <= median * factor <= column.typical[1]
+        if len({flexural.unit, compressive.unit} - {None}) < 2:
+            above, below = (flexural.values > compressive.values), (flexural.values < compressive.values)
+            if above.sum() >= 2 and above.sum() > 9 * below.sum():
+                swapped |= {name: compressive.name, compressive.name: name}
+    fields = [each for each in draft.strengths if each.name in swapped]
+    if all(each.earlier(reading).get("column") == swapped[each.name] for each in fields):
+        for each in fields:
+            each.become(swapped[each.name], "cement")
+            each.notes.append("the flexural and compressive headers are swapped, as before")
+        return
+    answers = [
+        Answer("swapped", "The headers are swapped", {each.header: swapped[each.name] for each in fields}),
+        Answer(
+            "as-written",
+            "The headers are right",
+            {each.header: target(each, each.unit or "MPa") for each in fields},
+        ),
     ]
-    scaled = values * factors[unit]
-    possible = np.mean((scaled >= column.possible[0]) & (scaled <= column.possible[1])) > 0.1
-    # A unit that earlier values showed is doubted once the column looks like the product's own.
-    trusted = stated and (each.unit or column.unit not in typical)
-    if unit in typical or not typical or (trusted and (possible or len(values) < _FEWEST_TO_OVERRULE)):
-        return unit
-    if not possible and len(typical) == 1:
-        # One strength of 583 is more often a lost decimal mark than kgf/cm².
-        return stated if column.unit == "MPa" and len(values) < _FEWEST_STRENGTHS else typical[0]
-    choices = [*typical, unit] if possible else typical
-    raise _which_unit(
-        each, choices, f"{each.header!r} is about {median:g}, which may be {' or '.join(choices)}"
-    )
+    draft.ask("swapped", f"Under {listed(fields)}, flexural strength is above compressive", fields, answers)
 
 
-def _which_unit(each: Field, units: list[str], cause: str) -> UnsettledError:
-    targets = tuple(f"{each.name}:{unit}".replace("²", "2").replace("³", "3") for unit in units)
-    remedy = " or ".join(f'--map "{each.header}={target}"' for target in targets)
-    return UnsettledError(f"{cause}; add {remedy}", "map", targets, (each.header,))
+def _convert(each: Field, column: Column, own_unit: np.ndarray) -> None:
+    if each.unit and each.unit != column.unit:
+        factor, offset = scale(each.unit, column)
+        each.values = np.where(own_unit, each.values, np.round(each.values * factor + offset, 6))
+        each.notes.append(f"from {each.unit}")
 
 
-def _read_dates(each: Field, reading: Reading, zone: str) -> None:
-    hint = reading.dates or each.unit or _earlier_unit(each, reading)
-    read = dates.read_dates(each.cells, each.header, zone, hint)
+def _read_dates(draft: Draft, each: Field, reading: Reading, zone: str) -> None:
+    hint = each.unit or reading.dates or each.earlier_unit(reading)
+    read = _dates(draft, each, zone, hint)
     each.values, each.written, each.unit = read.values, read.written, read.order or hint
     if read.order:
         each.notes.append({"dmy": "day first", "mdy": "month first", "ymd": "year first"}[read.order])
 
 
-def require_dates(each: Field, kept: np.ndarray) -> None:
+def _dates(draft: Draft, each: Field, zone: str, hint: str | None) -> dates.Dates:
+    try:
+        return dates.read_dates(each.cells, each.header, zone, hint)
+    except InputError as obstacle:
+        draft.obstacles.append(obstacle)
+        return dates.Dates(np.full(len(each.cells), np.datetime64("NaT"), "datetime64[ns]"), None, None)
+
+
+def require_dates(draft: Draft, each: Field, kept: np.ndarray) -> None:
     """A column in which most cells are no dates is a misunderstanding, not so many typing errors."""
     unread = pd.Series(each.written, dtype=object)[kept].dropna() if each.written is not None else pd.Series()
     if len(unread) > max(1, int((~np.isnat(each.values[kept])).sum())):
-        raise InputError(
-            f"{unread.iloc[0]!r} under {each.header!r} is no whole date; write dates as 2026-03-31, "
-            f'or set the column aside with --map "{each.header}=keep"'
+        remedy = f'write dates as 2026-03-31, or set the column aside with --map "{each.header}=keep"'
+        draft.obstacles.append(
+            InputError(f"{unread.iloc[0]!r} under {each.header!r} is no whole date; {remedy}")
         )
 
 
@@ -188,9 +169,15 @@ def _is_figure(text: str) -> bool:
     return not code and not text.isalpha()
 
 
-def age_from_dates(cast: Field, tested: Field, reading: Reading, zone: str) -> None:
+def age_from_dates(draft: Draft, reading: Reading, zone: str) -> None:
     """Turns the date of a test into its age."""
-    days = dates.read_dates(tested.cells, tested.header, zone, reading.dates or cast.unit)
+    cast = draft.named(DATE["concrete"])
+    tested = next(
+        (each for each in draft.fields if each.meaning and each.meaning.column == headers.TESTED), None
+    )
+    if not cast or not tested or draft.named(AGE):
+        return
+    days = _dates(draft, tested, zone, reading.dates or cast.unit)
     tested.become(AGE, "concrete")
     whole_days = days.values.astype("datetime64[D]") - cast.values.astype("datetime64[D]")
     tested.values, tested.written = whole_days / np.timedelta64(1, "D"), days.written

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, get_args
 
 from day28.domain.columns import Kind
 
@@ -15,6 +15,8 @@ NUMBER = "number"
 UNKNOWN = "unknown"
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)?|[\u4e00-\u9fff%#]|[^\W\d_\u4e00-\u9fff]+")
 _LONGEST_PHRASE = 8
+_LONGEST_TEXT = 200
+_SHORTEST_PART = 3
 _SPREADSHEET_ERROR = re.compile(r"#[^\s#]+[!?]|#n/?[av]|#н/д|#+", re.IGNORECASE)
 
 
@@ -45,8 +47,10 @@ def _phrases(table: Mapping[str, str]) -> dict[str, tuple[str, bool]]:
 
 
 @cache
-def _header_phrases(kind: Kind) -> dict[str, tuple[str, bool]]:
-    return {**_phrases(_aliases()["both"]), **_phrases(_aliases()[kind]), **_unit_phrases()}
+def _known_phrases(vocabulary: str) -> dict[str, tuple[str, bool]]:
+    both = _aliases()["both"]
+    shared = both if vocabulary in get_args(Kind) else {"filler": both["filler"]}
+    return {**_phrases(shared), **_phrases(_aliases()[vocabulary]), **_unit_phrases()}
 
 
 @cache
@@ -65,9 +69,35 @@ def months() -> dict[str, int]:
     return {name: int(number) for name, (number, _) in _phrases(table).items()}
 
 
-def phrases(header: str, kind: Kind) -> list[Phrase]:
-    """The header as the fewest phrases, so that "Tage N/mm²" is not "Tagen", "mm" and 2."""
-    words, known = tokens(header), _header_phrases(kind)
+def phrases(header: str, vocabulary: str) -> list[Phrase]:
+    """The header as the fewest phrases, so that "Tage N/mm²" is not "Tagen", "mm" and 2.
+
+    `vocabulary` is a table of aliases.toml, such as a kind of site.
+    """
+    words, known = tokens(header), _known_phrases(vocabulary)
+    found = _fewest_phrases(words, known)
+    if unknown := {text for meaning, text, _ in found if meaning == UNKNOWN}:
+        parts = [part for word in words for part in (word in unknown and _compound(word, known)) or [word]]
+        return found if parts == words else _fewest_phrases(parts, known)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def meanings(text: str, vocabulary: str) -> frozenset[str]:
+    return frozenset(meaning for meaning, _, _ in phrases(text[:_LONGEST_TEXT], vocabulary))
+
+
+def _compound(word: str, known: Mapping[str, object]) -> list[str]:
+    """The known words that were run together, as in VicatInitial, or nothing."""
+    for end in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1) if len(word) < 40 else ():
+        if word[:end] in known and (
+            rest := [word[end:]] if word[end:] in known else _compound(word[end:], known)
+        ):
+            return [word[:end], *rest]
+    return []
+
+
+def _fewest_phrases(words: list[str], known: Mapping[str, tuple[str, bool]]) -> list[Phrase]:
     # For each word, the best reading from there on: how many phrases, the first one, and where it ends.
     best: dict[int, tuple[int, Phrase, int]] = {len(words): (0, (UNKNOWN, "", False), 0)}
     for start in reversed(range(len(words))):
@@ -93,7 +123,7 @@ def unit_named(text: str) -> str | None:
 
 
 def says(text: str, group: str) -> bool:
-    """Whether a cell is one of the phrases for yes, no or missing."""
+    """Whether a cell is one of a group of phrases, such as those for yes, no or missing."""
     return "".join(tokens(text)) in _cell_phrases(group)
 
 

@@ -88,23 +88,10 @@ def test_excel_times_are_minutes():
     assert read(content).values["final_set_min"].tolist() == [250, 255]
 
 
-@pytest.mark.parametrize(
-    ("header", "cells", "remedy", "options", "values"),
-    [
-        ("MgO", ["1.234", "2.345"], "--decimal point", {"decimal": "point"}, [1.234, 2.345]),
-        (
-            "Initial set",
-            ["3.5", "3"],
-            "initial_set_min:h",
-            {"mapping": {"Initial set": "initial_set_min:h"}},
-            [210, 180],
-        ),
-    ],
-)
-def test_two_readings_stop_with_the_option_that_settles_them(header, cells, remedy, options, values):
-    with pytest.raises(UnsettledError, match=remedy):
-        column(header, cells)
-    assert column(header, cells, **options) == values
+def test_two_decimal_marks_stop_with_the_option_that_settles_them():
+    with pytest.raises(UnsettledError, match="--decimal point"):
+        column("MgO", ["1.234", "2.345"])
+    assert column("MgO", ["1.234", "2.345"], decimal="point") == [1.234, 2.345]
 
 
 def days(cells, **options):

@@ -6,7 +6,7 @@ import pytest
 
 from day28.domain.columns import describe, usual_names
 from day28.domain.units import units_of
-from day28.validation import formats
+from day28.validation import sizes
 
 PAGE = Path(__file__).parents[2] / "docs" / "data.md"
 
@@ -27,7 +27,7 @@ def test_the_columns_tables_are_current(kind):
 
 def test_the_stated_limits_are_current():
     page = PAGE.read_text(encoding="utf-8")
-    limits = [value for name, value in vars(formats).items() if name.startswith("MAX_")]
+    limits = [value for name, value in vars(sizes).items() if name.startswith("MAX_")]
     assert limits and all(f"| {limit:,} " in page for limit in limits)
 
 

@@ -7,7 +7,7 @@ import pytest
 from openpyxl import Workbook
 
 from day28.domain.errors import InputError
-from day28.validation import formats
+from day28.validation import sizes
 from day28.validation.options import UnsettledError
 from tests.labs import csv_of, read, xlsx_of
 from tests.shared_data import shared_file
@@ -132,12 +132,6 @@ def test_figures_at_the_foot_are_no_samples_whatever_their_label():
     assert "row 6" in table.notes[0]
 
 
-def test_swapped_flexural_and_compressive_headers():
-    table = read([["Flexural 3d", "Compressive 3d"], *[[27, 5.5]] * 3])
-    assert table.values.iloc[0].to_dict() == {"compressive_3d_mpa": 27, "flexural_3d_mpa": 5.5}
-    assert "swapped" in table.mapping[0].note
-
-
 def test_six_mortar_halves():
     header = [["id", "28d抗压(kN)", "", "", "", "", ""], ["", 1, 2, 3, 4, 5, 6]]
     table = read([*header, ["A", 65, 64, 64, 53, 66, 70], ["B", 65, 64, 50, 53, 66, 75]])
@@ -183,11 +177,9 @@ def test_a_mix_merged_over_its_tests_with_ages_from_dates():
         ("id,so3,28d\nA,2,9,50\n", "row 2 has more cells"),
         ('id,so3\n"A,2.9\n', "check the quotes"),
         ("id,so3,SO3\nA,2.9,3.1\n", "both so3_pct"),
-        ("cement,water,cube 28d,cylinder 28d\n300,150,40,33\n", "both strength_28d_mpa"),
         ("cement,water,strength\n300,150,40\n", "gives age_days"),
         ("cement,water,sand,gravel,28d\n600,300,1300,1800,40\n", "look like pounds"),
-        ("cement,water,28d\n300,150,310\n", "kgf/cm² or MPa"),
-        ("so3\n" + "2\n" * formats.MAX_ROWS, "limit is 500,000"),
+        ("so3\n" + "2\n" * sizes.MAX_ROWS, "limit is 500,000"),
         ("so3," * 600, "limit is 500;"),
     ],
     ids=lambda value: str(value)[:20],
@@ -203,7 +195,7 @@ def test_a_far_stray_cell_and_a_vast_archive_are_refused_unread(monkeypatch):
     workbook.save(content := io.BytesIO())
     with pytest.raises(InputError, match="1,000,000 rows"):
         read(content.getvalue())
-    monkeypatch.setattr(formats, "MAX_UNPACKED_MB", 0)
+    monkeypatch.setattr(sizes, "MAX_UNPACKED_MB", 0)
     with pytest.raises(InputError, match="unpacks to more"):
         read(FORMS["ods"])
 

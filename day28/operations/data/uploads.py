@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 import pandas as pd
 from pydantic import BaseModel
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, Kind, describe, in_order, usual_names
+from day28.domain.columns import AGE, CONCRETE_TARGET, SAMPLE_ID, Kind, describe, in_order, usual_names
 from day28.domain.errors import NotFoundError
 from day28.domain.units import units_of
 from day28.domain.wording import shown
@@ -26,12 +26,14 @@ from day28.operations.data.lab_files import context_of
 from day28.storage.files import replace_atomically
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
-from day28.validation.headers import IGNORE, INPUT, KEEP, entry, strength_age
+from day28.validation.doubts import Doubt
+from day28.validation.headers import IGNORE, INPUT, KEEP, TIME_OF_DAY, entry, is_about_rows, strength_age
 from day28.validation.table import LabTable, MappedColumn
 from day28.validation.vocabulary import header_key
 
 _KEPT = timedelta(days=1)
 _EXAMPLES = 3
+_ROWS_SAMPLED = 200
 _MANIFEST = "upload.json"
 _FURTHER = {
     "cement": [
@@ -41,6 +43,7 @@ _FURTHER = {
     ],
     "concrete": [f"{name}_kg_m3" for name in ("limestone", "metakaolin", "phosphogypsum", "admixture")],
 }
+_USES = {"input": INPUT, "ignored": IGNORE, "identity": TIME_OF_DAY}
 _AGES = (1, 3, 7, 14, 28, 56, 90)
 
 
@@ -60,21 +63,32 @@ class ReadColumn:
     examples: str = ""
     note: str = ""
     is_new: bool = True
+    is_recognised: bool = True
+    may_be_id: bool = False
 
 
 @dataclass(frozen=True)
 class Review:
-    """How the files would be read, or the `question` that stands in the way."""
+    """How the files would be read, or the `questions` that stand in the way. `doubts` block nothing."""
 
     columns: list[ReadColumn]
-    question: UnsettledError | None = None
+    questions: list[UnsettledError] = field(default_factory=list)
     rows: int = 0
     notes: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
 
     @property
     def is_routine(self) -> bool:
-        """Whether the site has confirmed all of these columns before."""
-        return not self.question and not any(column.is_new for column in self.columns)
+        """Whether the site has confirmed all of these columns before, and nothing is left to ask."""
+        return not self.questions and not self.doubts and not any(column.is_new for column in self.columns)
+
+    @property
+    def lacks_id(self) -> bool:
+        return not self.questions and all(column.target != SAMPLE_ID for column in self.columns)
+
+    @property
+    def likely_ids(self) -> list[str]:
+        return [column.header for column in self.columns if column.may_be_id]
 
 
 def keep_upload(
@@ -143,15 +157,23 @@ def _review(
     try:
         files = read_contents(workspace, site.name, contents, options)
         tables = [_table(file, site) for file in files]
-    except UnsettledError as question:
-        asked = dict.fromkeys([*(() if question.choices else question.headers), *options.mapping], KEEP)
-        answered = {header: target.partition(":") for header, target in (asked | {**options.mapping}).items()}
+    except UnsettledError as error:
+        asked = {header: KEEP for each in error.questions if not each.choices for header in each.headers}
+        said = {
+            header: to
+            for header, to in (asked | {**options.mapping}).items()
+            if not is_about_rows(header, to)
+        }
+        answered = {header: target.partition(":") for header, target in said.items()}
         return Review(
-            [ReadColumn(header, name, unit) for header, (name, _, unit) in answered.items()], question
+            [ReadColumn(header, name, unit) for header, (name, _, unit) in answered.items()], error.questions
         )
-    columns = {each.header: _read_column(site, table, each) for table in tables for each in table.mapping}
+    columns: dict[str, ReadColumn] = {}
+    for table in tables:
+        columns |= {each.header: _read_column(site, table, each) for each in table.mapping}
     notes = [note for table in tables for note in table.notes]
-    return Review(list(columns.values()), None, sum(len(table.values) for table in tables), notes)
+    doubts = list({doubt.key: doubt for table in tables for doubt in table.doubts}.values())
+    return Review(list(columns.values()), [], sum(len(table.values) for table in tables), notes, doubts)
 
 
 def _table(file: LabFile, site: Site) -> LabTable:
@@ -160,7 +182,7 @@ def _table(file: LabFile, site: Site) -> LabTable:
 
 def _read_column(site: Site, table: LabTable, mapped: MappedColumn) -> ReadColumn:
     column, key = entry(mapped.column, site.kind), header_key(mapped.header)
-    target = mapped.column if column else {"input": INPUT, "ignored": IGNORE}.get(mapped.use, KEEP)
+    target = mapped.column if column else _USES.get(mapped.use, KEEP)
     unit = table.reading.seen.get(key, {}).get("unit", "")
     values = table.values.get(mapped.column, pd.Series())
     if column and not describe(mapped.column, site.kind):
@@ -173,6 +195,18 @@ def _read_column(site: Site, table: LabTable, mapped: MappedColumn) -> ReadColum
         f"{examples} {column.unit}" if column and examples else examples,
         mapped.note,
         site.reading.get("seen", {}).get(key, {}).get("column") != mapped.column,
+        mapped.use != "unmapped",
+        mapped.use == "unmapped" and _may_be_id(values),
+    )
+
+
+def _may_be_id(values: pd.Series) -> bool:
+    """Short codes with a number in them, in nearly every row, that seldom repeat."""
+    codes = values.dropna().head(_ROWS_SAMPLED).map(shown)
+    if values.count() < 0.9 * len(values) or codes.empty:
+        return False
+    return bool(
+        codes.str.fullmatch(r"(?!\d+\.\d+$)(?=.*\d).{1,24}").all() and codes.nunique() > 0.3 * len(codes)
     )
 
 

@@ -9,7 +9,7 @@ from fastapi import HTTPException
 
 from day28.services.errors import FieldError
 from day28.services.limits import MOST_FORECAST_ROWS
-from day28.validation.formats import check_size
+from day28.validation.sizes import check_size
 
 _LONGEST_HEADER = 100_000
 

@@ -4,15 +4,17 @@ from pathlib import PureWindowsPath
 from uuid import UUID
 
 from fastapi import Response, UploadFile
+from pydantic import TypeAdapter, ValidationError
 
 from day28.domain.errors import InputError
 from day28.operations.data import uploads
 from day28.operations.data.ingest import ReadOptions
 from day28.operations.data.template import template
 from day28.services.dashboard.page import Fields, OnSite, SitePage, download, page_router, prefixed
-from day28.validation.formats import MAX_FILE_MB
+from day28.validation.sizes import MAX_FILE_MB
 
 router = page_router()
+_MAPPING = TypeAdapter(dict[str, str])
 
 
 @router.get("/upload")
@@ -44,7 +46,7 @@ def review(page: OnSite, token: UUID) -> Response:
 def confirm(page: OnSite, token: UUID, fields: Fields) -> Response:
     kept = uploads.get_upload(page.workspace, page.site, token)
     found = uploads.review_upload(page.workspace, page.site, kept, _options(fields))
-    if found.question or "load" not in fields:
+    if found.questions or "load" not in fields:
         return page.go(page.url(f"/upload/{token}"))
     return _load(page, kept)
 
@@ -66,6 +68,11 @@ def _options(fields: dict[str, str]) -> ReadOptions:
         target = ":".join(filter(None, (fields.get(f"target.{row}"), fields.get(f"unit.{row}"))))
         if target and target != fields.get(f"was.{row}"):
             mapping[header] = target
+    for answer in filter(None, prefixed(fields, "answer").values()):
+        try:
+            mapping |= _MAPPING.validate_json(answer)
+        except ValidationError:
+            raise InputError("this answer is not one of the choices; reload the page") from None
     sheets = tuple(filter(None, map(str.strip, fields.get("sheets", "").splitlines())))
     dates, decimal, encoding = (fields.get(name) or None for name in ("dates", "decimal", "encoding"))
     return ReadOptions(mapping, dates, decimal, encoding, sheets)

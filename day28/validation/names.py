@@ -1,0 +1,61 @@
+"""What a sheet's name, a title or a label says: a product, a mill, another material, or nothing."""
+
+import re
+
+from day28.domain.columns import Kind
+from day28.domain.standards.designations import recognise
+from day28.validation.vocabulary import NUMBER, UNKNOWN, is_unit, meanings, months, phrases, tokens
+
+PROCESS, CONSTITUENT = "process", "constituent"
+_LONGEST_NAME = 80
+_YEAR = re.compile(r"(19|20)\d\d")
+_DESIGNATIONS: dict[Kind, re.Pattern[str]] = {
+    "cement": re.compile(
+        r"(CEM|ЦЕМ)\s*[IV]+\b.*|P\W?[OSCFPI]\b.*|(OPC|PPC|PSC|PLC|PCC|SRC|ПЦ|CP\s?[IV]+|CP[NFCE])(?![A-Z]).*"
+        r"|(TYPE|TIPO)\s+(I|V|GU|HE)[A-Z]{0,2}\b.*|\D*[3-6]2[.,]5\D*",
+        re.IGNORECASE,
+    ),
+    "concrete": re.compile(r"(GRADE\s*|[BCGHKMВМ][\s-]?)([1-9][05]|[1-7][05]0)", re.IGNORECASE),
+}
+
+
+def designation(text: str, kind: Kind) -> str | None:
+    """The product in a text such as "CEM I 42.5 R", "OPC 53 Jan 2026" or "Grade: C30/37"."""
+    words = text[:_LONGEST_NAME].rpartition(":")[2].split()
+    name = " ".join(word for word in words if not _is_period(word, kind)).strip(" -–_")
+    found = recognise(name)
+    return name if (found.standard.kind == kind if found else _DESIGNATIONS[kind].fullmatch(name)) else None
+
+
+def _is_period(word: str, kind: Kind) -> bool:
+    parts = tokens(word)
+    if any(part in months() for part in parts):
+        return all(part in months() or part.isdecimal() for part in parts)
+    return kind == "cement" and bool(parts) and bool(_YEAR.fullmatch(parts[0]))
+
+
+def says_nothing(text: str) -> bool:
+    """Whether a name is like "Sheet1", "May 2026" or "Lab data"."""
+    return _telling(text) <= {"cement", "concrete"}
+
+
+def names_a_mill(text: str) -> bool:
+    return _telling(text) - {"cement"} == {"mill"}
+
+
+def other_material(text: str) -> str | None:
+    """PROCESS for a name that is plainly clinker or raw meal, CONSTITUENT for one that may be no cement."""
+    words = _telling(text)
+    if "cement" in words or not words & {PROCESS, CONSTITUENT} or designation(text, "cement"):
+        return None
+    return PROCESS if words - {"mill"} == {PROCESS} else CONSTITUENT
+
+
+def kinds_named(text: str) -> set[str]:
+    return {"cement", "concrete"} & meanings(text, "names")
+
+
+def _telling(text: str) -> set[str]:
+    words = phrases(text[:_LONGEST_NAME], "names")
+    told = {meaning for meaning, word, _ in words if meaning != UNKNOWN or word not in months()}
+    return {meaning for meaning in told if not is_unit(meaning)} - {NUMBER, "filler"}

@@ -1,0 +1,197 @@
+"""Several headers for one column: parts of a mass, replicates, one figure twice, or a question."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import WATER
+from day28.domain.errors import InputError
+from day28.domain.mixes import material
+from day28.validation.drafts import Answer, Draft, Field, listed
+from day28.validation.headers import KEEP, MAPPED, NAMED, SHAPES
+from day28.validation.replicates import mean_of
+from day28.validation.vocabulary import header_key
+
+_SAME = 0.03
+_EFFECTIVE = re.compile(r"ef+|free|net|wirksam|有效", re.IGNORECASE)
+
+
+def settle(draft: Draft) -> None:
+    _ask_shape(draft)
+    groups = defaultdict(list)
+    for each in draft.fields:
+        if each.column and not each.in_doubt:
+            groups[each.name].append(each)
+    for group in groups.values():
+        if len(group) > 1:
+            _settle_group(draft, group)
+
+
+def _ask_shape(draft: Draft) -> None:
+    """Cubes and cylinders are never pooled."""
+    by_shape = {
+        shape: [each for each in draft.strengths if each.meaning and each.meaning.shape == shape]
+        for shape in SHAPES
+    }
+    if all(by_shape.values()):
+        shaped = [each for fields in by_shape.values() for each in fields]
+        answers = [
+            Answer(
+                f"{shape}s", f"Use the {shape}s", {each.header: KEEP for each in shaped if each not in its}
+            )
+            for shape, its in sorted(by_shape.items(), key=lambda item: -_filled(item[1]))
+        ]
+        draft.ask("shape", "There are strengths of cubes and of cylinders, which differ", shaped, answers)
+
+
+def _filled(fields: list[Field]) -> int:
+    return sum(int((each.cells != "").sum()) for each in fields)
+
+
+def _settle_group(draft: Draft, group: list[Field]) -> None:
+    top = max(each.rank for each in group)
+    repeated = len({header_key(each.header) for each in group}) < len(group)
+    in_one_unit = len({each.unit for each in group} - {None}) < 2
+    if group[0].is_mass and not repeated and top != NAMED and in_one_unit:
+        for each in group:
+            each.notes.append("added up")
+        return
+    best = _best([each for each in group if each.rank == top])
+    if len(best) > 1 and best[0].is_strength and _are_replicates(best):
+        for each in best:
+            each.notes.append("a replicate")
+    elif len(best) > 1 and all(np.array_equal(each.cells, best[0].cells) for each in best):
+        best = best[:1]
+    elif len(best) > 1:
+        _ask_which(draft, best)
+    rest = [each for each in group if each not in best]
+    if len(best) == 1 and best[0].is_strength and rest:
+        _back_with_replicates(best[0], rest)
+    for each in rest:
+        if each.column:
+            each.set_aside()
+
+
+def _best(group: list[Field]) -> list[Field]:
+    """The mean before its replicates, and a stated unit, above all the product's own, before another."""
+    column = group[0].column
+    assert column
+    if column.holds != "number" or (column.role == "record" and not group[0].is_strength):
+        return group[:1]
+    group = [each for each in group if each.meaning and each.meaning.mean] or _unnamed_mean(group) or group
+    if len(group) > 1 and len({each.unit for each in group}) == len(group):
+        first = max(group, key=lambda each: (each.unit == column.unit, bool(each.unit)))
+        others = [each for each in group if each is not first]
+        if all(_is_multiple(first, other) for other in others):
+            return [first]
+    return group
+
+
+def _unnamed_mean(group: list[Field]) -> list[Field]:
+    """A "Strength" that is the mean of "Cube 1" to "Cube 3"."""
+    if not group[0].is_strength or _are_replicates(group):
+        return []
+    for each in group:
+        others = [other for other in group if other is not each]
+        if len(others) > 1 and _are_replicates(others) and _agree(each.figures(), _mean(others)):
+            return [each]
+    return []
+
+
+def _is_multiple(first: Field, other: Field) -> bool:
+    """Whether the other column says nothing more than the first, in another unit."""
+    ours, theirs = first.figures(), other.figures()
+    given = theirs > 0
+    if not given.any() or not (ours[given] > 0).all():
+        return not given.any()
+    ratios = theirs[given] / ours[given]
+    return abs(np.median(ratios) - 1) > 0.3 and _agree(ratios, np.full(len(ratios), np.median(ratios)))
+
+
+def _are_replicates(group: list[Field]) -> bool:
+    words = {tuple(word for word in each.meaning.words if word != "#") for each in group if each.meaning}
+    one_header = len({header_key(each.header) for each in group}) == 1
+    return len(words) == 1 and (one_header or group[0].rank != NAMED)
+
+
+def _mean(replicates: list[Field]) -> np.ndarray:
+    figures = pd.DataFrame(np.column_stack([each.figures() for each in replicates]))
+    return mean_of(figures.where(figures > 0), replicates[0].name).round(6).to_numpy()
+
+
+def _agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    both = (ours > 0) & (theirs > 0)
+    return bool(both.any() and np.mean(np.abs(ours[both] / theirs[both] - 1) < _SAME) >= 0.8)
+
+
+def _back_with_replicates(mean: Field, rest: list[Field]) -> None:
+    """A mean takes its replicates' unit, and where it is not filled in yet, their mean."""
+    replicates = [each for each in rest if not (each.meaning and each.meaning.mean)]
+    if not replicates or not _are_replicates(replicates):
+        return
+    stated, computed = mean.figures(), _mean(replicates)
+    unit = replicates[0].unit
+    unstated = np.array([not str(cell).strip() for cell in mean.cells], dtype=bool) & (computed > 0)
+    called_mean = bool(mean.meaning and mean.meaning.mean)
+    if _agree(stated, computed) or (called_mean and not (stated > 0).any() and mean.unit in (None, unit)):
+        mean.unit = mean.unit or unit
+        mean.cells = np.where(unstated, computed.astype(object), mean.cells)
+        if unstated.any():
+            mean.notes.append("the replicates' mean where it is empty")
+        for each in replicates:
+            named = sum(other.header == each.header for other in replicates) == 1
+            each.set_aside("a replicate of the mean that is used", "record" if named else "ignored")
+
+
+def _ask_which(draft: Draft, rivals: list[Field]) -> None:
+    name = rivals[0].name
+    if len({header_key(each.header) for each in rivals}) < len(rivals):
+        both = " and ".join(f"{each.header!r} (column {each.letter})" for each in rivals[:2])
+        draft.obstacles.append(InputError(f"{both} are both {name}; rename or remove one"))
+        for each in rivals[1:]:
+            each.set_aside(use="ignored")
+        return
+    rivals = sorted(rivals, key=lambda each: -_filled([each]))
+    assert rivals[0].column
+    text = f"{listed(rivals)} differ, and each may be the {rivals[0].column.label}"
+    draft.ask("which", text, rivals, _one_of(rivals, name))
+
+
+def _one_of(rivals: list[Field], name: str) -> list[Answer]:
+    return [
+        Answer(
+            header_key(chosen.header).replace(" ", "-"),
+            f"Use {chosen.header!r}",
+            {each.header: name if each is chosen else KEEP for each in rivals},
+        )
+        for chosen in rivals
+    ]
+
+
+def _is_water(name: str) -> bool:
+    return material(name) == "water" or (material(name) == "unknown" and "water" in name.split("_"))
+
+
+def settle_waters(draft: Draft) -> None:
+    """Total and effective water must not both count. Waters that never meet in one mix are alternatives."""
+    waters = [each for each in draft.fields if each.is_mass and _is_water(each.name)]
+    if (
+        len(waters) < 2
+        or any(each.in_doubt for each in waters)
+        or all(each.rank == MAPPED for each in waters)
+    ):
+        return
+    figures = np.nan_to_num([each.figures() for each in waters])
+    numbered = len({each.meaning and each.meaning.words for each in waters}) == 1 and waters[0].rank < NAMED
+    if numbered or ((figures > 0).sum(axis=0) < 2).all():
+        return
+    waters.sort(key=lambda each: not _EFFECTIVE.search(each.header))
+    for each in waters:
+        each.notes = []
+    both = Answer("sum", "Add them up", {each.header: WATER for each in waters})
+    answers = _one_of(waters, WATER)
+    small_parts = np.median(figures.min(axis=0)) < 0.5 * np.median(figures.max(axis=0))
+    text = f"{listed(waters)} may each be the mix's water, or be parts of it"
+    draft.ask("water", text, waters, [both, *answers] if small_parts else [*answers, both])

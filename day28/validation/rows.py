@@ -1,0 +1,157 @@
+"""Which rows of a table are samples, and which cells of those cannot be known."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import CEMENT_TYPE, DATE, SAMPLE_ID
+from day28.validation import names, values
+from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
+from day28.validation.headers import IGNORE, SAMPLES, SHAPES
+from day28.validation.marks import UNCOMPUTED
+from day28.validation.options import Reading
+from day28.validation.shapes import Frames, frames_of
+from day28.validation.texts import as_text
+from day28.validation.vocabulary import header_key, meanings
+
+_FEWEST_ABOVE_A_FOOTER = 3
+_MOST_LABELS = 50
+_RAW_MEAL_LOI_PCT = (30, 45)
+_RAW_MEAL_CAO_PCT = (35, 55)
+
+
+def mark_uncomputed(draft: Draft) -> None:
+    """Formulas without values are unknown, in rows that hold anything else."""
+    if not draft.block.sheet.has_uncomputed:
+        return
+    formulas = draft.block.cells == UNCOMPUTED
+    in_use = (~formulas & (draft.block.cells != "")).any(axis=1)
+    for each in draft.fields:
+        if each.name and (unknown := (each.cells == UNCOMPUTED) & in_use).any():
+            each.unknown = unknown
+            if each.use != UNMAPPED and (each.column or each.measured):
+                draft.uncomputed[each] = each.rows[unknown]
+
+
+def ranges(each: Field, rows: np.ndarray) -> Iterator[str]:
+    """Such as F12:F31."""
+    for _, pairs in groupby(enumerate(sorted(rows.tolist())), lambda pair: pair[1] - pair[0]):
+        first, *rest = (f"{each.letter}{row}" for _, row in pairs)
+        yield f"{first}:{rest[-1]}" if rest else first
+
+
+def samples(draft: Draft, reading: Reading, first_source: int) -> Frames:
+    """Rows with nothing measured are empty days, remarks or signatures, unless they have an id and a date."""
+    left_out = _labelled_out(draft, reading)
+    frames, date = frames_of(draft.fields, first_source), DATE[draft.kind]
+    measured = [each for each in draft.fields if each.measured]
+    kept = np.any([np.nan_to_num(each.values) != 0 for each in measured], axis=0)
+    for _, written in frames.written.items():  # a mistyped number, as against a word
+        kept |= written.str.match(r"\d[^-/:]*$").eq(True).to_numpy() if written.notna().any() else False
+    if SAMPLE_ID in frames.values and date in frames.values:
+        kept |= frames.values[[SAMPLE_ID, date]].notna().all(axis="columns").to_numpy()
+    kept &= ~left_out
+    for each in draft.uncomputed:
+        if each.unknown is not None and each.name in (SAMPLE_ID, date, CEMENT_TYPE, "age_days"):
+            kept &= ~each.unknown  # such a row could not be told from another
+    if dates := draft.named(date):
+        values.require_dates(draft, dates, kept)
+        if draft.kind == "cement":
+            footer = _footer(frames, kept, date)
+            draft.block.summaries.extend(f"row {row}" for row in dates.rows[footer])
+            kept[footer] = False
+    if draft.queries or draft.uncomputed:
+        kept &= frames.values.notna().any(axis="columns").to_numpy()
+    return frames.only(kept)
+
+
+def _footer(frames: Frames, kept: np.ndarray, date: str) -> np.ndarray:
+    """Last rows with no date and no numbered id, under rows that all have a date, are figures about those."""
+    rows = np.flatnonzero(kept)
+    dated = frames.values[date].notna().to_numpy()[rows]
+    if dated.sum() < _FEWEST_ABOVE_A_FOOTER or not dated[: dated.sum()].all():
+        return rows[:0]
+    labels = [
+        side[name] for side, name in ((frames.values, SAMPLE_ID), (frames.written, date)) if name in side
+    ]
+    last = [row for row in rows[~dated] if not any(re.search(r"\d", str(label[row])) for label in labels)]
+    return np.array(last, dtype=int)
+
+
+def _about(label: object) -> str:
+    """How --map names the rows with a label."""
+    return f"rows {as_text(label)}"
+
+
+def _labelled_out(draft: Draft, reading: Reading) -> np.ndarray:
+    """The rows that the user has set aside, and those of clinker, raw meal and the like."""
+    reasons = np.full(len(draft.block.rows), "", dtype=object)
+    wanted = np.zeros(len(reasons), dtype=bool)
+    untested = ~np.any([each.values > 0 for each in draft.strengths] or [wanted], axis=0)
+    for each in draft.fields:
+        if each.measured or not each.header or (each.column and each.column.holds == "time"):
+            continue
+        labels = _labels(each, untested)
+        said = {label: reading.mapping.get(header_key(_about(label))) for label in labels}
+        found = {label: np.asarray(each.cells == label) for label in labels if said[label]}
+        for label, rows in found.items():
+            wanted |= rows & (said[label] == SAMPLES)
+            reasons[rows & (said[label] == IGNORE)] = label
+        if draft.kind == "concrete":
+            _ask_shape(draft, each, [label for label in labels if said[label] != IGNORE])
+        elif _says_material(each, labels):
+            for label in labels:
+                if material := names.other_material(label):
+                    plain = material == names.PROCESS and each.name != SAMPLE_ID
+                    reasons[(each.cells == label) & (untested | plain)] = re.sub(r"[\W\d]+$", "", label)
+    if loi := draft.named("loi_pct"):
+        cao = draft.named("cao_pct")
+        raw = pd.Series(loi.values).between(*_RAW_MEAL_LOI_PCT).to_numpy() & untested & (reasons == "")
+        raw &= pd.Series(cao.values).between(*_RAW_MEAL_CAO_PCT).to_numpy() if cao else raw.mean() > 0.5
+        reasons[raw] = "raw meal, by its loss on ignition"
+    reasons[wanted] = ""
+    if (left_out := reasons != "").any():
+        counts = Counter(reasons[left_out]).most_common(8)
+        draft.told.append(f"left out: {', '.join(f'{label} ({count})' for label, count in counts)}")
+    return left_out
+
+
+def _labels(each: Field, untested: np.ndarray) -> list[str]:
+    """A column's few distinct words. Among ids, only those of rows with no strength can name a material."""
+    if each.name == SAMPLE_ID:
+        texts = [cell for cell in pd.unique(each.cells[untested]) if isinstance(cell, str)]
+        stems = {text: text.rstrip("0123456789-/._ ") for text in texts}
+        named = {stem for stem in list({*stems.values()})[: 20 * _MOST_LABELS] if names.other_material(stem)}
+        return [text for text in texts if stems[text] in named]
+    if len(pd.unique(each.sample())) > _MOST_LABELS:
+        return []
+    texts = [cell for cell in pd.unique(each.cells) if isinstance(cell, str) and any(map(str.isalpha, cell))]
+    return texts[: 20 * _MOST_LABELS]
+
+
+def _says_material(each: Field, labels: list[str]) -> bool:
+    """A remark may mention clinker, too."""
+    if each.column or meanings(each.header, "long") - {"filler"} == {"material"}:
+        return True
+    return any(
+        names.designation(label, "cement") or meanings(label, "names") == {"cement"} for label in labels
+    )
+
+
+def _ask_shape(draft: Draft, each: Field, labels: list[str]) -> None:
+    """Cubes and cylinders are never pooled."""
+    if each.column or any(other.in_doubt for other in draft.strengths):
+        return
+    shaped = {shape: [label for label in labels if shape in meanings(label, "concrete")] for shape in SHAPES}
+    if all(shaped.values()) and draft.strengths:
+        commonest = sorted(shaped, key=lambda shape: -pd.Series(each.cells).isin(shaped[shape]).sum())
+        answers = [
+            Answer(f"{shape}s", f"Use the {shape}s", {_about(label): IGNORE for label in shaped[other]})
+            for shape, other in (commonest, commonest[::-1])
+        ]
+        text = f"By {each.header!r}, there are strengths of cubes and of cylinders, which differ"
+        draft.ask("shape", text, draft.strengths, answers)

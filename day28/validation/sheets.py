@@ -1,0 +1,156 @@
+"""Which of a workbook's tables hold the site's samples, and what their names say of those."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER, Kind
+from day28.validation import names
+from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
+from day28.validation.headers import IGNORE, PRODUCT, SAMPLES, WEAK, Meaning
+from day28.validation.options import Reading
+from day28.validation.texts import as_text, spelling_key
+from day28.validation.vocabulary import header_key
+
+_PRODUCT: dict[Kind, str] = {"cement": CEMENT_TYPE, "concrete": "product"}
+
+
+def about(draft: Draft) -> str:
+    """How --map names a whole sheet."""
+    return f"sheet {draft.sheet_name}".strip()
+
+
+def _said(draft: Draft, reading: Reading) -> str | None:
+    return reading.mapping.get(header_key(about(draft)))
+
+
+def with_samples(drafts: list[Draft], reading: Reading) -> tuple[list[Draft], dict[str, str]]:
+    """The tables to read, and why each of the other sheets is left out."""
+    _find_shared_ids(drafts)
+    keys = (SAMPLE_ID, *DATE.values(), WATER)
+    keyed = any(each.name in keys for draft in drafts for each in draft.fields)
+    tested = [draft for draft in drafts if draft.strengths]
+    kept, reasons = [], {}
+    for draft in drafts:
+        reason = None
+        if said := _said(draft, reading):
+            reason = "ignored" if said == IGNORE else None
+        elif keyed and not any(each.name in keys for each in draft.fields):
+            reason = "a summary, with no dates or ids"
+        elif draft.kind == "cement" and _is_other_material(draft, tested):
+            reason = "no cement"
+        elif draft.kind == "concrete" and tested and not draft.strengths and not draft.named(AGE):
+            reason = "no strengths"
+        if reason:
+            reasons[draft.sheet_name] = reason
+        else:
+            kept.append(draft)
+    return kept, reasons
+
+
+def _find_shared_ids(drafts: list[Draft]) -> None:
+    """Tables that begin with the same unknown column, with the same labels, are about the same samples."""
+    firsts = [draft.fields[0] for draft in drafts]
+    if len(drafts) < 2 or any(draft.named(SAMPLE_ID) or draft.named(DATE[draft.kind]) for draft in drafts):
+        return
+    if any(each.use != UNMAPPED or each.meaning or each.header != firsts[0].header for each in firsts):
+        return
+    labels = [set(each.cells) for each in firsts]
+    distinct = all(len(its) == len(each.cells) for its, each in zip(labels, firsts, strict=True))
+    if distinct and 2 * len(set.intersection(*labels)) > min(map(len, labels)):
+        for draft, each in zip(drafts, firsts, strict=True):
+            each.meaning = Meaning(SAMPLE_ID, rank=WEAK)
+            each.become(SAMPLE_ID, draft.kind)
+            each.notes.append("names the same samples on each sheet")
+
+
+def _is_other_material(draft: Draft, tested: list[Draft]) -> bool:
+    named = names.other_material(draft.sheet_name)
+    titled = any(names.other_material(text) == names.PROCESS for text in draft.block.title)
+    if named == names.PROCESS and not draft.named("clinker_pct"):
+        return True
+    return bool(named or titled) and not draft.strengths and not _shares_ids(draft, tested)
+
+
+def _shares_ids(draft: Draft, others: list[Draft]) -> bool:
+    ids = draft.named(SAMPLE_ID)
+    theirs = [each for other in others if other is not draft and (each := other.named(SAMPLE_ID))]
+    return bool(
+        ids and {*map(as_text, ids.cells)} & {as_text(cell) for each in theirs for cell in each.cells} - {""}
+    )
+
+
+def question_untested(drafts: list[Draft], reading: Reading) -> None:
+    """A table with no strength, no fineness and the analysis of a clinker may be one."""
+    for draft in drafts:
+        if draft.kind != "cement" or draft.strengths or _said(draft, reading):
+            continue
+        medians = {
+            each.name: np.median(each.values[each.values > 0])
+            for each in draft.fields
+            if each.column and each.measured and (each.values > 0).any()
+        }
+        ground = any(name.startswith(("blaine", "initial_set")) for name in medians)
+        clinker = medians.get("so3_pct", 0) < 1.6 and medians.get("cao_pct", 0) > 64
+        clinker |= "so3_pct" not in medians and "free_lime_pct" in medians and "loi_pct" not in medians
+        if clinker and not ground and not _shares_ids(draft, drafts):
+            answers = [
+                Answer("leave-out", "It is no cement: leave it out", {about(draft): IGNORE}),
+                Answer("cement", "These are cement samples", {about(draft): SAMPLES}),
+            ]
+            text = "This table has no strength or fineness, and its analysis looks like a clinker's"
+            draft.ask("material", text, [each for each in draft.fields if each.name], answers)
+
+
+def name_products(drafts: list[Draft], reading: Reading) -> None:
+    """A table with no column for its product or mill takes them from its sheet's name, or from its title."""
+    for draft in drafts:
+        name, product = draft.sheet_name.strip(), _PRODUCT[draft.kind]
+        said = _said(draft, reading)
+        if draft.kind == "cement" and names.names_a_mill(name) and not draft.named("mill") and not said:
+            _fill(draft, "mill", name, "mill {} from the sheet's name")
+        column = draft.named(product)
+        if said == SAMPLES or (column and column.sample().size):
+            continue
+        titled = {found for text in draft.block.title if (found := names.designation(text, draft.kind))}
+        if said == PRODUCT or (name and spelling_key(name) in reading.spellings):
+            _fill(draft, product, name)
+        elif found := names.designation(name, draft.kind):
+            _fill(draft, product, found)
+        elif len(titled) == 1:
+            _fill(draft, product, titled.pop(), "product {} from the title")
+        elif _runs_beside_another(draft, drafts):
+            _fill(draft, product, name)
+
+
+def _runs_beside_another(draft: Draft, drafts: list[Draft]) -> bool:
+    """Sheets with the same strengths for the same days are no periods, so their names tell them apart."""
+    name = draft.sheet_name
+    if names.says_nothing(name) or names.names_a_mill(name) or draft.named("mix_name") or draft.named(WATER):
+        return False
+    ours = {each.name for each in draft.strengths}
+    for other in drafts:
+        if other.sheet_name != name and ours & {each.name for each in other.strengths}:
+            spans = [_span(draft), _span(other)]
+            if None in spans or max(span[0] for span in spans if span) <= min(
+                span[1] for span in spans if span
+            ):
+                return True
+    return False
+
+
+def _span(draft: Draft) -> tuple[pd.Timestamp, pd.Timestamp] | None:
+    date = draft.named(DATE[draft.kind])
+    days = pd.Series(date.values if date else []).dropna()
+    return (days.min(), days.max()) if len(days) else None
+
+
+def _fill(draft: Draft, name: str, text: str, told: str = "product {} from the sheet's name") -> None:
+    first = draft.fields[0]
+    cells = np.full(len(first.cells), text, dtype=object)
+    made: Field = draft.named(name) or replace(first, header="", meaning=None, notes=[], in_doubt=False)
+    made.cells, made.values, made.written, made.unknown, made.unit = cells, cells, None, None, None
+    made.become(name, draft.kind)
+    draft.fields += [] if made in draft.fields else [made]
+    draft.told.append(told.format(text))
