@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, open_workspace
+from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, open_workspace, turn_at
 from day28.cli.terminal import say, say_json, say_table
 
 app = typer.Typer()
@@ -42,7 +42,14 @@ def settings(
     """Show a site's settings, or change some."""
     from day28.operations.sites.settings import change_settings
 
-    current = change_settings(open_workspace(workspace), site, assignments(changes, "the setting")).settings
+    opened, changed = open_workspace(workspace), assignments(changes, "the setting")
+    stored = change_settings(opened, site, changed)
+    if changed.keys() & {"limit_mpa", "specimen", "notify_risk"}:
+        from day28.operations.decisions.new_limits import follow_limits
+
+        with turn_at(opened, site) as now:
+            follow_limits(opened, stored, now)
+    current = stored.settings
     if as_json:
         return say_json(current)
     values = current.model_dump(mode="json")

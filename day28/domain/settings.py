@@ -10,7 +10,8 @@ from tzlocal import get_localzone_name
 
 from day28.domain.errors import InputError
 from day28.domain.materials import Material
-from day28.domain.standards.limits import ProductLimits, Specimen
+from day28.domain.standards.entered import ProductLimits
+from day28.domain.standards.limits import Specimen
 from day28.domain.unattended import Addresses, Cron, MailServer, Webhook
 
 
@@ -75,7 +76,8 @@ class SiteSettings(BaseModel):
         default=0.2,
         gt=0,
         le=1,
-        description="The chance of missing its limit from which a sample is notified.",
+        description="The chance of missing its limit from which a sample is at risk, "
+        "on pages and in notifications.",
     )
     simulated: bool = Field(default=False, description="The data is simulated, and every page says so.")
 

@@ -1,39 +1,35 @@
 """One product's conformity over a period: verdicts, margin, uniformity and, apart from them, the outlook."""
 
-from dataclasses import dataclass
-from datetime import date, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TARGET, TARGET, Kind, label
+from day28.domain.columns import CEMENT_TARGET, CONSTITUENTS, TARGET, Kind
 from day28.domain.standards.arithmetic import running_means
+from day28.domain.standards.entered import SPECIFIED
 from day28.domain.standards.limits import Specification, product_name
-from day28.domain.standards.rules import earlier_needed, rules_for
-from day28.domain.standards.verdicts import Margin, Verdict, judge, margin, overall
-from day28.evaluation import outlook
+from day28.domain.standards.margin import Margin, margin
+from day28.domain.standards.requirement import ADDITIONS
+from day28.domain.standards.rules import SITE_RULE, EachResult
+from day28.domain.standards.verdicts import Measured, Verdict, judge, overall, with_limit
+from day28.domain.wording import counted
+from day28.evaluation import findings, outlook
+from day28.evaluation.criteria import Criterion, Tests, criteria, days_of
+from day28.evaluation.findings import Label, LeftOut
 from day28.evaluation.outlook import Outlook
 
 UNIFORMITY_COLUMNS = ("compressive_7d_mpa", CEMENT_TARGET)
 MOVING_RESULTS = 5
-SIDE = " side"
-"""Ends the name of a column that holds -1 for a value written as <x, and 1 for >x."""
+STATUS = {True: "conforms", False: "does not conform", None: "not fully judged"}
 _LEAST_FOR_SCATTER = 5
 
 
 @dataclass(frozen=True)
-class Measured:
-    """One column's results in the period, oldest first, and any `earlier` ones that a rule needs."""
-
-    samples: list[str]
-    dates: list[datetime | None]
-    values: list[float]
-    earlier: list[float]
-
-
-@dataclass(frozen=True)
 class Uniformity:
-    """ASTM C917's figures for one age. The moving average is that of the latest five results."""
+    """The figures of one age, not corrected for testing error. The moving average is of five."""
 
     column: str
     results: int
@@ -55,10 +51,21 @@ class Month:
 
 @dataclass(frozen=True)
 class ProductConformity:
+    """`conforms` takes in the site's own limits, and `conforms_to_standard` does not.
+
+    `failures`, `not_judged` and `notes` are sentences; `left_out` and `withdrawn` list the results in them.
+    """
+
     product: str
     designation: str | None
     standard: str | None
     conforms: bool | None
+    conforms_to_standard: bool | None
+    failures: list[str]
+    not_judged: list[str]
+    notes: list[str]
+    left_out: list[LeftOut]
+    withdrawn: list[LeftOut]
     margin: Margin | None
     outlook: Outlook | None
     uniformity: list[Uniformity]
@@ -71,7 +78,16 @@ class ProductConformity:
 
     @property
     def status(self) -> str:
-        return {True: "conforms", False: "does not conform", None: "not fully judged"}[self.conforms]
+        return STATUS[self.conforms]
+
+    @property
+    def basis(self) -> str:
+        """What the status is against. The site's own limits are never credited to the standard."""
+        if self.standard and self.conforms_to_standard == self.conforms:
+            return self.standard
+        if self.standard:
+            return f"the site's own limits (by {self.standard} alone: {STATUS[self.conforms_to_standard]})"
+        return "" if self.conforms is None else "the site's own limits"
 
 
 @dataclass(frozen=True)
@@ -95,65 +111,133 @@ class Conformity:
         return [verdict for verdict in self.verdicts if verdict.product == product]
 
 
+def judged_columns(specification: Specification) -> set[str]:
+    columns = {limit.column for limit in specification.requirements}
+    return columns | set(CONSTITUENTS if ADDITIONS in columns else ())
+
+
+def verdicts_on(
+    specification: Specification, kind: Kind, tests: Tests, left_out: Sequence[LeftOut], label: Label
+) -> list[Verdict]:
+    """One verdict a criterion. None passes while a result that it should have seen is `left_out`."""
+    verdicts, columns = [], judged_columns(specification)
+    for limit in specification.requirements:
+        values, sides = tests.values(limit), tests.sides(limit.column)
+        missed = [each for each in left_out if each.column == limit.column or each.column not in columns]
+        for criterion in criteria(specification, limit, tests):
+            rule, rows = criterion.rule, criterion.rows
+            title = ", ".join(filter(None, (label(limit.column), rule.title, criterion.scope)))
+            verdict = judge(specification, kind, rule, title, values[rows], tests.samples[rows], sides[rows])
+            if criterion.waits_for:
+                if limit.figure is None or with_limit(rule, limit.figure).holds(values[rows]):
+                    continue
+                verdict = _waiting_for(verdict, criterion.waits_for)
+            if verdict.steps:
+                verdict = replace(verdict, judged=_own_results(criterion, tests, values))
+            if verdict.conforms is None and limit.elsewhere:
+                reason = "the site has marked this requirement as judged elsewhere"
+                verdict = replace(verdict, status="judged elsewhere", reason=reason, offer=None)
+            elif verdict.conforms and missed:
+                states = " or ".join(dict.fromkeys(each.state for each in missed))
+                reason = f"{verdict.reason}, without {counted(len(missed), 'result')} {states}"
+                verdict = replace(verdict, conforms=None, status="not fully judged", reason=reason)
+            verdicts.append(verdict)
+    return verdicts
+
+
+def whole_verdict(verdicts: Sequence[Verdict], left_out: Sequence[LeftOut]) -> bool | None:
+    conforms = overall(verdicts)
+    return None if conforms and left_out else conforms
+
+
 def assess(
-    specification: Specification, kind: Kind, tests: pd.DataFrame, waiting: pd.DataFrame, correlation: float
+    specification: Specification,
+    kind: Kind,
+    tests: Tests,
+    waiting: pd.DataFrame,
+    left_out: list[LeftOut],
+    withdrawn: list[LeftOut],
+    correlation: float,
+    label: Label,
 ) -> tuple[ProductConformity, list[Verdict]]:
-    """Both tables are in time order, with `date`.
-
-    `tests` runs to the period's end, with `sample`, `in_period` and the measured columns.
-    `waiting` has the period's open samples, with their forecasts where they have one.
-    """
-    target = TARGET[kind]
-    judged = dict.fromkeys([target, *(limit.column for limit in specification.limits.values())])
+    """`waiting` has the period's open samples in time order, with `date` and any forecasts."""
+    verdicts = verdicts_on(specification, kind, tests, left_out, label)
     reported = UNIFORMITY_COLUMNS if kind == "cement" else ()
-    measured = {name: _measured(specification, tests, name) for name in dict.fromkeys([*judged, *reported])}
-
-    verdicts, spare = [], None
-    for name in judged:
-        values = np.array(measured[name].values)
-        rules = rules_for(specification, name, len(values), np.array(measured[name].earlier))
-        sides = _sides(tests, name)
-        verdicts += [
-            judge(specification, kind, rule, values, measured[name].samples, sides) for rule in rules
-        ]
-        if name == target and rules:
-            spare = margin(rules[0], values)
+    measured = {}
+    for name in dict.fromkeys([TARGET[kind], *(each.column for each in verdicts), *reported]):
+        if len(rows := tests.within(values := tests.logged(name))):
+            measured[name] = tests.measured(values, rows)
+    titles = sorted({each.standard for each in verdicts} - {SITE_RULE})
     product = ProductConformity(
         specification.product,
         specification.designation,
-        specification.standard.title if specification.standard else None,
-        overall(verdicts),
-        spare,
-        _outlook(specification, kind, measured[target], waiting, correlation, verdicts),
-        [_uniformity(name, np.array(measured[name].values)) for name in reported if measured[name].values],
-        _months(measured[target]),
-        {name: results for name, results in measured.items() if results.values},
+        (" and ".join(titles) or specification.standard.title) if specification.standard else None,
+        whole_verdict(verdicts, left_out),
+        _by_the_standard(specification, verdicts, left_out),
+        findings.failures(verdicts),
+        findings.not_judged(verdicts, left_out, label),
+        findings.notes(specification, verdicts, withdrawn, label),
+        left_out,
+        withdrawn,
+        _margin(specification, kind, tests),
+        _outlook(specification, kind, tests, waiting, correlation, verdicts, label),
+        [_uniformity(name, np.array(measured[name].values)) for name in reported if name in measured],
+        _months(measured[TARGET[kind]]) if TARGET[kind] in measured else [],
+        measured,
     )
     return product, verdicts
 
 
-def days_of(dates: pd.Series) -> np.ndarray:
-    """Dates as days on one scale. Undated samples all fall on one day."""
-    return ((dates - pd.Timestamp(0)) / pd.Timedelta(days=1)).fillna(0).to_numpy(dtype=float)
+def _waiting_for(verdict: Verdict, offer: str) -> Verdict:
+    if verdict.offer:
+        return verdict
+    reason = f"{verdict.reason} in this part of the period; the length of an assessment period is unconfirmed"
+    return replace(verdict, conforms=None, status="limit needed", reason=reason, offer=offer, steps=[])
 
 
-def _measured(specification: Specification, tests: pd.DataFrame, column: str) -> Measured:
-    if column not in tests:
-        return Measured([], [], [], [])
-    values, in_period = tests[column].to_numpy(dtype=float), tests["in_period"].to_numpy()
-    within, before = in_period & ~np.isnan(values), values[~in_period & ~np.isnan(values)]
-    return Measured(
-        tests["sample"].to_numpy()[within].tolist(),
-        tests["date"].to_numpy(dtype="datetime64[s]")[within].tolist(),
-        values[within].tolist(),
-        before[max(len(before) - earlier_needed(specification, column, within.sum()), 0) :].tolist(),
-    )
-
-
-def _sides(tests: pd.DataFrame, column: str) -> np.ndarray | None:
-    if column + SIDE not in tests or column not in tests:
+def _own_results(criterion: Criterion, tests: Tests, values: np.ndarray) -> Measured | None:
+    """None where the rule judges just the period's results, as they were logged."""
+    logged, earlier = tests.logged(criterion.rule.limit.column), getattr(criterion.rule, "earlier", ())
+    if not earlier and np.array_equal(values[criterion.rows], logged[tests.within(logged)]):
         return None
-    return tests[column + SIDE][tests["in_period"] & tests[column].notna()].to_numpy(dtype=float, na_value=0)
+    return tests.measured(values, criterion.rows, earlier)
+
+
+def _by_the_standard(
+    specification: Specification, verdicts: list[Verdict], left_out: list[LeftOut]
+) -> bool | None:
+    """A site's limit that stands in for a missing figure can meet the standard, but never fail it."""
+    if not specification.standard:
+        return None
+    standing_in = {limit.key for limit in specification.requirements if limit.stands_in}
+    theirs = [
+        each if each.standard != SITE_RULE else replace(each, conforms=each.conforms or None)
+        for each in verdicts
+        if each.standard != SITE_RULE or each.limit_key in standing_in
+    ]
+    own_only = {each.column for each in verdicts} - {each.column for each in theirs}
+    return whole_verdict(theirs, [each for each in left_out if each.column not in own_only])
+
+
+def _on_strength(specification: Specification, kind: Kind, tests: Tests) -> list[Criterion]:
+    return [
+        criterion
+        for limit in specification.requirements
+        if limit.column == TARGET[kind] and limit.value is not None
+        if limit.key != SPECIFIED or specification.standard
+        for criterion in criteria(specification, limit, tests)
+        if not criterion.waits_for
+    ]
+
+
+def _margin(specification: Specification, kind: Kind, tests: Tests) -> Margin | None:
+    """The least one, by the rules on the mean that cover the newest result, or else on single results."""
+    values = tests.logged(TARGET[kind])
+    lower = [each for each in _on_strength(specification, kind, tests) if not each.rule.upper]
+    lower = [each for each in lower if np.array_equal(each.rows[-1:], tests.within(values)[-1:])]
+    chosen = [each for each in lower if not isinstance(each.rule, EachResult)] or lower
+    margins = (margin(each.rule, values[each.rows], _own_results(each, tests, values)) for each in chosen)
+    return min(filter(None, margins), key=lambda each: each.margin_mpa, default=None)
 
 
 def _deviation(values: np.ndarray) -> float | None:
@@ -180,32 +264,47 @@ def _months(strength: Measured) -> list[Month]:
 def _outlook(
     specification: Specification,
     kind: Kind,
-    strength: Measured,
+    tests: Tests,
     waiting: pd.DataFrame,
     correlation: float,
     verdicts: list[Verdict],
+    label: Label,
 ) -> Outlook | None:
     """None where nothing is open, or where even the open samples would not bring a verdict."""
-    target, values = TARGET[kind], np.array(strength.values)
-    count = len(values) + len(waiting)
-    rules = rules_for(specification, target, count, np.array(strength.earlier))
-    known = [rule for rule in rules if rule.limit.value is not None]
-    if waiting.empty or not known or any(count < rule.needs for rule in known):
+    if waiting.empty:
         return None
-    forecast = int(waiting["forecast_mpa"].notna().sum())
+    target = TARGET[kind]
+    values = tests.logged(target)
+    forecast, own = int(waiting["forecast_mpa"].notna().sum()), values[tests.within(values)]
     if forecast < len(waiting):
-        if len(values) < _LEAST_FOR_SCATTER:
+        if len(own) < _LEAST_FOR_SCATTER:
             return None
-        waiting = outlook.with_own_scatter(waiting, values)
-    waiting = waiting.assign(day=days_of(waiting["date"]))
-    days = np.r_[days_of(pd.Series(strength.dates, dtype="datetime64[ns]")), waiting["day"]]
-    together, each = outlook.chances(known, values, waiting, np.argsort(days, kind="stable"), correlation)
-    others = [verdict for verdict in verdicts if verdict.column != target or verdict.limit is None]
+        waiting = outlook.with_own_scatter(waiting, own)
+    broken = ~np.isnan(values)
+    then = pd.DataFrame(
+        {
+            "date": np.r_[tests.dates[broken], waiting["date"].to_numpy(dtype="datetime64[s]")],
+            "in_period": np.r_[tests.in_period[broken], np.ones(len(waiting), dtype=bool)],
+            target: np.r_[values[broken], waiting["forecast_mpa"]],
+        }
+    ).sort_values("date", kind="stable")
+    known = _on_strength(specification, kind, Tests(then))
+    if not known or any(len(each.rows) < each.rule.needs for each in known):
+        return None
+    places = np.flatnonzero(then.index >= broken.sum())
+    waiting = waiting.assign(day=days_of(waiting["date"]), place=places)
+    together, chances = outlook.chances(known, then[target].to_numpy(), waiting, correlation)
+    settled = ("limit needed", "not fully judged")
+    others = [each for each in verdicts if each.column != target or each.status in settled]
+    by_rule: dict[str, float] = {}
+    for each, chance in zip(known, chances, strict=True):
+        title = f"{label(target)}, {each.rule.title}"
+        by_rule[title] = min(chance, by_rule.get(title, 1.0))
     return Outlook(
         0.0 if overall(others) is False else together,
         len(waiting),
         forecast,
         correlation,
-        {f"{label(target, kind)}, {rule.title}": chance for rule, chance in zip(known, each, strict=True)},
-        [verdict.title for verdict in others if verdict.conforms is None],
+        by_rule,
+        [each.title for each in others if each.conforms is None and each.status != "judged elsewhere"],
     )

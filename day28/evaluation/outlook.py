@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from day28.domain.standards.rules import Rule
+from day28.evaluation.criteria import Criterion
 
 DRAWS = 4000
 USUAL_CORRELATION = 0.5
@@ -58,20 +58,24 @@ def with_own_scatter(waiting: pd.DataFrame, measured: np.ndarray) -> pd.DataFram
 
 
 def chances(
-    rules: Sequence[Rule], measured: np.ndarray, waiting: pd.DataFrame, order: np.ndarray, correlation: float
+    criteria: Sequence[Criterion], strengths: np.ndarray, waiting: pd.DataFrame, correlation: float
 ) -> tuple[float, list[float]]:
-    """The share of simulated outcomes in which all rules hold, and in which each does.
+    """The share of simulated outcomes in which all criteria hold, and in which each does.
 
-    `waiting` is in time order, with `day` and 90% forecasts. `order` sorts measured, then open, by time.
+    `waiting` is in time order, with `day`, 90% forecasts and each sample's `place` among the `strengths`.
     """
     rng = np.random.default_rng(0)
-    draws = DRAWS if len(order) < _LONG_PERIOD_RESULTS else DRAWS // 4
-    batch = max(_NUMBERS_AT_ONCE // len(order), 1)
+    first = min(int(each.rows[0]) for each in criteria)
+    strengths, places = strengths[first:], waiting["place"].to_numpy() - first
+    draws = DRAWS if len(strengths) < _LONG_PERIOD_RESULTS else DRAWS // 4
+    batch = max(_NUMBERS_AT_ONCE // len(strengths), 1)
+    runs = [slice(each.rows[0] - first, each.rows[-1] - first + 1) for each in criteria]
     held = []
     for done in range(0, draws, batch):
         drawn = _draw(waiting, correlation, min(batch, draws - done), rng)
-        outcomes = np.hstack([np.broadcast_to(measured, (len(drawn), len(measured))), drawn])[:, order]
-        held.append([rule.holds(outcomes) for rule in rules])
+        outcomes = np.tile(strengths, (len(drawn), 1))
+        outcomes[:, places] = drawn
+        held.append([each.rule.holds(outcomes[:, run]) for each, run in zip(criteria, runs, strict=True)])
     table = np.hstack(held)
     return float(table.all(axis=0).mean()), table.mean(axis=1).tolist()
 

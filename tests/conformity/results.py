@@ -30,3 +30,21 @@ def concrete(name, strengths, start="2026-01-01", **columns):
 def verdict(conformity, rule, key=""):
     (found,) = [each for each in conformity.verdicts if each.rule == rule and each.limit_key.endswith(key)]
     return found
+
+
+SOUND = {
+    "compressive_2d_mpa": 25, "compressive_3d_mpa": 30, "compressive_7d_mpa": 40, "flexural_3d_mpa": 5.6,
+    "flexural_28d_mpa": 8.1, "initial_set_min": 150, "final_set_min": 210, "soundness_mm": 1, "so3_pct": 2.5,
+    "cl_pct": 0.02, "mgo_pct": 2, "loi_pct": 2.5, "insoluble_residue_pct": 0.5, "blaine_m2_kg": 350,
+}  # fmt: skip
+
+
+def sound(name, count=30, start="2026-01-01", **columns):
+    """Tested for everything, and within every standard. A list gives the last results of its column."""
+    table = cement(name, scattered(count, 56, 1), start, **SOUND).astype(dict.fromkeys(SOUND, float))
+    for column, given in columns.items():
+        if isinstance(given, list):
+            table[column] = [*table.get(column, [np.nan] * count)[: count - len(given)], *given]
+        else:
+            table[column] = given
+    return table

@@ -4,7 +4,8 @@ import pytest
 
 from day28 import check_conformity
 from day28.domain.standards.limits import specification
-from day28.domain.standards.rules import rules_for
+from day28.domain.standards.rules import EachResult
+from day28.evaluation.criteria import Criterion
 from day28.evaluation.outlook import FADING_DAYS, chances, error_correlation
 from day28.models.base import Forecasts
 from tests.conformity.results import cement, concrete, scattered
@@ -31,11 +32,14 @@ def test_forecasts_move_the_outlook_and_never_a_verdict():
 
 
 def test_errors_that_go_together_are_not_multiplied_as_if_independent():
-    rules = rules_for(specification("P.O 42.5", "cement", {}), "compressive_28d_mpa", 21, np.empty(0))
+    rule = EachResult(specification("P.O 42.5", "cement", {}).limits["compressive_28d_mpa.min"], "")
     waiting = pd.DataFrame({"day": np.zeros(20), "forecast_mpa": 45, "lower_mpa": 42.5, "upper_mpa": 47.5})
 
     def chance(rows, correlation):
-        return chances(rules, np.array([50.0]), rows, np.arange(len(rows) + 1), correlation)[0]
+        places = np.arange(len(rows))
+        return chances(
+            [Criterion(rule, places)], np.zeros(len(rows)), rows.assign(place=places), correlation
+        )[0]
 
     assert chance(waiting.head(1), 0.5) == pytest.approx(0.95, abs=0.015)
     assert chance(waiting, 1.0) == pytest.approx(0.95, abs=0.015)

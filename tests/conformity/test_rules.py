@@ -9,6 +9,7 @@ from day28.domain.standards.arithmetic import acceptability_constant, aci_301_fa
 from tests.conformity.results import PSI, cement, concrete, scattered, verdict
 
 LOWER, UPPER = "28d_mpa.characteristic_min", "28d_mpa.characteristic_max"
+LEAST = "compressive_28d_mpa.min"
 BANDS = [
     (20, 2.40, 1.93), (22, 2.35, 1.89), (24, 2.31, 1.85), (26, 2.27, 1.82), (28, 2.24, 1.80),
     (30, 2.22, 1.78), (35, 2.17, 1.73), (40, 2.13, 1.70), (45, 2.09, 1.67), (50, 2.07, 1.65),
@@ -47,13 +48,9 @@ def test_one_41_in_class_42_5_is_no_failure():
 
 
 @sides
-def test_en_197_single_result_is_judged_once_its_limit_is_entered(shift, conforms):
+def test_en_197_single_result(shift, conforms):
     table = cement("CEM I 42.5 N", [*scattered(59, 50, 1.5), 40 + shift])
-    asked = verdict(check_conformity(table), "single result", "28d_mpa.min")
-    assert (asked.conforms, asked.status) == (None, "limit needed")
-    assert asked.limit_key == "compressive_28d_mpa.min"
-    assert asked.reason == "enter this limit from your copy of EN 197-1"
-    judged = verdict(check_conformity(table, limits={asked.limit_key: 40}), "single result", "28d_mpa.min")
+    judged = verdict(check_conformity(table), "single result", "28d_mpa.min")
     assert (judged.conforms, judged.breaches) == (conforms, [] if conforms else ["#60"])
 
 
@@ -71,9 +68,13 @@ def test_gb_175_judges_each_result(shift, conforms):
         "so3_pct": [2, 3.5 - shift],
         "mgo_pct": [2, 5 - shift],
         "cl_pct": [0.01, 0.06 - shift],
+        "loi_pct": [2, 5 - shift],
+        "final_set_min": [200, 600 - shift],
+        "flexural_3d_mpa": [5, 4 + shift],
+        "flexural_28d_mpa": [8, 6.5 + shift],
     }
     found = check_conformity(cement("P.O 42.5", [50, 42.5 + shift], **columns))
-    assert [each.conforms for each in found.verdicts] == [conforms] * 6
+    assert [each.conforms for each in found.verdicts] == [conforms] * 10
     assert found.products[0].conforms is conforms
 
 
@@ -96,7 +97,7 @@ def test_aci_318_needs_three_tests_and_averages_the_specimens_of_each():
 
 def test_only_results_at_the_specified_age_count():
     table = concrete("4000 psi", [15, 35, 36, 37, 20], age_days=[7, 28, 29, 28, 56])
-    assert check_conformity(table).products[0].conforms
+    assert verdict(check_conformity(table), "single result").value == 35
     assert verdict(check_conformity(table, age_days=56), "single result").conforms is False
 
 
@@ -127,23 +128,7 @@ def test_en_206(shift, conforms):
 
     assert judged([45, 26 + shift, 45], "single result") is conforms
     assert judged([40, 33, 34, 35 + 3 * shift, 40], "mean of 3") is conforms
-    assert judged(scattered(35, 30 + 1.48 * 3 + shift, 3), "mean") is conforms
-
-
-@pytest.mark.parametrize(
-    ("earlier", "within", "rule", "conforms"),
-    [(0, 34, "mean of 3", True), (0, 35, "mean", True), (19, 15, "mean of 3", True), (20, 15, "mean", True),
-     (40, 14, "mean", None)],
-)  # fmt: skip
-def test_en_206_is_continuous_from_35_results_and_then_needs_15(earlier, within, rule, conforms):
-    strengths = scattered(earlier + within, 45, 2)
-    table = pd.concat(
-        [concrete("C30/37", strengths[:earlier], "2024-01-01"), concrete("C30/37", strengths[earlier:])]
-    )
-    found = verdict(check_conformity(table, specimen="cube"), rule)
-    assert (found.conforms, found.results) == (conforms, within)
-    if rule == "mean" and conforms:
-        assert found.bound == pytest.approx(37 + 1.48 * 2)
+    assert judged([*scattered(35, 45, 3), *scattered(15, 34.44 + shift, 3.5)], "mean") is conforms
 
 
 def test_no_verdict_without_the_specimen_or_the_standard():
@@ -164,8 +149,8 @@ def test_the_period_is_the_12_months_to_the_newest_result(day, conforms):
     )
     found = check_conformity(table)
     assert (str(found.start), str(found.end)) == ("2025-07-01", "2026-06-30")
-    assert verdict(found, "single result", "28d_mpa.min").conforms is conforms
-    assert verdict(check_conformity(table, month="2026-05"), "single result", "28d_mpa.min").results == 2
+    assert verdict(found, "single result", LEAST).conforms is conforms
+    assert verdict(check_conformity(table, month="2026-05"), "single result", LEAST).results == 2
 
 
 def test_undated_results_are_all_judged_or_else_counted():
@@ -179,7 +164,9 @@ def test_undated_results_are_all_judged_or_else_counted():
 def test_products_are_judged_apart_and_spellings_together():
     table = cement(["P.O42.5", "P·O 42.5", "PO 42.5", "P.O 52.5"], [50.0] * 4)
     found = [
-        (each.results, each.conforms) for each in check_conformity(table).verdicts if "28d" in each.column
+        (each.results, each.conforms)
+        for each in check_conformity(table).verdicts
+        if "compressive_28d" in each.column
     ]
     assert found == [(3, True), (1, False)]
     with pytest.raises(NotFoundError, match=r"P\.O 52\.5"):

@@ -13,13 +13,13 @@ from typer.testing import CliRunner
 from day28 import check_conformity
 from day28.cli.main import app
 from day28.domain.settings import SiteSettings
-from day28.domain.standards.limits import ProductLimits
+from day28.domain.standards.entered import ProductLimits
 from day28.operations.data.ingest import ingest_table
 from day28.operations.decisions.conformity_workbook import conformity_workbook
 from day28.operations.sites.limits import limits_mpa, product_limit_mpa, set_limits
 from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
-from tests.conformity.results import cement, concrete, scattered
+from tests.conformity.results import cement, concrete, scattered, sound
 
 NOW = datetime(2026, 12, 1, tzinfo=UTC)
 ODD_NAME = "=1+1<script>alert(1)</script>"
@@ -56,14 +56,14 @@ def test_entered_limits_reach_verdicts_and_forecasts_until_they_are_cleared(work
     assert verdicts() == [None]
     day28(workspace, "limits", "--product", "cpn50", "--designation", "CEM I 52.5 N")
     day28(workspace, "limits", "--product", "CPN50", "--limit", "compressive_28d_mpa.min=45")
-    assert verdicts()[:2] == [False, True]
+    assert verdicts()[:3] == [False, False, True]
     assert "entered by the site" in day28(workspace, "limits")
     site = get_site(workspace, "plant")
     rows = pd.DataFrame({"cement_type": ["CPN50", "cem i 42,5 n", None, "CPN50"]})
     np.testing.assert_array_equal(limits_mpa(site, rows), [52.5, 42.5, np.nan, 52.5])
 
     day28(workspace, "limits", "--product", "CPN50", "--remove", "compressive_28d_mpa.min")
-    assert verdicts()[:2] == [False, None]
+    assert verdicts()[:3] == [False, False, None]
     day28(workspace, "limits", "--product", "CPN50", "--clear")
     assert verdicts() == [None]
 
@@ -116,6 +116,7 @@ def computed(book, value):
         "MIN": np.min,
         "MAX": lambda *cells: np.max(cells),
         "SUMPRODUCT": np.sum,
+        "AND": lambda *tests: all(tests),
         "IF": lambda test, yes, no: yes if test else no,
     }
     return eval(code, names)
@@ -125,12 +126,27 @@ def computed(book, value):
     "table",
     [
         pd.concat(
-            [cement("CEM I 42.5 N", scattered(30, 46, 2)), cement("P.O 42.5", [50, 51], so3_pct=[2, 4])]
+            [
+                cement("CEM I 42.5 N", scattered(30, 46, 2)),
+                cement("P.O 42.5", [50, 51], so3_pct=[2, 4]),
+                sound(
+                    "CEM II/A-LL 42.5 N",
+                    45,
+                    so3_pct=[3.6],
+                    initial_set_min=[55, 55],
+                    clinker_pct=78,
+                    gypsum_pct=5,
+                ),
+                sound("Type I", so3_pct=[3.4], c3a_pct=[9]),
+            ]
         ),
         pd.concat(
             [
-                concrete("C30/37", scattered(30, 44, 4), "2024-01-01"),
-                concrete("C30/37", scattered(20, 45, 3)),
+                concrete("C30/37", np.r_[scattered(35, 44, 4), scattered(20, 45, 3)]),
+                concrete("C35/45", np.r_[scattered(35, 54, 2), scattered(20, 50, 5)]),
+                concrete("GB/T 50107 C30", scattered(12, 33, 2)),
+                concrete("GB/T 50107 C60", scattered(5, 67, 2)),
+                concrete("f'c 30 MPa", scattered(5, 31, 4)),
                 concrete("C20/25", scattered(9, 30, 3)),
                 *(
                     concrete(f"{psi} psi", scattered(n, 42, 3))
@@ -156,11 +172,12 @@ def test_the_workbooks_formulas_redo_every_figure_and_verdict(table):
 
 def test_an_unusual_result_is_judged_and_named(tmp_path):
     workspace, strengths = Workspace(tmp_path), scattered(60, 50, 2)
-    strengths[40] = 5.1
+    strengths[40] = 21.5
     ingest_table(workspace, "plant", cement("CEM I 42.5 N", strengths), NOW, "test")
     printed = day28(workspace, "conformity")
     assert "does not conform" in printed
-    assert "strength of 5.1 MPa is far from the usual" in printed
-    assert "--product 'CEM I 42.5 N' --limit compressive_28d_mpa.min=VALUE" in printed
-    assert "5.1 MPa is far" in next(workspace.root.glob("reports/plant/*.html")).read_text(encoding="utf-8")
+    assert "strength of 21.5 MPa" in printed
+    assert "strength of 21.5 MPa" in next(workspace.root.glob("reports/plant/*.html")).read_text(
+        encoding="utf-8"
+    )
     assert "flagged" not in day28(workspace, "conformity", "--until", "2026-01-15")

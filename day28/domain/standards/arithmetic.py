@@ -1,11 +1,12 @@
 """The standards' formulas on plain numbers. Strengths are in MPa."""
 
 from bisect import bisect_right
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from day28.domain.standards.tables import ACI_301_K, KA, KA_FROM, PSI
+from day28.domain.standards.tables import ACCEPTANCE_FROM, ACI_301_K, GB_50107_FACTORS, KA, KA_FROM, PSI
 
 # Absorbs the rounding of sums and of unit conversions, so that a result on its limit meets it.
 TOLERANCE = 1e-6
@@ -19,13 +20,60 @@ def acceptability_constant(results: int, percentile: int) -> float:
     return KA[percentile][bisect_right(KA_FROM, results) - 1]
 
 
+def acceptance_number(results: int) -> int:
+    """cA of EN 197-1:2011: how many results may lie outside a characteristic value."""
+    return bisect_right(ACCEPTANCE_FROM, results)
+
+
+def gb_50107_factors(sets: int) -> tuple[float, float]:
+    """λ1 and λ2, for 10 or more sets."""
+    return GB_50107_FACTORS[max(least for least in GB_50107_FACTORS if least <= sets)]
+
+
+def is_in_psi(specified: float) -> bool:
+    """Whether f'c is a round figure in psi and none in MPa. Otherwise ACI's metric edition applies."""
+    psi = specified / PSI
+    round_psi = abs(psi - round(psi)) < TOLERANCE or abs(psi - 50 * round(psi / 50)) < 1
+    return round_psi and abs(2 * specified - round(2 * specified)) > TOLERANCE
+
+
 def is_high_strength(specified: float) -> bool:
-    """Whether f'c is above 5000 psi, where ACI's allowances become proportional."""
-    return specified > 5000 * PSI + TOLERANCE
+    """Whether f'c is above 5000 psi or 35 MPa, where ACI's allowances become proportional."""
+    return specified > (5000 * PSI if is_in_psi(specified) else 35) + TOLERANCE
 
 
-def aci_318_least_test(specified: float) -> float:
-    return 0.9 * specified if is_high_strength(specified) else specified - 500 * PSI
+class Linear(NamedTuple):
+    """factor × f'c + amount, with the amount in psi or MPa."""
+
+    factor: float
+    amount: float = 0
+    unit: str = "MPa"
+
+    def of(self, specified: float) -> float:
+        return self.factor * specified + self.amount * (PSI if self.unit == "psi" else 1)
+
+    @property
+    def words(self) -> str:
+        added = f" {'−' if self.amount < 0 else '+'} {abs(self.amount):g} {self.unit}" if self.amount else ""
+        return ("" if self.factor == 1 else f"{self.factor:.2f} × ") + f"f'c{added}"
+
+    @property
+    def formula(self) -> str:
+        return f"{self.factor:g}*{{given}}{self.amount:+g}" + (f"*{PSI}" if self.unit == "psi" else "")
+
+
+def aci_318_least_test(specified: float) -> Linear:
+    if is_high_strength(specified):
+        return Linear(0.9)
+    return Linear(1, -500, "psi") if is_in_psi(specified) else Linear(1, -3.5)
+
+
+def aci_301_without_record(specified: float) -> Linear:
+    high = is_high_strength(specified)
+    if is_in_psi(specified):
+        low = specified < 3000 * PSI - TOLERANCE
+        return Linear(1.1, 700, "psi") if high else Linear(1, 1000 if low else 1200, "psi")
+    return Linear(1.1, 5.0) if high else Linear(1, 7.0 if specified < 21 else 8.3)
 
 
 def aci_301_factor(tests: int) -> float:
@@ -37,10 +85,8 @@ def aci_301_required_average(specified: float, deviation: float = 0.0, tests: in
     """f'cr, from the record's standard deviation or, with fewer than 15 tests, from f'c alone."""
     if tests >= ACI_RECORD_TESTS:
         scatter = aci_301_factor(tests) * deviation
-        return max(specified + 1.34 * scatter, aci_318_least_test(specified) + 2.33 * scatter)
-    if is_high_strength(specified):
-        return 1.1 * specified + 700 * PSI
-    return specified + (1000 if specified < 3000 * PSI - TOLERANCE else 1200) * PSI
+        return max(specified + 1.34 * scatter, aci_318_least_test(specified).of(specified) + 2.33 * scatter)
+    return aci_301_without_record(specified).of(specified)
 
 
 def running_means(results: np.ndarray, count: int) -> np.ndarray:

@@ -5,12 +5,16 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from day28.domain.standards.tables import ACI_318, EN_197, EN_206, GB_175, PSI, Standard
+from day28.domain.standards import tables
+from day28.domain.standards.tables import ACI_318, EN_197, EN_197_5, EN_206, GB_175, GB_50107, PSI, Standard
 
 
 @dataclass(frozen=True)
 class Designation:
-    """`strength_mpa` is a cement's class, f'c, or fck on cylinders. `early` is L, N, R or empty."""
+    """`strength_mpa` is a cement's class or least 28-day strength, f'c, fcu,k, or fck on cylinders.
+
+    `early` is L, N, R or empty. `subtype` is the A of CEM II/A-LL, and `additions` are its LL.
+    """
 
     standard: Standard
     name: str
@@ -18,6 +22,9 @@ class Designation:
     family: str = ""
     early: str = ""
     cube_mpa: float | None = None
+    subtype: str = ""
+    additions: tuple[str, ...] = ()
+    sulfate_resisting: bool = False
 
 
 _CLASS = r"(?<![\d.,])(?P<tens>[3-6])2[.,]?5(?!\d)"
@@ -37,12 +44,32 @@ _EN_CONCRETE = re.compile(
 )
 _PSI = re.compile(r"(?:F['’′]?C\s*=?\s*)?(?<![\d.,])(?P<psi>\d{1,2}[, ]?\d{3})[\s-]*PSI")
 _FC = re.compile(r"(?<![A-Z])F['’′]C\s*=?\s*(?P<mpa>\d{2,3}(?:\.\d)?)\s*MPA")
+_EN_TYPE = re.compile(r"\W*(?:SR\s*\d?\W*)?(?P<subtype>[ABC]?)(?P<additions>.*)")
+_EN_ADDITION = re.compile(r"LL|[SDPQVWTLM]")
+_SULFATE_RESISTING = re.compile(r"(?<![A-MOQS-Z])SR(?![A-Z])")
+_ASTM_CEMENT = re.compile(
+    r"(?<![A-Z])(?:(?:ASTM\W*)?C\W?(?:150|595)M?\W*(?:TYPE\W*)?|(?:ASTM\W*)?TYPE\W*)"
+    r"(?P<type>I[LPS]|(?:III|II|I|V)(?:\s*[/-]\s*(?:II|V)(?![A-Z]))*)(?![A-Z])"
+    r"(?:\s*\(\s*(?P<share><?\s*\d{1,2})\s*\))?(?:[\s(-]*(?P<resisting>[MH]S)(?![A-Z])\)?)?"
+)
+_INDIAN_CEMENT = re.compile(
+    r"(?<![A-Z])(?:(?:IS\W*269\W*)?OPC|IS\W*269)\W*(?:GRADE\W*)?(?P<grade>[345]3)"
+    r"(?:\W*GRADE|\s*G)?(?![\dA-Z]|[.,]\d|[ -]S\b)|(?<![\d.,])(?P<first>[345]3)\W*(?:GRADE\W*)?OPC"
+)
+_GB_CLASS = r"(?<![A-Z])C\s?(?P<cube>[1-9][05]|100)(?![\d/.])"
+_GB_CONCRETE = re.compile(rf"GB\W*T?\W*50107(?:-2010)?\W*{_GB_CLASS}")
 _ROMAN = dict(zip("123456", ("I", "II", "III", "IV", "V", "VI"), strict=True))
 _LONGEST_NAME = 200
 
 
 def recognise(product: str) -> Designation | None:
     return _read(product)[0]
+
+
+def cube_class(product: str) -> Designation | None:
+    """C30 as GB/T 50107 means it. Other countries and labs write that too, so no name alone says so."""
+    match = re.search(_GB_CLASS, _plain(product))
+    return _gb_concrete(match) if match else None
 
 
 def product_key(product: str) -> str:
@@ -52,11 +79,15 @@ def product_key(product: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _read(product: str) -> tuple[Designation | None, str]:
-    text = " ".join(unicodedata.normalize("NFKC", product).upper().split())
+    text = _plain(product)
     for pattern, build in _READERS:
         if (match := pattern.search(text[:_LONGEST_NAME])) and (found := build(match)):
             return found, f"{_letters(found.name)}|{_letters(text[: match.start()] + text[match.end() :])}"
     return None, text
+
+
+def _plain(product: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", product).upper().split())
 
 
 def _letters(text: str) -> str:
@@ -68,10 +99,41 @@ def _en_cement(match: re.Match[str]) -> Designation | None:
     family = f"CEM {_ROMAN.get(match['type'], match['type'])}"
     early = match["early"] or ""
     name = f"{family}{match['rest'].rstrip(' _-')} {strength} {early}".strip()
-    # EN 197-1 has no class 62.5, and CEM II/C and CEM VI belong to another standard.
-    if strength > 52.5 or re.match(r"CEM (VI|II\W*C)\b", name):
+    parts = _EN_TYPE.match(match["rest"].replace("_", " "))
+    if strength > 52.5 or not parts:
         return None
-    return Designation(EN_197, name, strength, family, early)
+    subtype = "" if family in ("CEM I", "CEM VI") else parts["subtype"]
+    words = re.findall(r"[A-Z]+", parts["additions"]) if subtype or family == "CEM VI" else []
+    codes = [word for word in words if not _EN_ADDITION.sub("", word)]
+    newer = family == "CEM VI" or (family, subtype) == ("CEM II", "C")
+    return Designation(
+        EN_197_5 if newer else EN_197,
+        name,
+        strength,
+        family,
+        early,
+        subtype=subtype,
+        additions=tuple(_EN_ADDITION.findall(" ".join(codes))),
+        sulfate_resisting=bool(_SULFATE_RESISTING.search(match.string)),
+    )
+
+
+def _astm_cement(match: re.Match[str]) -> Designation:
+    family, share = "/".join(re.findall(r"[A-Z]+", match["type"])), (match["share"] or "").replace(" ", "")
+    name = f"Type {family}" + "".join(f"({part})" for part in (share, match["resisting"]) if part)
+    if family not in ("IL", "IP", "IS"):
+        return Designation(tables.ASTM_C150, name, 21.0 if family == "V" else 28.0, family)
+    family += "(70)" if family == "IS" and share.isdigit() and int(share) >= 70 else ""
+    return Designation(tables.ASTM_C595, name, 25.0, family, sulfate_resisting=bool(match["resisting"]))
+
+
+def _indian_cement(match: re.Match[str]) -> Designation:
+    grade = match["grade"] or match["first"]
+    return Designation(tables.IS_269, f"OPC {grade}", float(grade), "OPC")
+
+
+def _gb_concrete(match: re.Match[str]) -> Designation:
+    return Designation(GB_50107, f"C{match['cube']}", float(match["cube"]))
 
 
 def _gb_cement(match: re.Match[str]) -> Designation:
@@ -100,9 +162,12 @@ def _fc(match: re.Match[str]) -> Designation:
 
 # Concrete first: its name may go on to say which cement is in it.
 _READERS = (
+    (_GB_CONCRETE, _gb_concrete),
     (_EN_CONCRETE, _en_concrete),
     (_PSI, _psi),
     (_FC, _fc),
     (_EN_CEMENT, _en_cement),
     (_GB_CEMENT, _gb_cement),
+    (_ASTM_CEMENT, _astm_cement),
+    (_INDIAN_CEMENT, _indian_cement),
 )

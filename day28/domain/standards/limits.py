@@ -1,116 +1,77 @@
-"""A product's limits: those that its designation fills in, under those that the site entered."""
+"""A product's limits: those of its standard, and beside them those that the site entered."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, Self, cast
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
 
-from pydantic import Field, field_validator, model_validator
+from day28.domain.columns import TARGET, Kind
+from day28.domain.standards import astm, en_197, gb_175, is_269, tables
+from day28.domain.standards.designations import Designation, cube_class, product_key, recognise
+from day28.domain.standards.entered import SPECIFIED, ProductLimits
+from day28.domain.standards.requirement import (
+    BOUND_WORDS,
+    Limit,
+    Need,
+    keyed,
+    property_name,
+    required,
+    unit_of,
+)
+from day28.domain.standards.tables import ACI_318, EN_197, EN_197_5, EN_206, GB_175, STANDARDS, Standard
 
-from day28.domain.columns import CEMENT_TARGET, CONCRETE_TARGET, TARGET, Kind, describe
-from day28.domain.errors import InputError
-from day28.domain.requests import Entered
-from day28.domain.standards import tables
-from day28.domain.standards.designations import Designation, product_key, recognise
-from day28.domain.standards.tables import EN_197, EN_206, GB_175, STANDARDS, Standard, StandardName
-
-Bound = Literal["min", "max", "characteristic_min", "characteristic_max", "specified"]
-"""`min` and `max` hold for each result. `specified` is a concrete's f'c or fck."""
 Specimen = Literal["cube", "cylinder"]
 
-BOUNDS: dict[Kind, tuple[Bound, ...]] = {
-    "cement": ("characteristic_min", "characteristic_max", "min", "max"),
-    "concrete": ("specified", "min", "max"),
-}
 EVERY_OTHER_PRODUCT = "*"
 ENTERED = "entered by the site"
-SPECIFIED = f"{CONCRETE_TARGET}.specified"
+ACCEPTANCE_NUMBERS, ASSESSMENT_PERIOD = "acceptance_numbers", "assessment_period"
 
-
-def _spellings(standard: str) -> tuple[str, str]:
-    compact = standard.replace(" ", "")
-    return compact.replace("-", ""), compact.partition("-")[0]
-
-
-class ProductLimits(Entered):
-    """What a site enters for one product."""
-
-    designation: str | None = Field(
-        None,
-        max_length=200,
-        description="Judge it as this, such as CEM I 42.5 N, P.O 42.5, C30/37 or 4000 psi.",
-    )
-    standard: StandardName | None = Field(None, description="Whose rules apply, where no designation says.")
-    values: dict[str, float] = Field(
-        default_factory=dict, description="Limits by COLUMN.BOUND, such as compressive_28d_mpa.min."
-    )
-
-    @field_validator("standard", mode="before")
-    @classmethod
-    def _any_spelling(cls, name: Any) -> Any:
-        spelled = re.sub(r"[\W_]", "", name).upper() if isinstance(name, str) else None
-        return next((known for known in STANDARDS if spelled in _spellings(known)), name)
-
-    @model_validator(mode="after")
-    def _recognised(self) -> Self:
-        if self.designation and not recognise(self.designation):
-            raise ValueError(
-                f"{self.designation!r} is no designation that day28 knows; write it like CEM I 42.5 N, "
-                "P.O 42.5, C30/37 or 4000 psi, or enter the limits themselves"
-            )
-        return self
-
-    def under(self, newer: "ProductLimits") -> Self:
-        """These limits with `newer` laid over them. Those of another designation do not carry over."""
-        if newer.designation and self.designation:
-            same = product_key(newer.designation) == product_key(self.designation)
-            if not same:
-                return self.model_validate(newer.model_dump())
-        changes = newer.model_dump(exclude_none=True) | {"values": self.values | newer.values}
-        return self.model_copy(update={"standard": None if newer.designation else self.standard} | changes)
-
-    def check_for(self, kind: Kind) -> None:
-        """Refuse what cannot apply to this kind of site."""
-        designated = recognise(self.designation or "")
-        for standard in (designated and designated.standard, STANDARDS.get(self.standard or "")):
-            if standard and standard.kind != kind:
-                raise InputError(
-                    f"{standard.name} is a standard for {standard.kind}; these results are {kind}"
-                )
-        for key, value in self.values.items():
-            name, _, bound = key.rpartition(".")
-            column = describe(name, kind)
-            if not column or not column.possible or bound not in BOUNDS[kind]:
-                raise InputError(
-                    f"{key!r} names no limit; write a column and one of {', '.join(BOUNDS[kind])}, "
-                    f"such as {TARGET[kind]}.min"
-                )
-            if bound == "specified" and key != SPECIFIED:
-                raise InputError(f"only {CONCRETE_TARGET} has a specified value; use {name}.min or .max")
-            if not column.possible[0] <= value <= column.possible[1]:
-                raise InputError(f"{key} of {value:g} is impossible; give it in {column.unit}")
+_CEMENTS = {
+    EN_197: en_197.requirements,
+    EN_197_5: en_197.requirements,
+    GB_175: gb_175.requirements,
+    tables.ASTM_C150: astm.portland,
+    tables.ASTM_C595: astm.blended,
+    tables.IS_269: is_269.requirements,
+}
+# A name with one of these standards' designations takes nothing from `*` or from limit_mpa.
+_SELF_SUFFICIENT = (EN_197, GB_175, ACI_318, EN_206)
+_RULE_OFFERS = {
+    ACCEPTANCE_NUMBERS: "By attributes, results outside a characteristic value: "
+    + ", ".join(f"{count} from {least}" for count, least in enumerate(tables.ACCEPTANCE_FROM[1:], 2))
+    + " results",
+    ASSESSMENT_PERIOD: "Continuous production is assessed in periods of 15 to 35 results within 6 months",
+}
+_NOTHING = ProductLimits.model_validate({})
 
 
 @dataclass(frozen=True)
-class Limit:
-    """`value` is None where the standard has a limit that day28 does not know."""
+class Offer:
+    """A figure that judges nothing until a person has checked it against the standard."""
 
-    key: str
-    column: str
-    bound: Bound
-    value: float | None
-    source: str
+    name: str
+    text: str
+    confirmed: bool
 
 
 @dataclass(frozen=True)
 class Specification:
-    """Everything that one product is judged against."""
+    """Everything that one product is judged against.
+
+    All `requirements` are judged. `limits` has one of them a key: the site's where it entered one.
+    """
 
     product: str
     designation: str | None
     standard: Standard | None
     limits: dict[str, Limit]
     limit_28d_mpa: float | None
+    requirements: list[Limit]
+    offers: list[Offer]
+    warnings: list[str]
+
+    def has_confirmed(self, name: str) -> bool:
+        return any(offer.confirmed for offer in self.offers if offer.name == name)
 
 
 def product_name(product: str) -> str:
@@ -120,8 +81,22 @@ def product_name(product: str) -> str:
 
 def entry_name(product: str, entered: Mapping[str, ProductLimits]) -> str | None:
     """The spelling under which a product's limits were entered."""
+    if product in entered:
+        return product
     key = product_key(product)
     return next((name for name in entered if product_key(name) == key), None)
+
+
+def entry_for(product: str, kind: Kind, entered: Mapping[str, ProductLimits]) -> ProductLimits:
+    """A product's own entry or, without one, that for every other product."""
+    if (name := entry_name(product, entered)) is not None:
+        return entered[name]
+    named = _named(product, kind)
+    return (
+        _NOTHING
+        if named and named.standard in _SELF_SUFFICIENT
+        else entered.get(EVERY_OTHER_PRODUCT, _NOTHING)
+    )
 
 
 def specification(
@@ -133,77 +108,151 @@ def specification(
     this_once: ProductLimits | None = None,
 ) -> Specification:
     """`fallback_mpa` is the least 28-day result of a product that has no 28-day limit of its own."""
-    designation = recognise(product)
-    if designation and designation.standard.kind != kind:
-        designation = None
-    name = entry_name(product, entered)
-    others = _NOTHING if designation else entered.get(EVERY_OTHER_PRODUCT, _NOTHING)
-    own = others if name is None else entered[name]
+    own = entry_for(product, kind, entered)
     own = own.under(this_once) if this_once else own
-    designation = recognise(own.designation) if own.designation else designation
-    standard = STANDARDS[own.standard] if own.standard else designation.standard if designation else None
+    designation, standard = own.designated or _named(product, kind), STANDARDS.get(own.standard or "")
+    if standard is tables.GB_50107:
+        designation = designation or cube_class(product)
+    if designation and (not standard or {standard, designation.standard} == {EN_197, EN_197_5}):
+        standard = designation.standard
 
-    values = _filled_in(designation, standard, specimen) if standard else {}
-    source = f"{standard.title}, from {standard.source}" if standard else ""
-    limits = {key: _limit(key, value, source if value else "") for key, value in values.items()}
-    limits |= {key: _limit(key, value, ENTERED) for key, value in own.values.items()}
-    lower = [
-        limit.value
-        for limit in limits.values()
-        if limit.column == TARGET[kind] and not limit.bound.endswith("max") and limit.value
-    ]
-    if SPECIFIED in limits and not standard:
-        # f'c and fck are no limits for each result: only a standard says what they demand.
-        limits[SPECIFIED] = _limit(SPECIFIED, None, "")
-    if not lower and not standard:
-        key = f"{TARGET[kind]}.min"
-        limits[key] = _limit(key, fallback_mpa, "the site's limit_mpa" if fallback_mpa else "")
+    built_in = [_as_confirmed(limit, own) for limit in _built_in(designation, standard, specimen)]
+    requirements, warnings = list(built_in), []
+    limits = {limit.key: limit for limit in built_in if not limit.before}
+    for key, value in own.values.items():
+        limits[key] = keyed(key, value, ENTERED)
+        requirements, warning = _with_own(requirements, limits[key], designation, kind)
+        warnings += warning
+
+    least = f"{TARGET[kind]}.min"
+    if standard not in _SELF_SUFFICIENT and not any(_is_least_28d(limits[key], kind) for key in own.values):
+        if fallback_mpa:
+            limits[least] = keyed(least, fallback_mpa, "the site's limit_mpa")
+            requirements.append(limits[least])
+        elif not standard:
+            needed = keyed(SPECIFIED if kind == "concrete" else least, None, "")
+            limits[needed.key] = needed
+            requirements.append(needed)
+    if own.elsewhere:
+        requirements = [_as_marked(limit, own) for limit in requirements]
+        limits = {key: _as_marked(limit, own) for key, limit in limits.items()}
+    strongest = least_28d(requirements, kind)
     return Specification(
-        product, designation.name if designation else None, standard, limits, max(lower, default=fallback_mpa)
+        product,
+        designation.name if designation else None,
+        standard,
+        limits,
+        strongest.figure if strongest else fallback_mpa,
+        requirements,
+        _offers(requirements, standard, own, kind),
+        warnings,
     )
 
 
-_NOTHING = ProductLimits.model_validate({})
+def least_28d(requirements: list[Limit], kind: Kind) -> Limit | None:
+    """The highest of the lower limits on the 28-day strength, which a forecast's risk is against."""
+    lower = [limit for limit in requirements if _is_least_28d(limit, kind) and not limit.before]
+    return max(lower, key=lambda limit: limit.figure or 0, default=None)
 
 
-def _limit(key: str, value: float | None, source: str) -> Limit:
-    column, _, bound = key.rpartition(".")
-    return Limit(key, column, cast(Bound, bound), value, source)
+def amount(value: float, column: str, kind: Kind) -> str:
+    return f"{value:.5g} {unit_of(column, kind)}".strip().replace(" %", "%")
 
 
-def _filled_in(
-    designation: Designation | None, standard: Standard, specimen: Specimen | None
-) -> dict[str, float | None]:
-    """The standard's limits for a designation. Another standard's designation fills nothing in."""
+def limit_words(limit: Limit, kind: Kind) -> str:
+    words = BOUND_WORDS[limit.bound].lower()
+    if limit.exclusive:
+        words = words.replace("at most", "under").replace("at least", "over")
+    return f"{property_name(limit.column, kind)}, {words}"
+
+
+def _named(product: str, kind: Kind) -> Designation | None:
+    designation = recognise(product)
+    return designation if designation and designation.standard.kind == kind else None
+
+
+def _is_least_28d(limit: Limit, kind: Kind) -> bool:
+    usable = limit.value is not None or limit.need == "optional"
+    return limit.column == TARGET[kind] and not limit.upper and usable
+
+
+@lru_cache(maxsize=512)
+def _built_in(
+    designation: Designation | None, standard: Standard | None, specimen: Specimen | None
+) -> tuple[Limit, ...]:
+    """Another standard's designation fills nothing in."""
+    if not standard:
+        return ()
     known = designation if designation and designation.standard is standard else None
-    if standard is EN_197:
-        return _en_197(known)
-    if standard is GB_175:
-        return _gb_175(known)
+    if standard in _CEMENTS:
+        return tuple(_CEMENTS[standard](standard, known))
+    strength = known.strength_mpa if known else None
     if known and standard is EN_206:
-        return {SPECIFIED: {"cube": known.cube_mpa, "cylinder": known.strength_mpa}.get(specimen or "")}
-    return {SPECIFIED: known.strength_mpa if known else None}
+        strength = {"cube": known.cube_mpa, "cylinder": known.strength_mpa}.get(specimen or "")
+    return (required(standard, SPECIFIED, strength),)
 
 
-def _en_197(cement: Designation | None) -> dict[str, float | None]:
-    values = {f"{CEMENT_TARGET}.characteristic_min": cement.strength_mpa if cement else None}
-    if cement and cement.strength_mpa in tables.EN_197_UPPER_MPA:
-        values[f"{CEMENT_TARGET}.characteristic_max"] = tables.EN_197_UPPER_MPA[cement.strength_mpa]
-    values[f"{CEMENT_TARGET}.min"] = None
-    if cement and cement.early:
-        age, least = tables.EN_197_EARLY[f"{cement.strength_mpa} {cement.early}"]
-        values |= {f"compressive_{age}d_mpa.characteristic_min": least, f"compressive_{age}d_mpa.min": None}
-    elif cement:
-        values["compressive_2d_mpa.characteristic_min"] = None
-    return values
+def _as_confirmed(limit: Limit, own: ProductLimits) -> Limit:
+    if limit.offer not in own.confirmed:
+        return limit
+    need: Need = "where logged" if limit.need == "where logged" else "always"
+    return replace(
+        limit, value=limit.offered, source=f"{limit.standard}, as the site confirmed it", need=need
+    )
 
 
-def _gb_175(cement: Designation | None) -> dict[str, float | None]:
-    grade = f"{cement.strength_mpa}{cement.early}" if cement else ""
-    ordinary = cement is not None and cement.family == "P.O"
-    return {
-        f"{CEMENT_TARGET}.min": cement.strength_mpa if cement else None,
-        "compressive_3d_mpa.min": tables.GB_175_3D_MPA.get(grade),
-        "initial_set_min.min": tables.GB_175_INITIAL_SET_MIN,
-        **{f"{name}.max": most if ordinary else None for name, most in tables.GB_175_PO_MOST_PCT.items()},
+def _as_marked(limit: Limit, own: ProductLimits) -> Limit:
+    return replace(limit, elsewhere=limit.key in own.elsewhere or limit.column in own.elsewhere)
+
+
+def _with_own(
+    requirements: list[Limit], own: Limit, designation: Designation | None, kind: Kind
+) -> tuple[list[Limit], list[str]]:
+    """The site's limit joins the standard's. It takes the place only of one that day28 lacks."""
+    assert own.value is not None
+    value, theirs = own.value, [limit for limit in requirements if limit.key == own.key]
+    if theirs and all(limit.value is not None and abs(limit.value - value) < 1e-6 for limit in theirs):
+        return requirements, []
+    replaced, warnings = [], []
+    for limit in theirs:
+        figure = limit.figure
+        if (
+            own.key == SPECIFIED
+            and figure is None
+            and designation
+            and designation.standard.title == limit.standard
+        ):
+            figure = designation.strength_mpa
+        if figure is None or not own.is_weaker(value, figure):
+            replaced += [limit] * (limit.value is None)
+        elif limit.declarable and not own.is_weaker(value, limit.declarable):
+            replaced.append(limit)
+            own = replace(own, source="declared by the site", by_attributes=limit.by_attributes)
+        elif not limit.before:
+            warnings.append(
+                f"{limit_words(own, kind)} {amount(value, own.column, kind)}: the site's own limit is weaker "
+                f"than the {amount(figure, own.column, kind)} of {limit.standard}, which still applies."
+            )
+    kept = [limit for limit in requirements if limit not in replaced]
+    place = requirements.index(theirs[0]) + len(warnings) if theirs else len(kept)
+    if replaced:
+        own = replace(
+            own, stands_in=True, need="where logged" if theirs[0].need == "where logged" else "always"
+        )
+    return [*kept[:place], own, *kept[place:]], warnings
+
+
+def _offers(
+    requirements: list[Limit], standard: Standard | None, own: ProductLimits, kind: Kind
+) -> list[Offer]:
+    texts = {
+        limit.offer: f"{limit_words(limit, kind)} {amount(limit.offered, limit.column, kind)}"
+        + (f", in {limit.standard}" if limit.before else "")
+        + (", which is optional" if limit.need == "optional" else "")
+        for limit in requirements
+        if limit.offer and limit.offered is not None
     }
+    rule = {EN_197: ACCEPTANCE_NUMBERS, EN_197_5: ACCEPTANCE_NUMBERS, EN_206: ASSESSMENT_PERIOD}
+    if standard in rule:
+        texts[rule[standard]] = _RULE_OFFERS[rule[standard]]
+    return [Offer(name, text, name in own.confirmed) for name, text in texts.items()]

@@ -6,7 +6,8 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from day28.domain.requests import Entered
-from day28.domain.standards.limits import ProductLimits, Specimen
+from day28.domain.standards.entered import ProductLimits
+from day28.domain.standards.limits import Specimen
 
 _FIRST, _LAST = date(1900, 1, 1), date(2200, 1, 1)
 

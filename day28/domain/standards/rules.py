@@ -10,13 +10,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from day28.domain.columns import CONCRETE_TARGET
 from day28.domain.standards import arithmetic
-from day28.domain.standards.arithmetic import TOLERANCE, running_means
-from day28.domain.standards.limits import SPECIFIED, Limit, Specification
-from day28.domain.standards.tables import ACI_318, EN_197, EN_206, KA_FROM, PSI
+from day28.domain.standards.arithmetic import TOLERANCE
+from day28.domain.standards.requirement import Limit
+from day28.domain.standards.tables import KA_FROM
 
-EN_206_RECORD = 35
 SITE_RULE = "the site's own rule"
 
 
@@ -24,8 +22,8 @@ SITE_RULE = "the site's own rule"
 class Step:
     """One line of arithmetic. `formula` redoes it in a spreadsheet.
 
-    In it, {results} stands for the cells of the results, {record} for those with the earlier ones
-    that the rule uses, and any other name for the step with that `key`.
+    In it, {results} stands for the cells of the results, {earlier} for the earlier ones that the rule
+    uses, {record} for both, and any other name for the step with that `key`.
     """
 
     key: str
@@ -41,6 +39,7 @@ class Rule(ABC):
 
     name: ClassVar[str]
     needs: ClassVar[int] = 1
+    symbol: ClassVar[str] = ""
 
     @property
     @abstractmethod
@@ -55,7 +54,7 @@ class Rule(ABC):
 
     @property
     def upper(self) -> bool:
-        return self.limit.bound.endswith("max")
+        return self.limit.upper
 
     @property
     def given(self) -> float:
@@ -70,7 +69,7 @@ class Rule(ABC):
         return (self.value(results) - self.bound(results)) * (-1 if self.upper else 1)
 
     def holds(self, results: np.ndarray) -> np.ndarray:
-        return self.slack(results) >= -TOLERANCE
+        return self.slack(results) >= (TOLERANCE if self.limit.exclusive else -TOLERANCE)
 
     def breaches(self, results: np.ndarray) -> np.ndarray:
         """The positions of the results at which the rule is broken."""
@@ -79,7 +78,7 @@ class Rule(ABC):
     def _bound_steps(self, results: np.ndarray, label: str = "", formula: str = "") -> list[Step]:
         if not formula:
             return [Step("bound", "Upper limit" if self.upper else "Lower limit", self.given)]
-        given = Step("given", "f'c" if self.standard == ACI_318.title else "fck", self.given)
+        given = Step("given", self.symbol, self.given)
         return [given, Step("bound", label, float(self.bound(results)), formula)]
 
 
@@ -144,120 +143,57 @@ class EachResult(Rule):
     def steps(self, results: np.ndarray) -> list[Step]:
         label, formula = ("Highest result", "MAX") if self.upper else ("Lowest result", "MIN")
         value = Step("value", label, float(self.value(results)), formula + "({results})")
-        return [count_step(results), value, *self._bound_steps(results, *self._allowance())]
+        return [count_step(results), value, *self._bound_steps(results, *self._allowance(results))]
 
-    def _allowance(self) -> tuple[str, ...]:
+    def _allowance(self, results: np.ndarray) -> tuple[str, ...]:
         return ()
 
 
-class AciEachTest(EachResult):
-    """ACI 318: no test below f'c − 500 psi, or 0.90 f'c above 5000 psi."""
-
-    def bound(self, results: np.ndarray) -> float:
-        return arithmetic.aci_318_least_test(self.given)
-
-    def _allowance(self) -> tuple[str, ...]:
-        if arithmetic.is_high_strength(self.given):
-            return "0.90 × f'c", "0.9*{given}"
-        return "f'c − 500 psi", f"{{given}}-500*{PSI}"
-
-
-class En206EachResult(EachResult):
-    """EN 206: no result below fck − 4."""
-
-    def bound(self, results: np.ndarray) -> float:
-        return self.given - 4
-
-    def _allowance(self) -> tuple[str, ...]:
-        return "fck − 4", "{given}-4"
-
-
 @dataclass(frozen=True)
-class MeanOfThree(Rule):
-    """Every mean of 3 consecutive results reaches f'c (ACI 318) or fck + 4 (EN 206, initial production)."""
+class Attributes(Rule):
+    """EN 197-1:2011 by attributes: at most cA results lie outside the characteristic value.
 
-    above: float = 0.0
+    `most` caps cA while the larger acceptance numbers are not confirmed.
+    """
 
-    name = "mean of 3"
-    needs = 3
+    most: int | None = None
+
+    name = "attributes"
 
     @property
     def title(self) -> str:
-        return "lowest mean of 3 in a row" + (", initial production" if self.above else "")
+        return f"{'upper' if self.upper else 'lower'} characteristic value, by attributes"
+
+    def outside(self, results: np.ndarray) -> np.ndarray:
+        return (results - self.given if self.upper else self.given - results) > TOLERANCE
 
     def value(self, results: np.ndarray) -> np.ndarray:
-        return running_means(results, 3).min(axis=-1)
+        return self.outside(results).sum(axis=-1)
 
-    def bound(self, results: np.ndarray) -> float:
-        return self.given + self.above
+    def bound(self, results: np.ndarray) -> int:
+        tabled = arithmetic.acceptance_number(results.shape[-1])
+        return min(tabled, self.most or tabled)
+
+    def slack(self, results: np.ndarray) -> np.ndarray:
+        return self.bound(results) - self.value(results)
 
     def breaches(self, results: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(running_means(results, 3) < self.bound(results) - TOLERANCE) + 2
+        return np.flatnonzero(self.outside(results) & ~self.holds(results))
 
     def steps(self, results: np.ndarray) -> list[Step]:
-        formula = "SUMPRODUCT(MIN(({results[0:-2]}+{results[1:-1]}+{results[2:]})/3))"
-        value = Step("value", "Lowest mean of 3 in a row", float(self.value(results)), formula)
-        allowance = (f"fck + {self.above:g}", f"{{given}}+{self.above:g}") if self.above else ()
-        return [count_step(results), value, *self._bound_steps(results, *allowance)]
-
-
-@dataclass(frozen=True)
-class ContinuousMean(Rule):
-    """EN 206, continuous production: mean ≥ fck + 1.48 σ. `earlier` results bring σ's record up to 35."""
-
-    earlier: tuple[float, ...] = ()
-
-    name = "mean"
-    needs = 15
-
-    @property
-    def title(self) -> str:
-        return "mean, continuous production"
-
-    def sigma(self, results: np.ndarray) -> np.ndarray:
-        earlier = np.broadcast_to(self.earlier, (*results.shape[:-1], len(self.earlier)))
-        return np.concatenate([earlier, results], axis=-1).std(axis=-1, ddof=1)
-
-    def value(self, results: np.ndarray) -> np.ndarray:
-        return results.mean(axis=-1)
-
-    def bound(self, results: np.ndarray) -> np.ndarray:
-        return self.given + 1.48 * self.sigma(results)
-
-    def steps(self, results: np.ndarray) -> list[Step]:
-        label = f"σ of the latest {len(self.earlier) + len(results)} results"
+        allowed = self.bound(results)
+        tabled = allowed == arithmetic.acceptance_number(len(results))
+        beyond = f"{'>' if self.upper else '<'}{{given}}{TOLERANCE if self.upper else -TOLERANCE:+f}"
         return [
             count_step(results),
-            mean_step(results, "value"),
-            Step("sigma", label, float(self.sigma(results)), "STDEV({record})"),
-            *self._bound_steps(results, "fck + 1.48 × σ", "{given}+1.48*{sigma}"),
+            Step("given", "Characteristic value", self.given),
+            Step(
+                "value",
+                "Results outside it",
+                int(self.value(results)),
+                f"SUMPRODUCT(({{results}}{beyond})*1)",
+            ),
+            Step(
+                "bound", f"Acceptance number, {'tabled for n' if tabled else 'as far as confirmed'}", allowed
+            ),
         ]
-
-
-def earlier_needed(specification: Specification, column: str, count: int) -> int:
-    """How many results from before the period the rules can use, given `count` within it."""
-    uses_record = specification.standard is EN_206 and column == CONCRETE_TARGET
-    return max(EN_206_RECORD - count, 0) if uses_record else 0
-
-
-def rules_for(specification: Specification, column: str, count: int, earlier: np.ndarray) -> list[Rule]:
-    """The rules on one column with `count` results in the period. The one that sets the margin is first."""
-    standard = specification.standard
-    own = standard.title if standard else SITE_RULE
-    rules: list[Rule] = []
-    for limit in specification.limits.values():
-        if limit.column != column:
-            continue
-        if limit.bound.startswith("characteristic"):
-            rules.append(Characteristic(limit, EN_197.title))
-        elif limit.key == SPECIFIED and standard is ACI_318:
-            rules += [MeanOfThree(limit, own), AciEachTest(limit, own)]
-        elif limit.key == SPECIFIED and standard is EN_206:
-            lacking = earlier_needed(specification, column, count)
-            record = tuple(earlier[len(earlier) - lacking :])
-            continuous = len(earlier) >= lacking
-            mean = ContinuousMean(limit, own, record) if continuous else MeanOfThree(limit, own, 4.0)
-            rules += [mean, En206EachResult(limit, own)]
-        else:
-            rules.append(EachResult(limit, own))
-    return sorted(rules, key=lambda rule: (isinstance(rule, EachResult), rule.upper))

@@ -1,24 +1,55 @@
-"""What a rule says of measured results, and how much strength there is to spare."""
+"""What a rule says of measured results."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Literal
 
 import numpy as np
 
-from day28.domain.columns import Kind, describe
+from day28.domain.columns import Kind
 from day28.domain.standards import arithmetic
-from day28.domain.standards.limits import SPECIFIED, Specification
-from day28.domain.standards.rules import EachResult, Rule, Step, count_step, deviation_step, mean_step
-from day28.domain.standards.tables import ACI_301, ACI_318, EN_206, PSI
+from day28.domain.standards.designations import cube_class
+from day28.domain.standards.entered import SPECIFIED
+from day28.domain.standards.limits import ACCEPTANCE_NUMBERS, Specification, amount
+from day28.domain.standards.requirement import unit_of
+from day28.domain.standards.rules import Attributes, Rule, Step
+from day28.domain.standards.tables import EN_206
 from day28.domain.wording import counted
 
-Status = Literal["conforms", "does not conform", "not enough results", "limit needed"]
+Status = Literal[
+    "conforms",
+    "does not conform",
+    "not enough results",
+    "limit needed",
+    "not fully judged",
+    "judged elsewhere",
+]
+
+_FAR = 1e6
+_PERCENTILE = 0.10  # no acceptance number lets a larger share lie outside
+_SIGNS = {-1.0: "<", -0.5: "≤", 0.5: "≥", 1.0: ">"}
+SIDES = {sign: side for side, sign in _SIGNS.items()}
+"""Where the true value lies, for a result that was written as a bound."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """Some results of one column, oldest first, and any `earlier` ones that a rule needs."""
+
+    samples: list[str]
+    dates: list[datetime | None]
+    values: list[float]
+    earlier: list[float]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """One rule on one product. `value` is compared with `bound`; `limit` is what `limit_key` is set to."""
+    """One rule on one product. `value` is compared with `bound`; `limit` is what `limit_key` is set to.
+
+    `offer` names the figure that waits to be confirmed. `judged` holds the rule's results where they are
+    not simply the period's.
+    """
 
     product: str
     standard: str
@@ -38,67 +69,75 @@ class Verdict:
     bound: float | None = None
     breaches: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class Margin:
-    """How far the mean lies above the mean that is required at the present scatter."""
-
-    mean_mpa: float
-    required_mean_mpa: float
-    margin_mpa: float
-    basis: str
-    steps: list[Step]
+    exclusive: bool = False
+    offer: str | None = None
+    judged: Measured | None = None
 
 
 def judge(
     specification: Specification,
     kind: Kind,
     rule: Rule,
+    title: str,
     results: np.ndarray,
-    samples: Sequence[str],
-    sides: np.ndarray | None = None,
+    samples: np.ndarray,
+    sides: np.ndarray,
 ) -> Verdict:
-    """`sides` is -1 for a result that is known only to lie below its number, and 1 for above."""
-    column = describe(rule.limit.column, kind)
-    assert column
+    """`sides` are those of SIDES, and 0 for an exact result."""
+    limit = rule.limit
+    lacking = f"the rule needs {counted(rule.needs, 'result')}, and the period has {len(results)}"
     verdict = Verdict(
         product=specification.product,
         standard=rule.standard,
         rule=rule.name,
-        title=f"{column.label}, {rule.title}",
-        column=column.name,
-        unit=column.unit,
+        title=title,
+        column=limit.column,
+        unit=unit_of(limit.column, kind),
         conforms=None,
         status="not enough results",
-        reason=f"the rule needs {counted(rule.needs, 'result')}, and the period has {len(results) or 'none'}",
+        reason=lacking if len(results) else "not tested in the period",
         results=len(results),
-        limit_key=rule.limit.key,
-        limit=rule.limit.value,
-        limit_source=rule.limit.source,
+        limit_key=limit.key,
+        limit=limit.value,
+        limit_source=limit.source,
         upper=rule.upper,
+        exclusive=limit.exclusive,
     )
-    if rule.limit.value is None:
-        return replace(verdict, status="limit needed", reason=_asked(specification, rule))
+    if limit.value is None or (limit.key == SPECIFIED and not specification.standard):
+        return replace(
+            verdict, status="limit needed", reason=_asked(specification, kind, rule), offer=limit.offer
+        )
     if len(results) < rule.needs:
         return verdict
-    if sides is not None and isinstance(rule, EachResult):
-        results = results + sides * 10 * arithmetic.TOLERANCE
-        undecided = sides * (results - rule.bound(results)) < 0
-        if undecided.any() and rule.holds(results[~undecided, None]).all():
-            first = undecided.argmax()
-            written = f"{'<' if sides[first] < 0 else '>'}{results[first]:.3g}"
-            return replace(
-                verdict, reason=f"{written} at {samples[first]} may lie on either side of the limit"
-            )
-    conforms, value, bound = bool(rule.holds(results)), float(rule.value(results)), float(rule.bound(results))
-    breaches = [samples[position] for position in rule.breaches(results)]
-    reason = f"{_compared(value, bound, rule.upper, conforms)} {column.unit}"
+    conforms = _whatever_the_true_values(rule, results, sides)
+    if conforms is None:
+        inexact = np.flatnonzero(sides)
+        open_ended = inexact[sides[inexact] * (results[inexact] - rule.given) < 0]
+        first = (open_ended if len(open_ended) else inexact)[0]
+        written = f"{_SIGNS[sides[first]]}{results[first]:.4g}"
+        return replace(verdict, reason=f"{written} at {samples[first]} may lie on either side of the limit")
+    breaches = [] if conforms else samples[rule.breaches(certain(rule, results, sides))].tolist()
+    if bool(rule.holds(results)) != conforms:
+        results = _just_beyond(results, sides)
+    if not conforms and limit.proviso and with_limit(rule, limit.proviso.value).holds(results):
+        between = f"{counted(len(breaches), 'result')} outside {amount(limit.value, limit.column, kind)}"
+        return replace(verdict, status="not fully judged", reason=f"{between}: {limit.proviso.doubt}")
+    value, bound = float(rule.value(results)), float(rule.bound(results))
+    if isinstance(rule, Attributes):
+        reason = f"{value:g} of {len(results)} outside {amount(limit.value, limit.column, kind)}"
+        if conforms or bound == arithmetic.acceptance_number(len(results)):
+            reason += f", where {bound:g} may be"
+        elif value <= _PERCENTILE * len(results):
+            reason += "; how many may be is an unconfirmed figure"
+            return replace(verdict, status="limit needed", reason=reason, offer=ACCEPTANCE_NUMBERS)
+    else:
+        reason = f"{_compared(value, bound, rule, conforms)} {verdict.unit}".strip()
+        reason += f", broken {counted(len(breaches), 'time')}" if breaches else ""
     return replace(
         verdict,
         conforms=conforms,
         status="conforms" if conforms else "does not conform",
-        reason=reason + (f", broken {counted(len(breaches), 'time')}" if breaches else ""),
+        reason=reason,
         value=value,
         bound=bound,
         breaches=breaches,
@@ -107,69 +146,73 @@ def judge(
 
 
 def overall(verdicts: Iterable[Verdict]) -> bool | None:
-    """False as soon as one rule fails; True only once every rule has passed."""
-    found = {verdict.conforms for verdict in verdicts}
+    """False as soon as one rule fails; True only once every rule that is judged here has passed."""
+    found = {verdict.conforms for verdict in verdicts if verdict.status != "judged elsewhere"}
     return False if False in found else True if found == {True} else None
 
 
-def margin(rule: Rule, results: np.ndarray) -> Margin | None:
-    """By ACI 301's required average, or else by how far all results could fall before `rule` fails."""
-    if rule.limit.value is None or rule.upper or not len(results):
-        return None
-    mean = mean_step(results)
-    if rule.standard == ACI_318.title and rule.limit.key == SPECIFIED:
-        basis, steps = f"{ACI_301.title}, required average strength", _aci_301_steps(rule.given, results)
-    elif len(results) >= rule.needs:
-        required = mean.value - float(rule.slack(results))
-        label = "Required mean: the mean at which the rule is just met"
-        basis = f"{rule.standard}, {rule.title}"
-        steps = [step for step in rule.steps(results) if step.key != mean.key]
-        steps.append(Step("required", label, required, "{mean}-({value}-{bound})"))
-    else:
-        return None
-    spare = Step("margin", "Margin: mean − required mean", mean.value - steps[-1].value, "{mean}-{required}")
-    return Margin(mean.value, steps[-1].value, spare.value, basis, [mean, *steps, spare])
+def certain(rule: Rule, results: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """The results at their most favourable, so that a breach among them is certain."""
+    return _pushed(rule, _just_beyond(results, sides), sides, 1)
 
 
-def _aci_301_steps(specified: float, results: np.ndarray) -> list[Step]:
-    steps = [count_step(results), Step("given", "f'c", specified)]
-    high = arithmetic.is_high_strength(specified)
-    if len(results) < arithmetic.ACI_RECORD_TESTS:
-        required = arithmetic.aci_301_required_average(specified)
-        share, psi = (1.1, 700) if high else (1, round((required - specified) / PSI))
-        label = f"f'cr with fewer than 15 tests: {'1.1 × ' if high else ''}f'c + {psi} psi"
-        return [*steps, Step("required", label, required, f"{share}*{{given}}+{psi}*{PSI}")]
-    scatter = deviation_step(results)
-    least, cells = ("0.90 × f'c", "0.9*{given}") if high else ("f'c − 500 psi", f"{{given}}-500*{PSI}")
-    return [
-        *steps,
-        scatter,
-        Step("k", "k, interpolated for n", arithmetic.aci_301_factor(len(results))),
-        Step(
-            "required",
-            f"f'cr: the greater of f'c + 1.34 k s and {least} + 2.33 k s",
-            arithmetic.aci_301_required_average(specified, scatter.value, len(results)),
-            "MAX({given}+1.34*{k}*{s}," + cells + "+2.33*{k}*{s})",
-        ),
-    ]
+def with_limit(rule: Rule, value: float) -> Rule:
+    return replace(rule, limit=replace(rule.limit, value=value))
 
 
-def _asked(specification: Specification, rule: Rule) -> str:
+def _just_beyond(results: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """<45 does not reach 45."""
+    return results + np.trunc(sides) * 10 * arithmetic.TOLERANCE
+
+
+def _pushed(rule: Rule, results: np.ndarray, sides: np.ndarray, favour: int) -> np.ndarray:
+    """With each bound that opens towards passing (1), or towards failing (-1), taken far that way."""
+    towards = sides * (-1 if rule.upper else 1) * favour > 0
+    return np.where(towards, np.sign(sides) * _FAR, results)
+
+
+def _whatever_the_true_values(rule: Rule, results: np.ndarray, sides: np.ndarray) -> bool | None:
+    if not sides.any():
+        return bool(rule.holds(results))
+    results = _just_beyond(results, sides)
+    if rule.holds(_pushed(rule, results, sides, -1)):
+        return True
+    best = _pushed(rule, results, sides, 1)
+    # A far value also widens the scatter, so for a statistical rule the best one may be near the mean.
+    central = np.where(best == results, results, np.clip(results.mean(), *np.sort([results, best], axis=0)))
+    return None if any(rule.holds(each) for each in (results, central, best)) else False
+
+
+def _asked(specification: Specification, kind: Kind, rule: Rule) -> str:
+    limit = rule.limit
+    if limit.offered is not None:
+        figure = amount(limit.offered, limit.column, kind)
+        if limit.need == "optional":
+            return f"a result is outside {figure}, which is optional; confirm it if it is specified"
+        return f"{figure} is unconfirmed; check it in your copy of {limit.standard}, and confirm it"
     if specification.standard is EN_206 and "/" in (specification.designation or ""):
         return (
             "say whether the results are from cubes or cylinders, with the setting specimen=cube or cylinder"
         )
-    if not specification.standard and rule.limit.key == SPECIFIED:
-        return "say which standard judges the specified strength, ACI 318 or EN 206"
+    if not specification.standard and limit.value is not None:
+        return "say which standard judges the specified strength: ACI 318, EN 206 or GB/T 50107"
+    if not specification.standard and limit.key == SPECIFIED:
+        if named := cube_class(specification.product):
+            return f"if {named.name} is a class of GB/T 50107, choose that standard; or enter a designation"
+        return "the name is no designation that day28 knows; enter one, or a standard and this strength"
     if not specification.standard:
         return "the name is no designation that day28 knows; enter a designation, or this limit"
-    if rule.limit.bound == "characteristic_min" and specification.designation:
+    if specification.standard.name.startswith("EN 197") and (specification.designation or "").endswith(".5"):
         return "the designation lacks its N, R or L; enter the whole designation"
-    return f"enter this limit from your copy of {specification.standard.name}"
+    if limit.key == SPECIFIED:
+        return "enter the specified strength"
+    return f"enter the designation, or this limit from your copy of {limit.standard}"
 
 
-def _compared(value: float, bound: float, upper: bool, conforms: bool) -> str:
+def _compared(value: float, bound: float, rule: Rule, conforms: bool) -> str:
     """With as many decimals as it takes to show a near miss."""
-    sign = ("≤" if upper else "≥") if conforms else (">" if upper else "<")
-    decimals = next((n for n in range(2, 7) if conforms or round(value, n) != round(bound, n)), 7)
+    signs = ("<>", "≥≤") if rule.limit.exclusive else ("≤≥", "><")
+    sign = signs[not conforms][not rule.upper]
+    plain = conforms or rule.limit.exclusive
+    decimals = next((n for n in range(2, 7) if plain or round(value, n) != round(bound, n)), 7)
     return f"{value:.{decimals}f} {sign} {bound:.{decimals}f}"

@@ -3,15 +3,17 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from day28.domain.standards.limits import EVERY_OTHER_PRODUCT, ProductLimits
+from day28.domain.requests import Entered
+from day28.domain.standards.entered import ProductLimits
+from day28.domain.standards.limits import EVERY_OTHER_PRODUCT
 from day28.domain.standards.request import ConformityRequest
 from day28.evaluation.conformity import Conformity
 from day28.operations.data.export import XLSX_TYPE
 from day28.operations.decisions.conformity import site_conformity
-from day28.operations.forecasting.forecast import issue_forecasts
-from day28.operations.sites.limits import ListedProduct, list_limits, set_limits
+from day28.operations.decisions.new_limits import follow_limits
+from day28.operations.sites.limits import ListedProduct, change_limits, list_limits, set_limits
 from day28.services.api.rows import with_zone
 from day28.services.dependencies import CurrentSite, CurrentWorkspace, Editor, Now, changes_nothing
 from day28.services.limits import OTHER_API_BYTES
@@ -27,6 +29,10 @@ class Limits(BaseModel):
     products: list[ListedProduct]
 
 
+class Confirmation(Entered):
+    names: list[str] = Field(min_length=1, description='The offers\' names, or "all".')
+
+
 @router.post("/conformity")
 @changes_nothing
 def conformity(
@@ -34,9 +40,11 @@ def conformity(
 ) -> Conformity:
     """One verdict a rule and product, on measured results only; beside them, the margin and the outlook."""
     assessed = site_conformity(workspace, site, asked)
+    listed = [verdict.judged for verdict in assessed.verdicts]
     for product in assessed.products:
-        for measured in product.measured.values():
-            measured.dates[:] = [with_zone(site, time) for time in measured.dates]
+        listed += [*product.measured.values(), product.margin.judged if product.margin else None]
+    for measured in filter(None, listed):
+        measured.dates[:] = [with_zone(site, time) for time in measured.dates]
     return assessed
 
 
@@ -68,8 +76,22 @@ def enter_limits(
     entered: ProductLimits,
     product: Product = EVERY_OTHER_PRODUCT,
 ) -> Limits:
-    """Replace what is entered for a product; an empty object removes it. Open samples get new risks."""
+    """Replace what is entered for a product; an empty object removes it. Risks and alerts follow."""
     site = set_limits(workspace, site.name, product, entered)
-    if site.champion:
-        issue_forecasts(workspace, site.name, now)
+    follow_limits(workspace, site, now)
+    return limits(workspace, site)
+
+
+@router.post("/limits/confirm")
+def confirm_figures(
+    workspace: CurrentWorkspace,
+    site: CurrentSite,
+    _user: Editor,
+    now: Now,
+    confirmation: Confirmation,
+    product: Product = EVERY_OTHER_PRODUCT,
+) -> Limits:
+    """Confirm some of a product's `offers`, which then judge its results. Nothing else changes."""
+    site = change_limits(workspace, site.name, product, ProductLimits.checked(confirmed=confirmation.names))
+    follow_limits(workspace, site, now)
     return limits(workspace, site)

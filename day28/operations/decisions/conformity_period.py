@@ -1,0 +1,201 @@
+"""A site's results in one period, by product: those that are judged, and those that cannot be."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, TARGET
+from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError
+from day28.domain.standards.designations import product_key
+from day28.domain.standards.limits import Specification, specification
+from day28.domain.standards.request import ConformityRequest
+from day28.domain.standards.requirement import ADDITIONS, property_name
+from day28.domain.wording import shown
+from day28.evaluation.conformity import judged_columns
+from day28.evaluation.criteria import Tests
+from day28.evaluation.findings import ODD_AGE, UNDATED, LeftOut
+from day28.operations.sites import acceptance
+from day28.operations.sites.acceptance import NAMING, is_at_age, is_odd_age, named_rows, off_age
+from day28.operations.sites.naming import PRODUCT_COLUMNS
+from day28.storage.results import KEY
+from day28.storage.sites import Site
+from day28.storage.unjudged import WITHDRAWN
+
+_HELD = [KEY, "column", "value", "state", "reason", "sample_id", "date", "product", AGE]
+_NO_ROWS = np.empty(0, dtype=int)
+
+
+@dataclass(frozen=True)
+class Period:
+    """`start` and `end` are days, or None where no result has a date. `all_held` is what `unjudged` gives."""
+
+    site: Site
+    request: ConformityRequest
+    start: Any
+    end: Any
+    rows: pd.DataFrame
+    all_held: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls,
+        site: Site,
+        samples: pd.DataFrame,
+        request: ConformityRequest,
+        operators: pd.DataFrame | None = None,
+        held: pd.DataFrame | None = None,
+    ) -> Self:
+        rows = named_rows(site, samples, operators)
+        if request.limits:
+            request.limits.check_for(site.kind, acceptance.number_columns(site, samples))
+        counting = rows[[CONCRETE_TARGET]] if site.kind == "concrete" else rows.drop(columns=NAMING)
+        if not (has_result := counting.notna().any(axis=1)).any():
+            raise NotEnoughDataError(
+                f"there is no measured result to judge; load some, with {TARGET[site.kind]}"
+            )
+        held = pd.DataFrame(columns=_HELD) if held is None else held
+        return cls(site, request, *_period(rows.loc[has_result, "date"], request), rows, held)
+
+    def label(self, column: str) -> str:
+        return property_name(column, self.site.kind) if column == ADDITIONS else self.site.label(column)
+
+    def reaches(self, dates: pd.Series) -> pd.Series:
+        """For what is not judged yet. A period that ends at the newest result takes in all that is newer."""
+        if self.end is None:
+            return pd.Series(True, dates.index)
+        last = self.end if self.request.month or self.request.until else pd.Timestamp.max
+        return dates.dt.normalize().between(self.start, last)
+
+    def specifications(self, also: Iterable[str] = ()) -> dict[str, Specification]:
+        """By key, for each product to judge under its commonest spelling, the most tested first."""
+        held = self._held[self._held["state"].ne(WITHDRAWN) & self._held["key"].notna()]
+        spellings = self.rows.value_counts(["key", "product"]).reset_index().drop_duplicates("key")
+        names = dict(zip(spellings["key"], spellings["product"], strict=True))
+        names |= {
+            key: name for key, name in zip(held["key"], held["product"], strict=True) if key not in names
+        }
+        if self.request.product is None:
+            tested = self._tests["key"][self._tests["in_period"]]
+            active = {*also, *tested.unique(), *held["key"], *self._undated["key"].unique()}
+            keys = [key for key in names if key in active or not active]
+        elif (keys := [product_key(self.request.product)])[0] not in names:
+            known = ", ".join(repr(name) for name in list(names.values())[:20])
+            raise NotFoundError(f"there is no product {self.request.product!r}; the products are {known}")
+        settings = self.site.settings
+        given = (settings.products, self.request.specimen or settings.specimen, settings.limit_mpa)
+        return {key: specification(names[key], self.site.kind, *given, self.request.limits) for key in keys}
+
+    def tests_of(self, key: str) -> Tests:
+        return Tests(self._tests.iloc[self._positions.get(key, _NO_ROWS)])
+
+    @property
+    def undated(self) -> int:
+        return int(self._undated[TARGET[self.site.kind]].count())
+
+    def set_aside(self, key: str, wanted: Specification) -> tuple[list[LeftOut], list[LeftOut]]:
+        """A product's results that hold its verdict back, and those that were withdrawn."""
+        columns = judged_columns(wanted)
+        held = self._held_of(key, columns)
+        left_out = [each for each in held if each.state != WITHDRAWN]
+        if len(self._undated):
+            undated = self._undated[self._undated["key"] == key].set_index("sample")
+            left_out += [
+                LeftOut(UNDATED, sample, None, column, shown(value), "")
+                for column in undated.columns.intersection(list(columns))
+                for sample, value in undated[column].dropna().items()
+            ]
+        return left_out + self._at_odd_ages(key, wanted), [each for each in held if each.state == WITHDRAWN]
+
+    @cached_property
+    def _all_tests(self) -> pd.DataFrame:
+        return acceptance.tests_of(self.site, self.rows, self.request.age_days)
+
+    @cached_property
+    def _tests(self) -> pd.DataFrame:
+        tests = self._all_tests
+        if self.end is None:
+            return tests.assign(in_period=True)
+        tests = tests[tests["date"].dt.normalize() <= self.end].sort_values("date", kind="stable")
+        return tests.assign(in_period=tests["date"] >= self.start)
+
+    @cached_property
+    def _positions(self) -> dict[Any, np.ndarray]:
+        return self._tests.groupby("key").indices
+
+    @cached_property
+    def _undated(self) -> pd.DataFrame:
+        return self._all_tests[self._all_tests["date"].isna() & (self.end is not None)]
+
+    @cached_property
+    def _held(self) -> pd.DataFrame:
+        """Those that may belong to the period. One with no `key` may belong to any product."""
+        held = self.all_held.astype({"date": "datetime64[ns]", AGE: float})
+        held = held[held["date"].isna() | self.reaches(held["date"])]
+        age, ages = self.request.age_days, held[AGE]
+        planned = held["column"].eq(CONCRETE_TARGET) & (ages < age) & ~is_at_age(ages, age)
+        held = held[~(planned & ~is_odd_age(ages, age))]
+        is_own = held["product"].ne("") | (held[KEY].notna() & self.rows["key"].eq("").any())
+        return held.assign(key=held["product"].map(product_key).where(is_own))
+
+    def _held_of(self, key: str, columns: set[str]) -> list[LeftOut]:
+        if self._held.empty:
+            return []
+        own = self._held[self._held["key"].eq(key) | self._held["key"].isna()]
+        result = own["column"].isin(columns)
+        # Without its date, product or age, any of a sample's results may be in the wrong place.
+        placing = own["column"].isin([DATE[self.site.kind], *PRODUCT_COLUMNS, AGE])
+        named = own[KEY].isin(own.loc[result, KEY]) & own["value"].notna()
+        listed = own[result | own["column"].isna() | (placing & ~named)].astype(object)
+        return [
+            LeftOut(
+                row["state"],
+                row["sample_id"] or (row[KEY] and f"#{row[KEY]}"),
+                row["date"] and row["date"].date(),
+                row["column"],
+                row["value"],
+                row["reason"] or "",
+            )
+            for row in listed.where(listed.notna(), None).to_dict("records")
+        ]
+
+    @cached_property
+    def _off_age(self) -> pd.DataFrame:
+        rows = off_age(self.rows, self.request.age_days)
+        return rows[(rows["odd"] | rows["later"]) & (rows["date"].isna() | self.reaches(rows["date"]))]
+
+    def _at_odd_ages(self, key: str, wanted: Specification) -> list[LeftOut]:
+        """Those that may be the sample's only test, and those that are weak although the sample passed."""
+        if self._off_age.empty:
+            return []
+        own = self._off_age[self._off_age["key"] == key]
+        weak = own[CONCRETE_TARGET] < (wanted.limit_28d_mpa or 0)
+        named = own[(own["odd"] & (weak | ~own["tested"])) | (weak & ~own["tested"])]
+        return [
+            LeftOut(
+                ODD_AGE,
+                sample,
+                None if pd.isna(cast) else cast.date(),
+                CONCRETE_TARGET,
+                f"{strength:.4g} MPa",
+                "no age is given" if pd.isna(age) else f"broken on day {age:g}",
+            )
+            for sample, cast, strength, age in named[["sample", "date", CONCRETE_TARGET, AGE]].to_numpy()
+        ]
+
+
+def _period(dates: pd.Series, request: ConformityRequest) -> tuple[Any, Any]:
+    """Its first and last day, or None twice where no result has a date."""
+    if dates.isna().all():
+        if request.month or request.since or request.until:
+            raise InputError("the results have no dates, so no period can be picked; leave the period out")
+        return None, None
+    month_end = request.month and pd.Period(request.month).end_time
+    end = pd.Timestamp(request.until or month_end or dates.max()).normalize()
+    start = pd.Timestamp(request.since or end + pd.Timedelta(days=1) - pd.DateOffset(months=request.months))
+    if start > end:
+        raise InputError(f"the period would start on {start:%Y-%m-%d}, after its end on {end:%Y-%m-%d}")
+    return start, end
