@@ -1,82 +1,18 @@
 """A quality manager's and a concrete engineer's days, in Chromium against a real `day28 serve`."""
 
 import re
-import shutil
-import subprocess
-import sys
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pandas as pd
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from day28.evaluation.simulator import simulate_plant, workbook_on
 from day28.operations.forecasting.forecast import ABANDONED
 from day28.services.dashboard.navigation import sections
+from tests.dashboard.browsing import finish, follow, press, refused
 from tests.plants import trial_mixes
 
 HOSTILE = '<img src=x onerror="console.error(1)"><b>A&B</b>'
-WORK_MS = 600_000
-
-
-@pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    command = [Path(sys.executable).with_name("day28"), "serve", "--port", "0"]
-    command += ["--workspace", tmp_path_factory.mktemp("served")]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield re.search(r"http://[\d.:]+", server.stdout.readline())[0]
-        finally:
-            server.terminate()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "these tests need chromium on the PATH; .ci/run installs Debian's"
-    with sync_playwright() as playwright:
-        options = ["--disable-gpu", "--disable-background-networking"]
-        yield playwright.chromium.launch(executable_path=chromium, args=options)
-
-
-@pytest.fixture
-def page(browser, address):
-    """Fails its test on any console error, and on any request to another address."""
-    page = browser.new_context(base_url=address, reduced_motion="reduce").new_page()
-    page.set_default_timeout(60_000)
-    expect.set_options(timeout=20_000)
-    page.faults = []
-    page.on("console", lambda said: said.type == "error" and page.faults.append(said.text))
-    page.on("pageerror", lambda error: page.faults.append(str(error)))
-    inside = (f"{address}/", "data:", "blob:")
-    page.on("request", lambda request: request.url.startswith(inside) or page.faults.append(request.url))
-    page.on(
-        "dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else page.faults.append("alert")
-    )
-    yield page
-    page.context.close()
-    assert page.faults == []
-
-
-def press(page, name, within=None):
-    with page.expect_navigation():
-        (within or page).get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, *names):
-    for name in names:
-        page.get_by_role("link", name=name, exact=True).first.click()
-        page.wait_for_load_state()
-
-
-def finish(page):
-    """Waits for the site's jobs, and gives what they say."""
-    expect(page.locator("[data-unfinished]")).to_have_count(0, timeout=WORK_MS)
-    expect(page.locator("[data-finished]").last).to_be_visible()
-    page.wait_for_load_state()
-    expect(page.locator("#jobs .problem")).to_have_count(0)
-    return page.locator("#jobs")
 
 
 def create_site(page, name, kind):
@@ -149,22 +85,17 @@ def test_from_an_empty_workspace_to_a_rollback(page, tmp_path):
     expect(what_if).to_contain_text("association in the plant's history, not cause")
     assert float(what_if.locator("strong").nth(1).inner_text().split()[0]) < before - 0.5
 
-    follow(page, "Data", "Quarantine")
+    follow(page, "Data 1")
     page.get_by_label("The right value").fill("2,47")
     press(page, "Correct")
-    expect(page.get_by_text("Nothing is in quarantine")).to_be_visible()
+    expect(page.get_by_text("nothing is in quarantine")).to_be_visible()
     page.goto(sample)
-    finish(page)
     early = page.locator("#results").get_by_role("row", name="3-day compressive")
     early.locator("summary").click()
-    early.get_by_role("textbox").fill("999")
-    early.get_by_role("button").click()
-    expect(early.get_by_role("alert")).to_contain_text("999 MPa is impossible")
-    # Chromium logs each refusal, and this one was asked for.
-    page.faults.remove(next(fault for fault in page.faults if "status of 422" in fault))
-    early.get_by_role("textbox").fill(weaker)
+    early.get_by_label("New 3-day").fill("999")
+    expect(refused(page, "Correct", early)).to_contain_text("999 MPa is impossible")
+    early.get_by_label("New 3-day").fill(weaker)
     press(page, "Correct", early)
-    finish(page)
     expect(early).to_contain_text("corrected")
     assert float(forecast.inner_text().split()[0]) < before - 0.5
 

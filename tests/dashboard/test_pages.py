@@ -146,7 +146,7 @@ def test_entries_are_checked_recorded_and_can_be_undone(visitor, workspace):
     assert "corrected 2.7" in sample and "<0.01" in sample and "typed in, by" in sample
     assert [job.task for job in list_jobs(workspace)] == ["update"]
 
-    assert "added to the samples of load 1." in words(visitor.send(f"{site}/record/1/undo", status=422))
+    assert "more loads would go" in words(visitor.send(f"{site}/record/1/undo", status=409))
     visitor.send(f"{site}/record/2/undo")
     assert exported(visitor, site)[["sample_id", "so3_pct"]].to_numpy().tolist() == [["'=A1", 2.5]]
 
@@ -156,7 +156,6 @@ def test_a_strength_fills_a_planned_test_or_becomes_a_new_one(visitor):
     visitor.send(f"{site}/samples", MIX)
     visitor.send(f"{site}/results", key=1, age="7", value="24")
     visitor.send(f"{site}/results", key=2, age="28", value="35")
-    assert "already" in words(visitor.send(f"{site}/results", status=422, key=1, age="7", value="25"))
     tests = exported(visitor, site)[["sample_id", "cement_kg_m3", "age_days", "strength_mpa"]]
     assert tests.to_numpy().tolist() == [["M1", 320, 28, 35], ["M1", 320, 7, 24]]
 

@@ -1,28 +1,50 @@
-"""Results that a person enters by hand, in the site's units."""
+"""Results that a person enters by hand, in the units that the form showed."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 from filelock import Timeout
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, SAMPLE_ID, describe, in_order, usual_names
+from day28.domain.columns import (
+    AGE,
+    CONCRETE_TARGET,
+    DATE,
+    SAMPLE_ID,
+    describe,
+    holds,
+    in_order,
+    label,
+    usual_names,
+)
 from day28.domain.errors import Day28Error, InputError, NotFoundError
 from day28.operations.data import quarantine
-from day28.operations.data.ingest import IngestReport, ingest_table
+from day28.operations.data.due_tests import specimen_sets
+from day28.operations.data.ingest import IngestReport
 from day28.operations.data.site_units import Units
 from day28.operations.data.typed import typed_cells, typed_value
-from day28.operations.forecasting.sample_story import sample_story
 from day28.operations.locks import site_lock
+from day28.operations.sites.naming import lab_numbers, sample_names
 from day28.operations.sites.recall import current_samples
+from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
+from day28.validation.numbers import read_cell
+from day28.validation.texts import spelling_key
 
 Settlement = Literal["correct", "accept", "discard"]
 
 _PATIENCE_SECONDS = 30
+
+
+class Entry(NamedTuple):
+    """The sample that took what was typed, and what that did."""
+
+    key: int
+    report: IngestReport
 
 
 @contextmanager
@@ -47,42 +69,119 @@ def entry_columns(workspace: Workspace, site: Site) -> list[str]:
 
 
 def enter_value(
-    workspace: Workspace, site: Site, units: Units, key: int, column: str, text: str, now: datetime, by: str
-) -> IngestReport:
-    """Add or correct one cell of a sample on record."""
+    workspace: Workspace,
+    site: Site,
+    units: Units,
+    key: int,
+    column: str,
+    text: str,
+    now: datetime,
+    by: str,
+    only_new: bool = False,
+) -> Entry:
+    """Add one cell to a sample on record or, unless `only_new`, correct it."""
+    if not text.strip() and not only_new:
+        raise InputError("no value was entered; type the right one, or give a reason and press Not measured")
     cells = _filled(units, {column: text})
     with when_free(workspace, site):
-        return quarantine.enter_results(
-            workspace, site, sample_story(workspace, site, key).key, cells, now, by
-        )
+        own = _stored(workspace, site, key)
+        if only_new and _differing(units, own, cells):
+            raise _filled_already(site, units, own, column)
+        return Entry(key, quarantine.enter_results(workspace, site, key, cells, now, by))
 
 
 def enter_test(
-    workspace: Workspace, site: Site, units: Units, key: int, age: str, strength: str, now: datetime, by: str
-) -> IngestReport:
-    """A concrete's strength at an age: it fills the batch's planned test, or else becomes a new one."""
-    days, cells = typed_value(units, AGE, age), _filled(units, {CONCRETE_TARGET: strength})
+    workspace: Workspace, site: Site, units: Units, key: int, age: str, text: str, now: datetime, by: str
+) -> Entry:
+    """One specimen of a concrete's set: it fills a planned test, or else counts beside the others."""
+    cells = _filled(units, {CONCRETE_TARGET: text}) | {AGE: str(typed_value(units, AGE, age))}
     with when_free(workspace, site):
-        story = sample_story(workspace, site, key)
-        at_that_age = story.tests[story.tests.reindex(columns=[AGE])[AGE] == days]
-        if len(planned := at_that_age.index[at_that_age[CONCRETE_TARGET].isna()]):
-            return quarantine.enter_results(workspace, site, int(planned[0]), cells, now, by)
-        if len(at_that_age):
-            raise InputError(f"this batch has its {days:g}-day strength already; correct it on its own page")
-        shared = [name for name in story.own if describe(name, site.kind) or name in site.own_inputs]
-        test = story.own[shared].assign(**{AGE: days}, **cells).dropna(axis="columns")
-        return ingest_table(
-            workspace, site.name, test.reset_index(drop=True), now, quarantine.TYPED_IN, by=by
-        )
+        return _add_specimen(workspace, site, key, cells, now, by)
 
 
 def enter_sample(
     workspace: Workspace, site: Site, units: Units, fields: Mapping[str, str], now: datetime, by: str
-) -> IngestReport:
-    """A new sample. Like a file's row, one that is on record already is completed, not doubled."""
+) -> Entry:
+    """A new sample. Only its own id on its own day names one on record, and no stored value is changed."""
     cells = _filled(units, fields)
     with when_free(workspace, site):
-        return ingest_table(workspace, site.name, pd.DataFrame([cells]), now, quarantine.TYPED_IN, by=by)
+        namesakes = _namesakes(site, current_samples(workspace, site), cells)
+        if namesakes.empty:
+            return _add(workspace, site, cells, now, by)
+        tested = (AGE, CONCRETE_TARGET) if site.kind == "concrete" else ()
+        own, date = namesakes.tail(1), DATE[site.kind]
+        # The form knows only the day, and must not take the time away.
+        apart = (*tested, date) if own[date].notna().all() else tested
+        shared = {name: text for name, text in cells.items() if name not in apart}
+        if differing := _differing(units, own, shared):
+            raise _filled_already(site, units, own, differing[0])
+        key = int(own.index[0])
+        if not tested:
+            return Entry(key, quarantine.enter_results(workspace, site, key, shared, now, by))
+        typed = {name: cells[name] for name in tested if name in cells}
+        return _add_specimen(workspace, site, key, shared | typed, now, by)
+
+
+def _namesakes(site: Site, samples: pd.DataFrame, cells: Mapping[str, str]) -> pd.DataFrame:
+    if SAMPLE_ID not in cells or SAMPLE_ID not in samples:
+        return samples[:0]
+    named = samples[samples[SAMPLE_ID] == cells[SAMPLE_ID]]
+    days, day = named[DATE[site.kind]].dt.normalize(), _day(cells.get(DATE[site.kind]))
+    return named if pd.isna(day) else named[(days == day) | days.isna()]
+
+
+def _day(text: str | None) -> pd.Timestamp:
+    return pd.to_datetime((text or "")[:10], errors="coerce", format="%Y-%m-%d")
+
+
+def _add_specimen(
+    workspace: Workspace, site: Site, key: int, cells: dict[str, str], now: datetime, by: str
+) -> Entry:
+    own, samples = _stored(workspace, site, key), current_samples(workspace, site)
+    sets = specimen_sets(site, samples)
+    tests = samples[sets == sets[key]].reindex(columns=[AGE, CONCRETE_TARGET])
+    days = read_cell(cells.get(AGE, ""), describe(AGE, site.kind)).value
+    planned = tests.index[tests[CONCRETE_TARGET].isna() & ((tests[AGE] == days) | tests[AGE].isna())]
+    if len(planned) and CONCRETE_TARGET in cells:
+        key = key if key in planned else int(planned[0])
+        return Entry(key, quarantine.enter_results(workspace, site, key, cells, now, by))
+    if CONCRETE_TARGET not in cells and (tests[AGE] == days).any():
+        raise InputError(f"nothing was saved: this batch has a test at {days:g} days on record already")
+    named = {*lab_numbers(site, samples), *site.own_inputs}
+    shared = [name for name in own if describe(name, site.kind) or name in named]
+    batch = own[shared].drop(columns=[AGE, CONCRETE_TARGET], errors="ignore").iloc[0].dropna()
+    return _add(workspace, site, {**batch.to_dict(), **cells}, now, by)
+
+
+def _add(workspace: Workspace, site: Site, cells: Mapping[str, Any], now: datetime, by: str) -> Entry:
+    report = quarantine.add_sample(workspace, site, cells, now, by)
+    return Entry(report.new_keys[0], report)
+
+
+def _stored(workspace: Workspace, site: Site, key: int) -> pd.DataFrame:
+    samples = current_samples(workspace, site)
+    if key not in samples.index:
+        raise NotFoundError(f"{site.name} has no sample {key}; it was withdrawn, or its load was undone")
+    return samples.loc[[key]]
+
+
+def _differing(units: Units, own: pd.DataFrame, cells: Mapping[str, str]) -> list[str]:
+    """The typed cells in which the stored sample has another value."""
+    stored = own.iloc[0].dropna()
+
+    def same(name: str) -> bool:
+        if holds(name, units.kind) != "number" or isinstance(stored[name], str):
+            return spelling_key(cells[name]) == spelling_key(str(stored[name]))
+        return math.isclose(read_cell(cells[name], describe(name, units.kind)).value, stored[name])
+
+    return [name for name in cells if name in stored and not same(name)]
+
+
+def _filled_already(site: Site, units: Units, own: pd.DataFrame, column: str) -> InputError:
+    return InputError(
+        f"nothing was saved: {sample_names(site, own).iloc[0]} is on record with {label(column, site.kind)} "
+        f"{units.amount(column, own[column].iloc[0])}; to change that value, correct it on the sample's page"
+    )
 
 
 def settle(
@@ -94,19 +193,25 @@ def settle(
     text: str,
     now: datetime,
     by: str,
-) -> IngestReport:
+) -> Entry:
     """Put `text` in place of a quarantined or flagged value or, with none, accept or discard that value."""
+    if how == "discard" and text.strip():
+        raise InputError("a value is typed beside Not measured; press Correct, or empty the field")
     with when_free(workspace, site):
-        columns = quarantine.quarantined(workspace, site, flagged=True).set_index("id")["column"]
-        if cell not in columns.index:
+        doubtful = quarantine.quarantined(workspace, site, flagged=True).set_index("id")
+        if cell not in doubtful.index:
             raise NotFoundError("this value has been settled already; reload the page")
-        if how == "discard" and text.strip():
-            raise InputError("a value is typed beside Not measured; press Correct, or empty the field")
+        key, column = doubtful.loc[cell, [KEY, "column"]]
         # What was typed is the person's last word, whichever button they pressed.
         if how == "correct" or text.strip():
-            value = _filled(units, {columns[cell]: text})[columns[cell]]
-            return quarantine.correct(workspace, site, cell, value, now, by)
-        return (quarantine.accept if how == "accept" else quarantine.discard)(workspace, site, cell, now, by)
+            report = quarantine.correct(
+                workspace, site, cell, _filled(units, {column: text})[column], now, by
+            )
+        else:
+            report = (quarantine.accept if how == "accept" else quarantine.discard)(
+                workspace, site, cell, now, by
+            )
+    return Entry(int(key), report)
 
 
 def _filled(units: Units, fields: Mapping[str, str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from day28.domain.columns import DATE, in_order
 from day28.domain.errors import InputError
+from day28.domain.unfamiliar import unfamiliar_warning
 from day28.storage import quarantine, results
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -24,13 +25,25 @@ def table_of(workspace: Workspace, site: Site, what: str, everything: bool = Fal
         # Only here, since forecasting brings scikit-learn with it.
         from day28.operations.forecasting.forecast import issued_forecasts
 
-        return issued_forecasts(workspace, site, latest_only=not everything)
+        issued = issued_forecasts(workspace, site, latest_only=not everything)
+        return issued.assign(
+            warning=[unfamiliar_warning(names, site.kind) for names in issued["outside_range"]]
+        )
     with workspace.read() as connection:
         if what == "quarantine":
             return quarantine.faults(connection, site, flagged=everything)
-        samples = results.samples(connection, site)
+        samples = _with_operators(results.samples(connection, site), results.operators(connection, site))
     samples = samples[in_order(samples.columns, site.kind)]
     return samples.sort_values(DATE[site.kind], kind="stable") if DATE[site.kind] in samples else samples
+
+
+def _with_operators(samples: pd.DataFrame, operators: pd.DataFrame) -> pd.DataFrame:
+    """A bound such as "<0.09" is text among its column's numbers."""
+    for name, bounds in operators.set_index(results.KEY).groupby("name")["operator"]:
+        texts = bounds + samples.loc[bounds.index, name].map("{:.15g}".format)
+        samples[name] = samples[name].astype(object)
+        samples.loc[bounds.index, name] = texts
+    return samples
 
 
 def _plain(table: pd.DataFrame) -> pd.DataFrame:

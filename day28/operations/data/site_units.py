@@ -27,6 +27,8 @@ class Units:
 
     kind: Kind
     instead: Mapping[str, str] = field(default_factory=dict)
+    # The headers of the site's own columns.
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def code(self) -> str:
@@ -46,7 +48,7 @@ class Units:
 
     def title(self, name: str) -> str:
         """A column's label with its unit."""
-        return ", ".join(filter(None, (label(name, self.kind), self.unit(name))))
+        return ", ".join(filter(None, (self.labels.get(name) or label(name, self.kind), self.unit(name))))
 
     def value(self, name: str, stored: Any) -> Any:
         """A stored number, or an array of them, in the site's unit."""
@@ -58,9 +60,20 @@ class Units:
 
     def text(self, name: str, stored: Any) -> str:
         """Any cell of a sample, without its unit."""
+        if isinstance(stored, float) and stored.is_integer() and not self.unit(name):
+            return f"{stored:.15g}"  # a lab's number keeps all its digits
         if isinstance(stored, float) and (value := self.value(name, stored)) != stored:
             return shown(float(f"{value:.5g}"))
         return shown(stored)
+
+    def amount(self, name: str, stored: Any) -> str:
+        """A cell with its unit. A history gives numbers as text, and "<0.09" or "n.a." as it was written."""
+        if isinstance(stored, str) and self.unit(name):
+            try:
+                stored = float(stored)
+            except ValueError:
+                return str(stored)
+        return f"{self.text(name, stored)} {self.unit(name)}".strip()
 
     @property
     def strength_unit(self) -> str:
@@ -100,4 +113,5 @@ def site_units(workspace: Workspace, site: Site) -> Units:
             if column and column.unit in _HABITS and unit and not column.name.startswith("flexural"):
                 shown_so = unit in units_of(column) and unit not in NEVER_ASSUMED
                 first.setdefault(column.unit, unit if shown_so else column.unit)
-    return Units(site.kind, {own: unit for own, unit in first.items() if own != unit})
+    instead = {own: unit for own, unit in first.items() if own != unit}
+    return Units(site.kind, instead, site.reading.get("labels", {}))

@@ -1,4 +1,4 @@
-"""One sample: finding it, its results and their corrections, and how its forecast came to be."""
+"""One sample: its results and their corrections, and how its forecast came to be."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET, describe, in_order, label
+from day28.domain.bounds import operator_of
+from day28.domain.columns import AGE, DATE, TARGET, describe, in_order, label
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.stages import at_stage, stage_reached, stages
+from day28.operations.data.due_tests import specimen_sets
 from day28.operations.data.quarantine import sample_history
 from day28.operations.data.site_units import Units
 from day28.operations.data.typed import typed_value
+from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.explain import inputs_for_28_days
 from day28.operations.forecasting.forecast import measured_28d, what_if
+from day28.operations.forecasting.low_readings import believed
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import products, sample_names
 from day28.operations.sites.open_samples import batch_keys
@@ -25,55 +29,102 @@ from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
+WITHDRAWAL = ["reason", "withdrawn_at", "withdrawn_by"]
+
 
 @dataclass(frozen=True)
 class Story:
-    """`tests` has the sample's row or, for concrete, those of its whole batch; `own` has just its own."""
+    """`tests` has the sample's row or, for concrete, those of its whole batch; `own` has just its own.
+
+    `believed` is `own` as forecasts take it, with the low reading of a strength in question.
+    `every_forecast` includes the withdrawn ones. A withdrawn sample has a `withdrawal`, and its last values.
+    """
 
     key: int
     name: str
     product: str
     own: pd.DataFrame
+    believed: pd.DataFrame
     tests: pd.DataFrame
     can_be_forecast: bool
     measured_mpa: float
     limit_mpa: float
-    issued: pd.DataFrame
+    every_forecast: pd.DataFrame
     versions: pd.DataFrame
+    withdrawal: dict[str, Any] | None
+
+    @property
+    def issued(self) -> pd.DataFrame:
+        """The forecasts that stand."""
+        return self.every_forecast[self.every_forecast["withdrawn"].isna() & (self.withdrawal is None)]
+
+    @property
+    def is_open(self) -> bool:
+        return bool(np.isnan(self.measured_mpa))
+
+    @property
+    def forecast(self) -> dict[str, Any] | None:
+        """The last one that was issued."""
+        return self.issued.tail(1).to_dict("records")[0] if len(self.issued) else None
 
     def cells(self, site: Site) -> list[dict[str, Any]]:
-        """Each column that ever had a value: the `value` in use, if any, and its `versions`, newest first."""
-        row = self.own.iloc[0]
-        versions = {name: rows[::-1].to_dict("records") for name, rows in self.versions.groupby("column")}
-        return [
-            {"column": name, "value": row.get(name), "versions": versions[name]}
-            for name in in_order(map(str, versions), site.kind)
-        ]
+        """Each column that ever had a value: its `value` and `operator`, and its `versions`, newest first."""
+        row, cells = self.own.iloc[0], []
+        by_column = {name: rows[::-1].to_dict("records") for name, rows in self.versions.groupby("column")}
+        for name in in_order(map(str, by_column), site.kind):
+            versions, value = by_column[name], row.get(name)
+            live = [version for version in versions if pd.isna(version["undone_at"])]
+            written = next((version["value"] for version in live if isinstance(version["value"], str)), "")
+            cells.append(
+                {
+                    "column": name,
+                    "value": value,
+                    "operator": operator_of(written) if isinstance(value, float) and pd.notna(value) else "",
+                    "versions": versions,
+                    "standing": live[0] if live else None,
+                    "corrected": len({version["value"] for version in live} - {None}) > 1,
+                }
+            )
+        return cells
+
+
+def last_values(site: Site, withdrawn: pd.DataFrame) -> pd.DataFrame:
+    """`withdrawn_samples` in the form of `current_samples`."""
+    date = DATE[site.kind]
+    names = withdrawn.columns.difference(WITHDRAWAL, sort=False).union([date, TARGET[site.kind]], sort=False)
+    return withdrawn.reindex(columns=names).astype({date: "datetime64[ns]"}).rename_axis(KEY)
 
 
 def sample_story(workspace: Workspace, site: Site, key: int) -> Story:
-    samples = current_samples(workspace, site)
+    samples, withdrawal = current_samples(workspace, site), None
     if key not in samples.index:
-        raise NotFoundError(f"{site.name} has no sample {key}; it may belong to a load that was undone")
+        gone = withdrawn_samples(workspace, site)
+        if key not in gone.index:
+            raise NotFoundError(f"{site.name} has no sample {key}; it may belong to a load that was undone")
+        samples, withdrawal = last_values(site, gone.loc[[key]]), gone.loc[key, WITHDRAWAL].to_dict()
     own = tests = samples.loc[[key]]
     first: int | None = key
     if site.kind == "concrete":
         batch = batch_keys(site, samples)
         first = int(batch[key]) if key in batch.index else None
-        tests = own if first is None else samples.loc[batch.index[batch == first]]
+        sets = specimen_sets(site, samples) if first is None else batch
+        tests = samples.loc[sets.index[sets == sets[key]]]
     with workspace.read() as connection:
-        issued = ledger.entries(connection, site, keys=[first or key])
+        issued = ledger.entries(connection, site, keys=[first or key], withdrawn_too=True)
+        cautious = believed(connection, site, own)
     return Story(
         key,
         str(sample_names(site, own).iloc[0]),
         products(own).iloc[0],
         own,
+        cautious,
         tests,
-        first is not None,
-        float(measured_28d(site, tests).get(key, np.nan)),
+        first is not None and not withdrawal,
+        np.nan if withdrawal else float(measured_28d(site, tests).get(key, np.nan)),
         float(limits_mpa(site, own)[0]),
         issued,
         sample_history(workspace, site, key),
+        withdrawal,
     )
 
 
@@ -82,7 +133,7 @@ def stages_not_issued(site: Site, champion: Champion, story: Story) -> pd.DataFr
 
     A measured sample gets none, since the model may have learned its result.
     """
-    own = inputs_for_28_days(site, story.own).dropna(axis="columns", how="all")
+    own = inputs_for_28_days(site, story.believed).dropna(axis="columns", how="all")
     days = [day for day in stages(own) if day not in set(story.issued["stage_days"])]
     days = [day for day in days if day < stage_reached(own)[0]]
     if site.kind != "cement" or not np.isnan(story.measured_mpa) or not days:
@@ -118,38 +169,3 @@ def with_typed(
         elif text != shown[name]:
             changes[name] = typed_value(units, name, text) if text.strip() else np.nan
     return row.assign(**changes)
-
-
-def find_samples(workspace: Workspace, site: Site, words: str, only_open: bool) -> pd.DataFrame:
-    """The samples whose id, product or date holds each of the words, newest first."""
-    samples = current_samples(workspace, site)
-    if only_open:
-        samples = samples[measured_28d(site, samples).reindex(samples.index).isna()]
-    if words.strip():
-        ids = samples.reindex(columns=[SAMPLE_ID])[SAMPLE_ID].astype("string")
-        ids = ids.fillna("#" + samples.index.to_series().astype("string"))
-        days = np.datetime_as_string(samples[DATE[site.kind]].to_numpy(), unit="D")
-        known_as = (ids + " " + products(samples) + " " + days.astype(object)).str.casefold()
-        for word in words.casefold().split():
-            known_as = known_as[known_as.str.contains(word, regex=False)]
-        samples = samples.loc[known_as.index]
-    return samples.sort_values([DATE[site.kind], KEY], ascending=False)
-
-
-def listed_samples(workspace: Workspace, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
-    """Some samples with their `sample` name, `product`, 28-day `limit_mpa` and last `forecast_mpa`."""
-    with workspace.read() as connection:
-        issued = ledger.entries(connection, site, keys=samples.index.tolist(), latest_only=True)
-    return samples.assign(
-        sample=sample_names(site, samples),
-        product=products(samples),
-        limit_mpa=limits_mpa(site, samples),
-        forecast_mpa=issued.set_index(KEY)["forecast_mpa"].reindex(samples.index),
-    )
-
-
-def strength_columns(site: Site, samples: pd.DataFrame) -> list[str]:
-    """The columns that a list of samples shows."""
-    if site.kind == "concrete":
-        return [name for name in (AGE, TARGET[site.kind]) if name in samples]
-    return in_order((name for name in samples if name.startswith("compressive_")), site.kind)

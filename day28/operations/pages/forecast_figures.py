@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from day28.domain.columns import TARGET, TARGET_AGE_DAYS, Kind
+from day28.domain.unfamiliar import unfamiliar_warning
 from day28.operations.data.site_units import Units
 from day28.operations.forecasting.sample_story import Story
 from day28.operations.monitoring.trends import Trend
@@ -12,6 +13,7 @@ from day28.operations.pages.figures import (
     BLUE,
     GREY,
     INK,
+    ORANGE,
     RED,
     Figure,
     band,
@@ -50,8 +52,7 @@ def trend_figure(trend: Trend, units: Units, small: bool = False) -> Figure:
         points(measured["at"], measured["measured"], "Measured", marker=size, text=measured["sample"])
     )
     if len(waiting):
-        name = "Open forecast, 90% interval"
-        traces.append(forecast_points(waiting["at"], waiting, name=name, text=waiting["sample"]))
+        traces += _open_forecasts(waiting, units.kind)
     for limit in trend.limits:
         name = f"{BOUND_WORDS[limit.bound]} {units.text(trend.column, limit.value)}"
         traces.append(_limit(rows["at"].iloc[[0, -1]], units.value(trend.column, limit.value), name))
@@ -60,6 +61,22 @@ def trend_figure(trend: Trend, units: Units, small: bool = False) -> Figure:
     layout = {"height": 220, "showlegend": False, "margin": {"t": 8, "b": 36}} if small else {"height": 320}
     order = "" if rows["at"].dtype.kind == "M" else "In order"
     return figure(traces, order, units.unit(trend.column) if small else title, **layout)
+
+
+def _open_forecasts(waiting: pd.DataFrame, kind: Kind) -> list[dict[str, Any]]:
+    """Those that the model is unsure of have a colour of their own, and say why."""
+    names = waiting.reindex(columns=["outside_range"])["outside_range"]
+    warnings = names.map(lambda each: text(unfamiliar_warning(each, kind)))
+    labels = (waiting["sample"] + "<br>" + warnings).str.removesuffix("<br>")
+    groups = (
+        (warnings == "", BLUE, "Open forecast, 90% interval"),
+        (warnings != "", ORANGE, "Unfamiliar or new product"),
+    )
+    return [
+        forecast_points(waiting["at"][rows], waiting[rows], colour, name=name, text=labels[rows])
+        for rows, colour, name in groups
+        if rows.any()
+    ]
 
 
 def narrowing(story: Story, recomputed: pd.DataFrame, units: Units) -> Figure:

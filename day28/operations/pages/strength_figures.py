@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import AGE, CEMENT_TARGET, CONCRETE_TARGET, DATE
+from day28.domain.unfamiliar import unfamiliar_warning
 from day28.evaluation.folds import in_time_order
 from day28.models.base import StrengthRegressor
 from day28.operations.data.site_units import Units
@@ -67,9 +68,11 @@ def strength_curve(
     lower, centre, upper = units.strength(
         np.array([made.lower_mpa, made.forecast_mpa, made.upper_mpa])
     ).round(2)
+    outside = dict.fromkeys(name for names in made.outside_range for name in names if name != AGE)
+    warning = unfamiliar_warning(outside, site.kind)
     traces = [
         *band(ages.round(2), lower, upper),
-        line(ages.round(2), centre, "Forecast"),
+        line(ages.round(2), centre, f"Forecast ({text(warning)})" if warning else "Forecast"),
         points(measured[AGE], units.strength(measured[CONCRETE_TARGET]), "Measured", marker={"size": 7}),
     ]
     name = text(sample_names(site, tests).iloc[0])

@@ -9,12 +9,14 @@ from day28.domain.errors import Day28Error, NotEnoughDataError
 from day28.domain.wording import counted
 from day28.operations.data.ingest import IngestReport
 from day28.operations.data.uploads import load_upload
+from day28.operations.forecasting.today import site_today
 from day28.operations.locks import site_lock
+from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.running.jobs import Job, list_jobs, save_job
 from day28.operations.running.loop import keep_up
 from day28.operations.training import versions
 from day28.operations.training.train import train
-from day28.storage.sites import get_site
+from day28.storage.sites import get_site, site_time
 from day28.storage.workspace import Workspace
 
 Clock = Callable[[], datetime]
@@ -60,10 +62,13 @@ def _do(workspace: Workspace, job: Job, clock: Clock) -> None:
         decision = change(workspace, job.site, clock(), job.by, job.subject or None)
         job.outcome.append(f"Model {decision.version} is in use, and stays so until you release it.")
         return
-    before = get_site(workspace, job.site)
+    before, began = get_site(workspace, job.site), clock()
     if job.task == "load":
         progress("Checking and storing the results")
-        job.outcome += _stored(load_upload(workspace, before, UUID(job.subject), clock(), job.by))
+        report = load_upload(workspace, before, UUID(job.subject), clock(), job.by)
+        job.outcome, job.loads = _stored(report), report.loads
+        if report.quarantined or report.flagged or report.questions:
+            job.tone = "attention"
     elif job.task == "train":
         progress("Training")
         train(workspace, job.site, clock(), job.by, progress)
@@ -72,12 +77,31 @@ def _do(workspace: Workspace, job: Job, clock: Clock) -> None:
     try:
         keep_up(workspace, job.site, clock(), job.by, progress)
     except NotEnoughDataError as error:
-        job.outcome.append(f"No model can be trained yet: {error}")
-        return
-    champion = get_site(workspace, job.site).champion
-    if champion != before.champion or job.task == "train":
-        job.outcome.append(f"Model {champion} {'stays' if champion == before.champion else 'is now'} in use.")
-    job.outcome.append("The forecasts are up to date.")
+        if not job.follows_entries:
+            job.outcome.append(f"No model can be trained yet: {error}")
+            job.tone = "attention"
+    else:
+        champion = get_site(workspace, job.site).champion
+        if champion != before.champion or job.task == "train":
+            job.outcome.append(
+                f"Model {champion} {'stays' if champion == before.champion else 'is now'} in use."
+            )
+        if not job.follows_entries:
+            job.outcome.append("The forecasts are up to date.")
+    if job.outcome:
+        _add_bad_news(workspace, job, began)
+
+
+def _add_bad_news(workspace: Workspace, job: Job, began: datetime) -> None:
+    site = get_site(workspace, job.site)
+    raised = [alert for alert in list_alerts(workspace, site, open_only=True) if alert.raised_at >= began]
+    at_risk = site_today(workspace, site, site_time(site, began).date()).at_risk
+    if raised:
+        job.outcome.append(f"Today shows {counted(len(raised), 'new alert')}.")
+    if at_risk:
+        job.outcome.append(f"{counted(at_risk, 'open sample is', 'open samples are')} at risk.")
+    if raised or at_risk:
+        job.tone = "problem"
 
 
 def _stored(report: IngestReport) -> list[str]:

@@ -14,12 +14,16 @@ from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
 Task = Literal["load", "update", "train", "rollback", "pin", "unpin"]
+Tone = Literal["good", "attention", "problem"]
 
 _LULL, _TOO_NEAR = timedelta(seconds=20), timedelta(seconds=2)
 
 
 class Job(BaseModel):
-    """`subject` is an upload's token or a model's version. `outcome` says what came of it."""
+    """`subject` is an upload's token or a model's version.
+
+    `outcome` says what came of it and `tone` what kind of news that is. `loads` are those that it stored.
+    """
 
     id: UUID = Field(default_factory=uuid4)
     site: str
@@ -32,11 +36,18 @@ class Job(BaseModel):
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
     steps: list[str] = []
     outcome: list[str] = []
+    tone: Tone = "good"
+    loads: list[int] = []
     ended_at: datetime | None = None
 
     @property
     def unfinished(self) -> bool:
         return self.state in ("waiting", "running")
+
+    @property
+    def follows_entries(self) -> bool:
+        """The entries have their forecasts and alerts already, so nobody waits for this job."""
+        return self.starts_at > self.asked_at
 
 
 def ask_for(
@@ -48,14 +59,14 @@ def ask_for(
     subject: str = "",
     pause: bool = False,
 ) -> Job:
-    """Queue a job, unless the same one is waiting. The site's earlier successes are then old news.
+    """Queue a job, unless the same one is waiting. Earlier successes and tries are then old news.
 
     With `pause` it waits for a lull, so that a run of entries is not held up by a training after each.
     """
     job = Job(site=site.name, site_id=site.id, task=task, subject=subject, by=by, asked_at=now, starts_at=now)
     job.starts_at += _LULL if pause else timedelta()
     for earlier in list_jobs(workspace, site):
-        if earlier.state == "done":
+        if earlier.state == "done" or (earlier.state, earlier.task) == ("failed", task):
             dismiss(workspace, site, earlier.id)
         elif (earlier.state, earlier.task, earlier.subject) == ("waiting", task, subject):
             # Once it may start, only the worker writes to it.

@@ -9,6 +9,8 @@ from day28.domain.mixes import role
 from day28.storage.sites import Site
 
 PRODUCT_COLUMNS = [CEMENT_TYPE, "product", "mix_name"]
+# The specimens of one pour share its number.
+_TESTS_A_NUMBER = 6
 
 
 def naming_columns(site: Site, samples: pd.DataFrame) -> list[str]:
@@ -17,9 +19,27 @@ def naming_columns(site: Site, samples: pd.DataFrame) -> list[str]:
         name for name in samples if (column := describe(name, site.kind)) and column.holds != "number"
     ]
     identity.sort(key=lambda name: (name != "sample_id", name != DATE[site.kind]))
+    identity += lab_numbers(site, samples)
     if site.kind == "cement":
         return identity
     return identity + [name for name in samples if site.is_input(name) and name not in (AGE, *identity)]
+
+
+def kept_columns(site: Site, samples: pd.DataFrame) -> list[str]:
+    """The columns that are stored, but mean nothing to day28."""
+    return [name for name in samples if not describe(name, site.kind) and name not in site.own_inputs]
+
+
+def lab_numbers(site: Site, samples: pd.DataFrame) -> list[str]:
+    """Where ids are missing, the kept columns that may stand for them: varied codes or whole numbers."""
+    if SAMPLE_ID in samples and samples[SAMPLE_ID].notna().all():
+        return []
+
+    def names_samples(values: pd.Series) -> bool:
+        codes = values.dtype.kind != "f" or (values % 1 == 0).all()
+        return bool(codes and 0 < len(values) <= _TESTS_A_NUMBER * values.nunique())
+
+    return [name for name in kept_columns(site, samples) if names_samples(samples[name].dropna())]
 
 
 def sample_names(site: Site, samples: pd.DataFrame) -> pd.Series:

@@ -6,15 +6,18 @@ from day28.services.dashboard import (
     assets,
     checks,
     conformity,
-    data,
+    entering,
     home,
     mixes,
     models,
     progress,
+    questions,
+    record,
     samples,
     settings,
     trends,
     uploads,
+    withdrawals,
 )
 
 router = APIRouter(include_in_schema=False)
@@ -24,12 +27,15 @@ for part in (
     home,
     progress,
     samples,
+    entering,
     trends,
     conformity,
     mixes,
     models,
+    withdrawals,
     uploads,
-    data,
+    questions,
+    record,
     settings,
 ):
     router.include_router(part.router)

@@ -40,7 +40,7 @@ _SECTIONS = (
         "Data",
         {
             "/upload": "Upload",
-            "/quarantine": "Quarantine",
+            "/quarantine": "Questions and quarantine",
             "/record": "History and export",
             "/settings": "Settings",
         },

@@ -1,6 +1,7 @@
 """What every page's route has at hand, and how its answers and refusals reach the browser."""
 
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache, cached_property
@@ -13,6 +14,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
 from fastapi.routing import APIRoute
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
 from day28.domain.columns import holds
@@ -20,18 +22,25 @@ from day28.domain.errors import Day28Error, InputError, NotFoundError
 from day28.domain.mixes import role
 from day28.domain.standards.limits import product_name
 from day28.domain.wording import counted
+from day28.operations.data.entry_outcome import EntryOutcome, entry_outcome, forecast_at_once
 from day28.operations.data.export import XLSX_TYPE
+from day28.operations.data.load_outcome import LoadOutcome, outcomes_by_id
+from day28.operations.data.quarantine import quarantined
+from day28.operations.data.questions import open_questions
 from day28.operations.data.site_units import Units, site_units
 from day28.operations.forecasting.champion import Champion
+from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.pages.html import environment
 from day28.operations.running import jobs
+from day28.operations.sites.recall import remembered
 from day28.services.dashboard import worker
 from day28.services.dashboard.assets import asset_url
 from day28.services.dashboard.navigation import sections
 from day28.services.dashboard.wording import CONFIRMATIONS, JOB_TITLES, for_a_page
 from day28.services.dependencies import ChampionCache, CurrentSite, CurrentWorkspace, Now, Viewer
 from day28.services.errors import error_response, status_of
-from day28.storage.sites import Site, all_sites, site_time
+from day28.storage.sites import Site, all_sites, get_site, site_time
+from day28.storage.workspace import Workspace
 
 # dashboard.js sends forms with this header, so that a refusal can be shown beside what was typed.
 _SCRIPTED = "x-day28-form"
@@ -52,6 +61,11 @@ def _templates() -> jinja2.Environment:
         counted=counted, for_a_page=for_a_page, product_name=product_name, holds=holds, role=role
     )
     return pages
+
+
+@remembered(256)
+def _undecided(workspace: Workspace, site: Site) -> int:
+    return len(open_questions(workspace, site)) + len(quarantined(workspace, site))
 
 
 async def _fields(request: Request) -> dict[str, str]:
@@ -127,17 +141,51 @@ class SitePage(Page):
         jobs.ask_for(self.workspace, self.site, task, self.now, self.user.name, subject, pause)
         self.start_worker(self.workspace)
 
+    def go_after_change(self, url: str, pause: bool = False) -> Response:
+        """Forecasts and alerts follow a change at once. With `pause`, training waits for a lull."""
+        site = get_site(self.workspace, self.site.name)
+        forecast_at_once(self.workspace, site, self.now)
+        self.start("update", pause=pause)
+        answer = self.go(url)
+        if pause:  # otherwise the job does it; and a slow mail server must not hold up the page
+            answer.background = BackgroundTask(sound_alarms, self.workspace, site.name, self.now)
+        return answer
+
+    @cached_property
+    def undecided(self) -> int:
+        return _undecided(self.workspace, self.site)
+
+    def loaded(self, ids: Collection[int]) -> list[LoadOutcome]:
+        return outcomes_by_id(self.workspace, self.site, ids)
+
+    def answered(self) -> LoadOutcome | None:
+        """What the answer that led to this page came to."""
+        found = self.loaded([self._number("load")]) if self.query.get("done") == "answered" else []
+        return found[0] if found else None
+
+    def entered(self) -> EntryOutcome | None:
+        """The same for an entry."""
+        if self.query.get("done") == "entered":
+            with suppress(NotFoundError):
+                return entry_outcome(self.workspace, self.site, self._number("sample"), self._number("load"))
+        return None
+
+    def _number(self, name: str) -> int:
+        digits = self.query.get(name, "")[:9]
+        return int(digits) if digits.isdecimal() else 0
+
     def jobs(self) -> list[jobs.Job]:
         """Those worth showing. Work that a restart left behind is taken up again."""
         listed = jobs.list_jobs(self.workspace, self.site)
         if any(job.unfinished for job in listed):
             self.start_worker(self.workspace)
-        return [
-            job
-            for job in listed
-            if job.state != "done"
-            or (self.now - (job.ended_at or self.now)).total_seconds() < _SUCCESS_SHOWN_SECONDS
-        ]
+        return [job for job in listed if _worth_showing(job, self.now)]
+
+
+def _worth_showing(job: jobs.Job, now: datetime) -> bool:
+    if job.state == "done":
+        return bool(job.outcome) and (now - (job.ended_at or now)).total_seconds() < _SUCCESS_SHOWN_SECONDS
+    return job.state == "failed" or not job.follows_entries
 
 
 AnyPage = Annotated[Page, Depends()]

@@ -1,16 +1,21 @@
 """What the dashboard says after a change, and how it passes on messages that were written for a terminal."""
 
 import re
+from typing import NamedTuple
+
+
+class Confirmation(NamedTuple):
+    """`tone` is good, attention or problem. News that is none of these has no tone."""
+
+    words: str
+    tone: str = "good"
+
 
 CONFIRMATIONS = {
-    "saved": "Saved.",
-    "corrected": "Saved as a correction. The earlier value stays in the sample's history.",
-    "flagged": "Saved. The value is unusual, so it is flagged under Data, Quarantine; it is still used.",
-    "quarantined": "Saved, but one value is impossible and is not used. Please correct it here.",
-    "unchanged": "That is on record already, so nothing has changed.",
-    "acknowledged": "The alert is acknowledged.",
-    "undone": "The load is undone. Its values stay on record, unused.",
-    "created": "The site is ready. Upload the lab's workbook to begin.",
+    "saved": Confirmation("Saved."),
+    "unchanged": Confirmation("That is on record already, so nothing has changed.", ""),
+    "acknowledged": Confirmation("The alert is acknowledged.", ""),
+    "created": Confirmation("The site is ready. Upload the lab's workbook to begin."),
 }
 JOB_TITLES = {
     "load": "Loading the upload",
@@ -35,5 +40,5 @@ def for_a_page(message: str) -> str:
     ]
     sentence = re.sub(r" \(--[^)]*\)", "", cause + "".join(kept)).rstrip(".")
     # A sentence may begin with a file's or a site's name, which keeps its spelling.
-    plain = re.match(r"(a|the|there|this|that|no|not|only|later|cannot|every|too|at|it) ", sentence)
+    plain = re.match(r"(a|the|there|this|that|no|not|nothing|only|later|cannot|every|too|at|it) ", sentence)
     return (sentence[0].upper() + sentence[1:] if plain else sentence) + "."

@@ -28,7 +28,8 @@
 
   document.addEventListener("submit", (event) => {
     const form = event.target;
-    const question = event.submitter?.dataset.confirm;
+    const { confirm: asked, unlessFilled } = event.submitter?.dataset ?? {};
+    const question = unlessFilled && form.elements[unlessFilled].value.trim() ? null : asked;
     if (form.hasAttribute("aria-busy") || (question && !confirm(question))) return event.preventDefault();
     form.setAttribute("aria-busy", "true");
     if (form.getAttribute("method") !== "post") return;
@@ -49,6 +50,13 @@
     units.hidden = !offered.length;
   });
 
+  // Choosing a sample offers the test that is due, unless the person has chosen the test.
+  document.addEventListener("change", ({ target }) => {
+    if ("test" in target.dataset) target.dataset.chosen = target.value;
+    const test = "dueTests" in target.dataset && target.form.querySelector("[data-test]");
+    if (test && !test.dataset.chosen) test.value = target.selectedOptions[0].dataset.due ?? "";
+  });
+
   document.addEventListener("click", ({ target }) => {
     if (target.closest("[data-print]")) print();
     document.querySelectorAll(".switch[open]").forEach((menu) => menu.contains(target) || (menu.open = false));
@@ -62,7 +70,7 @@
   const asOpened = location.href;
   const address = new URL(asOpened);
   if (address.searchParams.has("done")) {
-    address.searchParams.delete("done");
+    ["done", "sample", "load"].forEach((name) => address.searchParams.delete(name));
     history.replaceState(null, "", address);
   }
 

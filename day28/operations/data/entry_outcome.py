@@ -1,0 +1,66 @@
+"""What follows a typed entry at once, and what the entry came to."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from day28.domain.errors import Day28Error
+from day28.operations.data.entries import when_free
+from day28.operations.forecasting.forecast import issue_forecasts
+from day28.operations.forecasting.sample_story import Story, sample_story
+from day28.operations.running.jobs import Tone
+from day28.operations.sites.limits import breaches
+from day28.storage import results
+from day28.storage.sites import Site
+from day28.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class EntryOutcome:
+    """`saved` has the load's version of each cell, with the value that it `replaces`."""
+
+    story: Story
+    is_new: bool
+    saved: list[dict[str, Any]]
+    breaches: list[dict[str, Any]]
+    forecast: dict[str, Any] | None
+    at_risk: bool
+
+    @property
+    def tone(self) -> Tone:
+        if self.breaches or self.at_risk:
+            return "problem"
+        unfamiliar = self.forecast and self.forecast["outside_range"]
+        doubtful = any(cell["status"] not in ("accepted", "confirmed") for cell in self.saved)
+        return "attention" if unfamiliar or doubtful else "good"
+
+
+def forecast_at_once(workspace: Workspace, site: Site, now: datetime) -> None:
+    """Straight from the record, since Feast is slow to start. The job that follows reports a failure."""
+    if not site.champion:
+        return
+    with suppress(Day28Error), when_free(workspace, site):
+        with workspace.read() as connection:
+            known = results.samples(connection, site)
+        issue_forecasts(workspace, site.name, now, known)
+
+
+def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> EntryOutcome | None:
+    """None if that load did nothing to that sample."""
+    story = sample_story(workspace, site, key)
+    versions = story.versions[story.versions["undone_at"].isna()]
+    earlier = versions[versions["load"] < load].drop_duplicates("column", keep="last").set_index("column")
+    own = versions[versions["load"] == load].drop_duplicates("column", keep="last")
+    if own.empty:
+        return None
+    broken = breaches(site, story.tests)
+    forecast = story.forecast if story.is_open else None
+    return EntryOutcome(
+        story,
+        earlier.empty,
+        own.assign(replaces=own["column"].map(earlier["value"])).to_dict("records"),
+        broken[broken["column"].isin(own["column"])].to_dict("records"),
+        forecast,
+        bool(forecast and forecast["probability_below"] >= site.settings.notify_risk),
+    )

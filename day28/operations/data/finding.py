@@ -1,0 +1,77 @@
+"""Finding samples by what people know them as, and listing them."""
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET, in_order
+from day28.operations.data.withdrawals import withdrawn_samples
+from day28.operations.forecasting.forecast import measured_28d
+from day28.operations.forecasting.sample_story import WITHDRAWAL, last_values
+from day28.operations.sites.limits import limits_mpa
+from day28.operations.sites.naming import PRODUCT_COLUMNS, kept_columns, products, sample_names
+from day28.operations.sites.recall import current_samples
+from day28.storage import ledger, results
+from day28.storage.results import KEY
+from day28.storage.sites import Site
+from day28.storage.workspace import Workspace
+from day28.validation.texts import as_text
+
+
+def find_samples(workspace: Workspace, site: Site, words: str, only_open: bool) -> pd.DataFrame:
+    """The samples in use that match the words, newest first."""
+    samples = current_samples(workspace, site)
+    if only_open:
+        samples = samples[measured_28d(site, samples).reindex(samples.index).isna()]
+    return _matching(site, samples, words)
+
+
+def find_withdrawn(workspace: Workspace, site: Site, words: str) -> pd.DataFrame:
+    """The withdrawn samples that match: `sample`, `product`, `date`, and why, when and by whom."""
+    gone = withdrawn_samples(workspace, site)
+    samples = _matching(site, last_values(site, gone), words)
+    return gone.reindex(samples.index, columns=WITHDRAWAL).assign(
+        sample=sample_names(site, samples), product=products(samples), date=samples[DATE[site.kind]]
+    )
+
+
+def names_of(workspace: Workspace, site: Site, keys: list[int]) -> dict[int, str]:
+    samples = current_samples(workspace, site)
+    return sample_names(site, samples[samples.index.isin(keys)]).to_dict()
+
+
+def _matching(site: Site, samples: pd.DataFrame, words: str) -> pd.DataFrame:
+    """Each word must stand in the id, the product, the date, or a column that day28 only keeps."""
+    if words.strip() and len(samples):
+        ids = samples.reindex(columns=[SAMPLE_ID])[SAMPLE_ID].astype("string")
+        known_as = ids.fillna("#" + samples.index.to_series().astype("string"))
+        known_as += " " + np.datetime_as_string(samples[DATE[site.kind]].to_numpy(), unit="D").astype(object)
+        for name in [*samples.columns.intersection(PRODUCT_COLUMNS), *kept_columns(site, samples)]:
+            known_as += " " + samples[name].map(as_text, na_action="ignore").astype("string").fillna("")
+        known_as = known_as.str.casefold()
+        for word in words.casefold().split():
+            known_as = known_as[known_as.str.contains(word, regex=False)]
+        samples = samples.loc[known_as.index]
+    return samples.sort_values([DATE[site.kind], KEY], ascending=False)
+
+
+def listed_samples(workspace: Workspace, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
+    """Some samples with their `sample` name, `product`, `operators`, 28-day `limit_mpa` and last forecast."""
+    with workspace.read() as connection:
+        issued = ledger.entries(connection, site, keys=samples.index.tolist(), latest_only=True)
+        bounds = results.operators(connection, site)
+    bounds = bounds[bounds[KEY].isin(samples.index)].set_index("name").groupby(KEY)["operator"]
+    operators = {key: signs.to_dict() for key, signs in bounds}
+    return samples.assign(
+        operators=[operators.get(key, {}) for key in samples.index],
+        sample=sample_names(site, samples),
+        product=products(samples),
+        limit_mpa=limits_mpa(site, samples),
+        **issued.set_index(KEY)[["forecast_mpa", "outside_range"]].reindex(samples.index),
+    )
+
+
+def strength_columns(site: Site, samples: pd.DataFrame) -> list[str]:
+    """The columns that a list of samples shows."""
+    if site.kind == "concrete":
+        return [name for name in (AGE, TARGET[site.kind]) if name in samples]
+    return in_order((name for name in samples if name.startswith("compressive_")), site.kind)
