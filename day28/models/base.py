@@ -19,7 +19,7 @@ from day28.models.table import Rows, Table, as_numbers, as_table, column_names, 
 if TYPE_CHECKING:
     import shap
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 _MANIFEST = "model.json"
 
 
@@ -119,11 +119,11 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
     def forecast(self, X: Rows, confidence: float = 0.9, limit_mpa: ArrayLike = np.nan) -> Forecasts:
         """Forecast, interval, risk and unfamiliar inputs at once. The risk is NaN where the limit is."""
         table = self._table(X)
-        belief = self._distribution(table)
+        belief, outside = self._assess(table)
         limits = np.broadcast_to(np.asarray(limit_mpa, dtype=float), table.size)
         unset = np.isnan(limits)
         risk = limits if unset.all() else np.where(unset, np.nan, belief.cdf(np.where(unset, 0, limits)))
-        return Forecasts(belief.centre, *_interval(belief, confidence), risk, self.ranges_.outside(table))
+        return Forecasts(belief.centre, *_interval(belief, confidence), risk, outside)
 
     def attribute(self, X: Rows) -> Attribution:
         """The values of `explain` as plain arrays."""
@@ -187,6 +187,10 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
 
     def _seen(self, table: Table) -> SeenRanges:
         return SeenRanges.of(table, self.inputs_)
+
+    def _assess(self, table: Table) -> tuple[Distribution, list[list[str]]]:
+        """The distribution, and each row's unfamiliar inputs."""
+        return self._distribution(table), self.ranges_.outside(table)
 
     def _wanted(self, X: Rows) -> list[str]:
         """The columns that the model reads from `X`."""

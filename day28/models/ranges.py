@@ -54,6 +54,11 @@ class SeenRanges:
         return found
 
 
+def widening(squared_distance: np.ndarray) -> np.ndarray:
+    """The factor on an interval at a distance from what was seen: 1.6 at 2 units, 2.1 at 5, 3.1 at 20."""
+    return 1 + 0.35 * np.log1p(squared_distance)
+
+
 def _empty_lists(count: int) -> list[list[str]]:
     """So many new lists would set off full garbage collections, which take longer than the forecasts."""
     collecting = gc.isenabled()

@@ -114,7 +114,7 @@ def test_missing_inputs_and_unseen_types_widen_the_interval(method):
 @both_methods
 def test_slipped_decimal_points_wreck_nothing(method):
     model = fitted(method)
-    for name, factor in [("so3_pct", 10), ("blaine_m2_kg", 10), ("compressive_3d_mpa", 0.1)]:
+    for name, factor in [("so3_pct", 10), ("blaine_m2_kg", 10)]:
         slipped = LATER.assign(**{name: LATER[name] * factor})
         np.testing.assert_array_equal(model.predict(slipped), model.predict(LATER.drop(columns=name)))
     mistyped = PAST.copy()

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 import torch
 
+from day28.domain.columns import CEMENT_TARGET
 from day28.evaluation.simulator import simulate_plant
 from day28.models import cores
 from day28.models.cement import boosting, transformer
 from day28.models.cement.extractor import tokenise
-from day28.models.cement.samples import Samples
+from day28.models.cement.tf_xgboost import Residuals
 from tests.models.cement_plants import LATER, PAST, coverage, fit, fitted, rmse
 
 
@@ -18,8 +19,13 @@ def extractor():
 
 
 @pytest.fixture(scope="module")
-def samples():
-    return Samples.of(fitted("tf-xgboost").history_)
+def residuals():
+    return Residuals.of(fitted("tf-xgboost").model_.linear, fitted("tf-xgboost").history_)
+
+
+@pytest.fixture(scope="module")
+def samples(residuals):
+    return residuals.samples
 
 
 def test_the_numpy_pass_equals_pytorchs(extractor, samples):
@@ -52,8 +58,8 @@ def test_guidance_changes_which_inputs_the_trees_split_on(extractor, samples):
     assert so3[0] > 3 * mgo[0] and mgo[1] > 3 * so3[1]
 
 
-def test_the_fitted_trees_are_guided_by_attention(extractor, samples):
-    matrix, shares = boosting.guided(extractor, samples)
+def test_the_fitted_trees_are_guided_by_attention(extractor, residuals):
+    matrix, shares = residuals.guided(extractor)
     np.testing.assert_allclose(matrix.get_float_info("feature_weights")[: len(shares)], shares, rtol=1e-5)
     np.testing.assert_allclose(fitted("tf-xgboost").model_.attention_shares, shares)
     assert boosting.SPACE["colsample_bytree"].high < 1
@@ -61,10 +67,10 @@ def test_the_fitted_trees_are_guided_by_attention(extractor, samples):
 
 @pytest.mark.parametrize("swarm", [(3, 2), (20, 5)])
 def test_tuning_reports_the_error_of_its_settings_on_any_number_of_cores(
-    extractor, samples, swarm, monkeypatch
+    extractor, residuals, swarm, monkeypatch
 ):
-    training = boosting.guided(extractor, samples.take(np.arange(250)))[0]
-    validation = boosting.Examples.of(extractor, samples.take(np.arange(250, 360)))
+    training = residuals.take(np.arange(250)).guided(extractor)[0]
+    validation = residuals.take(np.arange(250, 360)).examples(extractor)
     monkeypatch.setattr(cores, "cpu_count", lambda: 4)
     settings, loss = boosting.tune(training, validation, *swarm, seed=0)
     monkeypatch.setattr(cores, "cpu_count", lambda: 1)
@@ -74,6 +80,13 @@ def test_tuning_reports_the_error_of_its_settings_on_any_number_of_cores(
         - validation.strength
     )
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(loss, rel=1e-4)
+
+
+def test_the_trees_learn_what_the_linear_term_leaves():
+    plant = simulate_plant(900, types=["P.O 42.5"])
+    plant[CEMENT_TARGET] -= 1.5 * ((plant["so3_pct"].fillna(2.45) - 2.45) / 0.14) ** 2
+    past, later = plant[:650], plant[650:]
+    assert rmse(fit(past, "tf-xgboost"), later) < 0.8 * rmse(fit(past), later)
 
 
 def test_a_recipe_skips_the_tuning(monkeypatch):

@@ -1,18 +1,21 @@
 """The `auto` method: for each stage, a robust regression that tracks the plant."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from scipy.ndimage import median_filter
 
 from day28.domain.columns import TARGET_AGE_DAYS
+from day28.models.base import Attribution
 from day28.models.cement.design import MILL_SD, Design
 from day28.models.cement.encoding import Encoding, Inputs
-from day28.models.cement.gaps import GapFiller
+from day28.models.cement.gaps import GapFiller, patterns_of
 from day28.models.cement.history import History, spreads
 from day28.models.cement.intervals import NEW_PLANT_MPA, Belief, calibration_factor
+from day28.models.cement.linear_stage import Line, StageModel
 from day28.models.cement.parts import read_part, write_part
 from day28.models.cement.tracking import IN_SERVICE_DAYS, Prior, Results, track
 
@@ -22,37 +25,15 @@ _PILOT_TRUST = 0.15
 _RUNNING_ROWS = 21
 _RECENT_ROWS = 100
 _PRIOR_RESULTS = 10
-
-
-@dataclass(frozen=True)
-class StageModel:
-    """One stage's forecast in MPa. Tables by type or mill have a last row for an unseen one."""
-
-    slopes: np.ndarray
-    type_levels: np.ndarray
-    mill_levels: np.ndarray
-    type_variances: np.ndarray
-    mill_variances: np.ndarray
-    slope_products: np.ndarray
-
-    def forecast(
-        self, encoding: Encoding, filler: GapFiller, inputs: Inputs
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's forecast, and the square of its scale."""
-        types, mills = inputs.codes.T
-        deviations, variance = filler.fill_for(encoding.deviations(inputs), self.slope_products)
-        level = self.type_levels[types] + self.mill_levels[mills]
-        variance += self.type_variances[types] + self.mill_variances[mills]
-        return level + (deviations * self.slopes[types]).sum(axis=1), variance
+_LINES_KEPT = 4096
 
 
 @dataclass(frozen=True)
 class AutoModel:
-    BACKGROUND_ROWS: ClassVar[int] = 200
-
     encoding: Encoding
     filler: GapFiller
     stages: list[StageModel]
+    _lines: dict[bytes, tuple[StageModel, Line]] = field(default_factory=dict, init=False)
 
     @classmethod
     def fit(cls, history: History) -> Self:
@@ -70,16 +51,35 @@ class AutoModel:
         return self.belief(matrix).centre
 
     def belief(self, matrix: np.ndarray) -> Belief:
-        inputs = self.encoding.inputs(matrix)
-        reached = self.encoding.stage(inputs)
-        centre, variance = np.empty((2, len(matrix)))
-        for stage in set(reached.tolist()):
-            rows = reached == stage
-            centre[rows], variance[rows] = self.stages[stage].forecast(
-                self.encoding, self.filler, inputs.take(rows)
-            )
+        return self.belief_from(self.encoding.inputs(matrix, believe_strengths=True))
+
+    def belief_from(self, inputs: Inputs) -> Belief:
+        deviations, mills = self.encoding.deviations(inputs), inputs.codes[:, 1]
+        deviations[np.isnan(deviations)] = 0
+        centre, variance = np.empty((2, len(mills)))
+        for rows, stage, line in self.lines(inputs):
+            level = line.level + stage.mill_levels[mills[rows]]
+            centre[rows] = level + (deviations[rows] * line.slopes).sum(axis=1)
+            variance[rows] = line.variance + stage.mill_variances[mills[rows]]
         scale = np.sqrt(variance)
         return Belief(np.maximum(centre, 0), scale, scale)
+
+    def lines(self, inputs: Inputs) -> Iterator[tuple[np.ndarray, StageModel, Line]]:
+        """The rows that share a type and a pattern of gaps, with their stage and their line."""
+        encoding, gaps, types = self.encoding, np.isnan(inputs.numbers), inputs.codes[:, 0]
+        for rows in _groups(gaps, types):
+            pattern, code = gaps[rows[0]], int(types[rows[0]])
+            if (found := self._lines.get(key := pattern.tobytes() + bytes([code]))) is None:
+                stage = self.stages[encoding.stage(inputs.take(rows[:1]))[0]]
+                found = stage, stage.line(self.filler, code, pattern, encoding.ages > 0)
+                if len(self._lines) < _LINES_KEPT:
+                    self._lines[key] = found
+            yield rows, *found
+
+    def attribute(self, rows: np.ndarray, background: np.ndarray) -> Attribution:
+        from day28.models.cement.auto_shap import linear_shap
+
+        return linear_shap(self, rows, background)
 
     def write(self, folder: Path) -> None:
         write_part(folder, "gaps", vars(self.filler))
@@ -90,6 +90,14 @@ class AutoModel:
     def read(cls, folder: Path, encoding: Encoding) -> Self:
         stages = [StageModel(**read_part(folder, f"day{day}")) for day in encoding.stages]
         return cls(encoding, GapFiller(**read_part(folder, "gaps")), stages)
+
+
+def _groups(gaps: np.ndarray, types: np.ndarray) -> list[np.ndarray]:
+    if len(types) <= 1:
+        return [np.arange(1)] * len(types)
+    group = patterns_of(gaps)[1] * (types.max() + 1) + types
+    order = group.argsort(kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(group[order])) + 1)
 
 
 class _Learner:
@@ -108,7 +116,8 @@ class _Learner:
         model = self._fit(stage)
         # An open sample's forecast at its own stage stands in for its result at the earlier stages.
         waiting = (self.history.days > self.last_result) & (self.encoding.stage(self.inputs) == stage)
-        self.strength[waiting] = model.forecast(self.encoding, self.filler, self.inputs.take(waiting))[0]
+        so_far = AutoModel(self.encoding, self.filler, [model] * len(self.encoding.stages))
+        self.strength[waiting] = so_far.belief_from(self.inputs.take(waiting)).centre
         return model
 
     def _fit(self, stage: int) -> StageModel:

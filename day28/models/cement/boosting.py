@@ -1,7 +1,9 @@
 """The XGBoost side of `tf-xgboost`: its columns, their guidance, the tuning and the quantile trees."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +28,7 @@ SPACE = {
 MOST_ROUNDS = 300
 QUANTILES = (0.05, 0.95)
 
+_BOOSTERS = ("trees", "quantile_trees")
 _BINS = 32
 _STRETCH, _PATIENCE = 10, 20
 # A smaller swarm is over in a second, and cannot spare the few winners that giving up loses.
@@ -76,14 +79,13 @@ def guidance(importance: np.ndarray) -> np.ndarray:
     return np.concatenate([shares, np.full(WIDTH, 1 / WIDTH)])
 
 
-def guided(extractor: Extractor, samples: Samples) -> tuple[xgb.DMatrix, np.ndarray]:
-    """The binned examples under the guidance of attention, and the attention that each input gets."""
-    shares = attention_shares(extractor, samples.inputs)
-    return Examples.of(extractor, samples).binned(guidance(shares)), shares
-
-
 def tune(
-    training: xgb.DMatrix, validation: Examples, particles: int, iterations: int, seed: int
+    training: xgb.DMatrix,
+    validation: Examples,
+    particles: int,
+    iterations: int,
+    seed: int,
+    rising: Sequence[bool] = (),
 ) -> tuple[Settings, float]:
     """The settings, with `rounds`, that have the least validation RMSE, and that RMSE.
 
@@ -97,7 +99,7 @@ def tune(
 
     def validation_rmse(trial: Trial) -> float:
         settings, to_beat = trial
-        booster = xgb.Booster(parameters(settings, seed), [training, held_out])
+        booster = xgb.Booster(parameters(settings, seed, rising), [training, held_out])
         best, best_round, before = np.inf, 0, np.inf
         for done in range(1, MOST_ROUNDS + 1):
             booster.update(training, done - 1)
@@ -119,8 +121,10 @@ def tune(
     return found.settings | {"rounds": rounds[tuple(found.settings.values())]}, found.loss
 
 
-def fit_trees(training: xgb.DMatrix, settings: Settings, seed: int) -> xgb.Booster:
-    return xgb.train(parameters(settings, seed), training, int(settings["rounds"]))
+def fit_trees(
+    training: xgb.DMatrix, settings: Settings, seed: int, rising: Sequence[bool] = ()
+) -> xgb.Booster:
+    return xgb.train(parameters(settings, seed, rising), training, int(settings["rounds"]))
 
 
 def fit_quantile_trees(training: xgb.DMatrix, seed: int) -> xgb.Booster:
@@ -130,6 +134,19 @@ def fit_quantile_trees(training: xgb.DMatrix, seed: int) -> xgb.Booster:
     return xgb.train(parameters(settings, seed) | objective, training, 15)
 
 
-def parameters(settings: Settings, seed: int) -> dict[str, Any]:
-    tuned = {name: value for name, value in settings.items() if name in SPACE}
+def parameters(settings: Settings, seed: int, rising: Sequence[bool] = ()) -> dict[str, Any]:
+    """`rising` marks the first columns in which the forecast may never fall."""
+    tuned: dict[str, Any] = {name: value for name, value in settings.items() if name in SPACE}
+    if any(rising):
+        tuned["monotone_constraints"] = f"({','.join(str(int(each)) for each in rising)})"
     return tuned | {"max_bin": _BINS, "nthread": 1, "seed": seed, "verbosity": 0}
+
+
+def write_boosters(folder: Path, trees: xgb.Booster, quantile_trees: xgb.Booster) -> None:
+    for name, booster in zip(_BOOSTERS, (trees, quantile_trees), strict=True):
+        booster.save_model(folder / f"{name}.ubj")
+
+
+def read_boosters(folder: Path) -> list[xgb.Booster]:
+    """The trees and the quantile trees."""
+    return [xgb.Booster({"nthread": 1}, model_file=folder / f"{name}.ubj") for name in _BOOSTERS]

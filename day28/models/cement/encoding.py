@@ -7,10 +7,12 @@ from typing import Self
 import numpy as np
 
 from day28.domain.columns import age_when_known
-from day28.models.cement.history import TEXTS, History, medians, spreads
+from day28.domain.standards.designations import product_key
+from day28.models.cement.history import TEXTS, History, decile_spreads, medians, spreads
 from day28.models.table import Table
 
-_FEWEST_VALUES = 5
+FEWEST_FOR_CENTRE = 3
+_FEWEST_VALUES, _FEWEST_FOR_SPREAD = 5, 20
 _MOST_LABELS = 24
 # In standard deviations. A weak early strength is real far more often than wild chemistry, and matters more.
 _CHEMISTRY_LIMIT, _STRENGTH_LIMIT, _SLIP_LIMIT = 4.0, 10.0, 8.0
@@ -49,15 +51,19 @@ class Encoding:
         labels = [_commonest(np.array(texts, dtype=object)[history.measured]) for texts in history.texts]
         types = np.fmin(_codes(history.texts[0], labels[0]), len(labels[0])).astype(int)
         centres = np.tile(medians(values), (len(labels[0]) + 1, 1))
-        own = np.zeros(centres.shape, dtype=bool)
+        counts = np.array([(~np.isnan(values[types == code])).sum(axis=0) for code in range(len(centres))])
+        counts[-1] = 0
+        own = counts >= FEWEST_FOR_CENTRE
         for code in range(len(labels[0])):
-            own[code] = (~np.isnan(values[types == code])).sum(axis=0) >= 3
             centres[code, own[code]] = medians(values[types == code])[own[code]]
-        scales = spreads(values - centres[types])
+        deviations = values - centres[types]
+        scales = spreads(deviations)
+        # One type may scatter far more than the rest, as in its limestone.
+        wider = np.array([decile_spreads(deviations[types == code]) for code in range(len(centres))]) / scales
+        limits = np.where(ages > 0, _STRENGTH_LIMIT, _CHEMISTRY_LIMIT)
+        limits = limits * np.where(counts >= _FEWEST_FOR_SPREAD, np.fmax(wider, 1), 1)
         # A type that has hardly been seen may lie as far out as the known types lie apart.
-        limits = (
-            np.where(ages > 0, _STRENGTH_LIMIT, _CHEMISTRY_LIMIT) + ~own * np.ptp(centres, axis=0) / scales
-        )
+        limits += ~own * np.ptp(centres, axis=0) / scales
         return cls(names, ages, np.union1d(ages, [0]), labels, centres, scales, limits)
 
     @property
@@ -77,21 +83,30 @@ class Encoding:
                 matrix[:, position] = _codes(table.columns.get(name, [None] * table.size), labels)
         return matrix
 
-    def inputs(self, matrix: np.ndarray) -> Inputs:
-        """A value with a slipped decimal point counts as unknown, and other far values are drawn in."""
-        values = matrix[:, : len(self.names)]
-        codes = np.fmin(matrix[:, len(self.names) :], [len(labels) for labels in self.labels]).astype(int)
+    def codes(self, matrix: np.ndarray) -> np.ndarray:
+        """Each row's position among the types and the mills, with a last for any other or none."""
+        return np.fmin(matrix[:, len(self.names) :], [len(labels) for labels in self.labels]).astype(int)
+
+    def type_code(self, product: str | None) -> int:
+        return int(np.fmin(_codes([product], self.labels[0])[0], len(self.labels[0])))
+
+    def inputs(self, matrix: np.ndarray, believe_strengths: bool = False) -> Inputs:
+        """A value with a slipped decimal point counts as unknown, and other far values are drawn in.
+
+        That keeps typing errors out of what is learned. A forecast takes early strengths as they are.
+        """
+        values, codes, early = matrix[:, : len(self.names)], self.codes(matrix), self.ages > 0
         centres, limits = self.centres[codes[:, 0]], self.limits[codes[:, 0]]
         deviations = (values - centres) / self.scales
-        far = np.abs(deviations) > _SLIP_LIMIT
+        doubted = ~(early & believe_strengths)
+        far = np.abs(deviations) > np.where(early, _SLIP_LIMIT, np.maximum(limits, _SLIP_LIMIT))
         if far.any():
             slipped = (values > centres * _SLIP_FACTOR) | (values < centres / _SLIP_FACTOR)
-            deviations[far & slipped & (centres > 0)] = np.nan
-        early = deviations[:, self.ages > 0]
-        if (np.abs(early) > _UNBACKED_LIMIT).any():
+            deviations[far & doubted & slipped & (centres > 0)] = np.nan
+        if not believe_strengths and (np.abs(strengths := deviations[:, early]) > _UNBACKED_LIMIT).any():
             new_type = codes[:, :1] == (len(self.labels[0]) or -1)
-            deviations[:, self.ages > 0] = np.where(new_type, early, _backed(early))
-        drawn_in = np.minimum(np.maximum(deviations, -limits), limits)
+            deviations[:, early] = np.where(new_type, strengths, _backed(strengths))
+        drawn_in = np.where(doubted, np.minimum(np.maximum(deviations, -limits), limits), deviations)
         return Inputs(drawn_in + (centres - self.centres[-1]) / self.scales, codes)
 
     def deviations(self, inputs: Inputs) -> np.ndarray:
@@ -129,7 +144,10 @@ def _commonest(texts: np.ndarray) -> list[str]:
 
 
 def _codes(texts: list[str | None] | np.ndarray, labels: list[str]) -> np.ndarray:
-    """A plant with one type need not name it."""
+    """A plant with one type need not name it. Another spelling of a label is that label."""
     known: dict[str | None, float] = {label: code for code, label in enumerate(labels)}
     known[None] = 0 if len(labels) == 1 else np.nan
-    return np.array([known.get(text, len(labels)) for text in texts])
+    if others := [text for text in set(texts) - known.keys() if text is not None]:
+        spelled = {product_key(label): code for code, label in enumerate(labels)}
+        known |= {text: spelled.get(product_key(text), len(labels)) for text in others}
+    return np.array([known[text] for text in texts])

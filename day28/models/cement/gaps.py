@@ -52,7 +52,7 @@ class GapFiller:
     def _condition(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The filled values, the covariance of the gaps for each pattern of gaps, and each row's pattern."""
         gaps = np.isnan(values)
-        patterns, pattern_of = _patterns(gaps)
+        patterns, pattern_of = patterns_of(gaps)
         both = patterns[:, :, None] & patterns[:, None, :]
         doubts = np.linalg.inv(np.where(both, self.precision, np.eye(len(self.mean)))) * both
         centred = np.where(gaps, 0, values - self.mean)
@@ -60,7 +60,8 @@ class GapFiller:
         return self.mean + centred - pulled[:, :, 0], doubts, pattern_of
 
 
-def _patterns(gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def patterns_of(gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of a mask, and each row's position among them."""
     if len(gaps) == 1 or not gaps.size:
         return gaps[:1], np.zeros(len(gaps), dtype=int)
     packed = np.ascontiguousarray(np.packbits(gaps, axis=1))

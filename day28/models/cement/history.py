@@ -10,7 +10,7 @@ from day28.domain.columns import DATE, TARGET_AGE_DAYS, age_when_known
 from day28.models.table import Table
 
 TEXTS = ("cement_type", "mill")
-_REMEMBERED = 1000
+REMEMBERED = 1000
 _FEWEST_TO_ALIGN = 3
 _LONGEST_GAP_DAYS = 180
 # The share of a column's variance by which a plant's own level wanders from month to month.
@@ -73,7 +73,7 @@ class History:
 
     def remembered(self) -> Self:
         """The latest samples with a result: what a model keeps to explain itself and to serve as a source."""
-        return self.take(np.flatnonzero(self.measured)[-_REMEMBERED:])
+        return self.take(np.flatnonzero(self.measured)[-REMEMBERED:])
 
     def after(self, sources: Sequence["History"]) -> "History":
         """This history behind the sources', pooled and moved to this plant's level in every column."""
@@ -140,8 +140,13 @@ def medians(values: np.ndarray) -> np.ndarray:
     return _quantiles(values, 0.5)
 
 
+def decile_spreads(deviations: np.ndarray) -> np.ndarray:
+    """Each column's standard deviation from its deciles, which typing errors do not move."""
+    return (_quantiles(deviations, 0.9) - _quantiles(deviations, 0.1)) / 2.563
+
+
 def spreads(deviations: np.ndarray) -> np.ndarray:
-    """Each column's standard deviation from its deciles, which typing errors do not move. Never zero."""
-    spread = (_quantiles(deviations, 0.9) - _quantiles(deviations, 0.1)) / 2.563
+    """The same, but never zero."""
+    spread = decile_spreads(deviations)
     plain = np.sqrt(np.nansum(deviations**2, axis=0) / np.maximum((~np.isnan(deviations)).sum(axis=0), 1))
     return np.where(spread > 1e-9, spread, np.where(plain > 1e-9, plain, 1.0))

@@ -19,3 +19,7 @@ def write_part(folder: Path, name: str, fields: Mapping[str, Any]) -> None:
 def read_part(folder: Path, name: str) -> dict[str, Any]:
     with safe_open(folder / f"{name}.safetensors", "numpy") as file:
         return json.loads(file.metadata()["fields"]) | file.get_tensors()
+
+
+def has_part(folder: Path, name: str) -> bool:
+    return (folder / f"{name}.safetensors").exists()

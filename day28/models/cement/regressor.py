@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from day28.domain.columns import Kind
+from day28.domain.columns import CEMENT_TYPE, Kind, age_when_known, is_input
 from day28.domain.errors import InputError, NotEnoughDataError
 from day28.models.base import Attribution, StrengthRegressor
 from day28.models.cement.auto import AutoModel
 from day28.models.cement.encoding import Encoding
+from day28.models.cement.extrapolation import Extrapolator, Placed
 from day28.models.cement.history import History
 from day28.models.cement.intervals import NEW_PLANT_MPA, Belief
-from day28.models.cement.parts import read_part, write_part
+from day28.models.cement.parts import has_part, read_part, write_part
+from day28.models.cement.products import Products
 from day28.models.ranges import SeenRanges
-from day28.models.shapley import representatives, shapley_values
 from day28.models.swarm import swarm_size
-from day28.models.table import Rows, Table
+from day28.models.table import Rows, Table, column_names
 
 if TYPE_CHECKING:
     from day28.models.cement.tf_xgboost import TfXgboostModel
+    from day28.models.cement.trees_alone import TreesAlone
 
 _BACKGROUND_FROM = 200
 
@@ -39,8 +41,9 @@ class CementRegressor(StrengthRegressor):
     METHODS: ClassVar[tuple[str, ...]] = ("auto", "tf-xgboost")
     MIN_RESULTS: ClassVar[int] = 20
 
-    model_: "AutoModel | TfXgboostModel"
+    model_: "AutoModel | TfXgboostModel | TreesAlone"
     history_: History
+    products_: Products
     doubt_mpa_: float
 
     def __init__(
@@ -90,7 +93,8 @@ class CementRegressor(StrengthRegressor):
         self.history_, self.doubt_mpa_ = history.remembered(), 0.0
         if not results and len(sources) == 1 and sources[0].method == self.method:
             self.model_, self.doubt_mpa_ = sources[0].model_, NEW_PLANT_MPA
-        elif self.method == "auto":
+            return self._know(sources[0].products_)
+        if self.method == "auto":
             self.model_ = AutoModel.fit(history)
         else:
             trained = [source.model_ for source in sources if not isinstance(source.model_, AutoModel)]
@@ -100,26 +104,51 @@ class CementRegressor(StrengthRegressor):
             seed = int(check_random_state(self.random_state).randint(2**31))
             pretrained = nearest.extractor if nearest else None
             self.model_ = _tf_xgboost().fit(history, swarm, seed, self.recipe, pretrained)
-            self.doubt_mpa_ = NEW_PLANT_MPA / np.sqrt(1 + results) if history.borrowed else 0.0
+        return self._know(Products.of(history, self.model_.encoding))
+
+    def _know(self, products: Products) -> None:
+        self.products_, self._extrapolator = products, Extrapolator(self.model_.encoding, products)
+
+    def _wanted(self, X: Rows) -> list[str]:
+        """An early strength counts even at an age that the model has not learned from."""
+        names = (name for name in column_names(X) if isinstance(name, str) and name not in self.inputs_)
+        return [
+            *super()._wanted(X),
+            *(name for name in names if age_when_known(name) and is_input(name, "cement")),
+        ]
 
     def _centre(self, table: Table) -> np.ndarray:
-        return self.model_.centre(self.model_.encoding.matrix(table)) if table.size else np.empty(0)
+        return self._distribution(table).centre
 
     def _distribution(self, table: Table) -> Belief:
-        belief = self.model_.belief(self.model_.encoding.matrix(table))
-        return belief.widened(self.doubt_mpa_) if self.doubt_mpa_ else belief
+        return self._belief(self._extrapolator.place(table))
+
+    def _assess(self, table: Table) -> tuple[Belief, list[list[str]]]:
+        placed = self._extrapolator.place(table)
+        # Whether a type is new depends on its results, not on its spelling.
+        untyped = {name: values for name, values in table.columns.items() if name != CEMENT_TYPE}
+        outside = self.ranges_.outside(Table(untyped, table.size))
+        placed.mark(outside)
+        return self._belief(placed), outside
+
+    def _belief(self, placed: Placed) -> Belief:
+        belief = self.model_.belief(placed.matrix)
+        return placed.belief(belief.widened(self.doubt_mpa_) if self.doubt_mpa_ else belief)
 
     def _attribute(self, table: Table) -> Attribution:
-        encoding = self.model_.encoding
-        rows, background = encoding.matrix(table), self._background()
-        if isinstance(self.model_, AutoModel):
-            from day28.models.cement.auto_shap import linear_shap
-
-            found = linear_shap(self.model_, rows, background)
-        else:
-            found = shapley_values(self.model_.centre, rows, background, encoding.columns)
-        values = Table(dict(zip(found.names, found.values.T, strict=True)), table.size)
-        return Attribution(list(self.inputs_), values.numbers(self.inputs_, absent=0), found.base)
+        placed = self._extrapolator.place(table)
+        found = self.model_.attribute(placed.matrix, self._background())
+        names = sorted({*self.inputs_, *placed.names})
+        by_name = Table(dict(zip(found.names, found.values.T, strict=True)), table.size)
+        values, base = by_name.numbers(names, absent=0), found.base
+        columns = np.searchsorted(names, placed.names)
+        for departure in placed.departures:
+            rows = departure.rows
+            if departure.new_mpa:
+                values[rows], base[rows] = 0, self.products_.plant_mpa
+                values[rows, names.index(CEMENT_TYPE)] = departure.new_mpa - self.products_.plant_mpa
+            values[np.ix_(rows, columns)] += departure.effects_mpa(base[rows] + values[rows].sum(axis=1))
+        return Attribution(names, values, base)
 
     def _background(self) -> np.ndarray:
         """Samples that stand for the recent ones, with their gaps at the centre of their type."""
@@ -127,19 +156,30 @@ class CementRegressor(StrengthRegressor):
         rows = encoding.matrix(self.history_.table())[-_BACKGROUND_FROM:]
         inputs, numbers = encoding.inputs(rows), rows[:, : len(encoding.names)]
         np.copyto(numbers, encoding.centres[inputs.codes[:, 0]], where=np.isnan(inputs.numbers))
-        return rows[representatives(rows, self.model_.BACKGROUND_ROWS)]
+        return rows
 
     def _write(self, folder: Path) -> None:
         write_part(folder, "encoding", vars(self.model_.encoding))
         write_part(folder, "history", vars(self.history_) | {"doubt_mpa": self.doubt_mpa_})
+        write_part(folder, "products", vars(self.products_))
         self.model_.write(folder)
 
     def _read(self, folder: Path) -> None:
         history: dict[str, Any] = read_part(folder, "history")
         self.doubt_mpa_ = history.pop("doubt_mpa")
         self.history_ = History(**history)
-        method = AutoModel if self.method == "auto" else _tf_xgboost()
-        self.model_ = method.read(folder, Encoding(**read_part(folder, "encoding")))
+        self.model_ = self._stored_method(folder).read(folder, Encoding(**read_part(folder, "encoding")))
+        if has_part(folder, "products"):
+            self._know(Products(**read_part(folder, "products")))
+        else:
+            self._know(Products.recalled(self.history_, self.model_.encoding))
+
+    def _stored_method(self, folder: Path) -> "type[AutoModel | TfXgboostModel | TreesAlone]":
+        if self.method == "auto":
+            return AutoModel
+        from day28.models.cement.trees_alone import TreesAlone
+
+        return _tf_xgboost() if has_part(folder, "gaps") else TreesAlone
 
     def _sources(self) -> list["CementRegressor"]:
         given = self.source if isinstance(self.source, Sequence) else [self.source]

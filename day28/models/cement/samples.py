@@ -29,11 +29,11 @@ class Samples:
     weights: np.ndarray
 
     @classmethod
-    def of(cls, history: History, levels_from: np.ndarray | slice = slice(None)) -> Self:
+    def of(cls, history: History, encoding: Encoding | None = None) -> Self:
         """From a history whose samples all have a result."""
-        encoding = Encoding.of(history)
+        encoding = encoding or Encoding.of(history)
         inputs = within_type(encoding, encoding.inputs(encoding.matrix(history.table())))
-        types, strength = inputs.codes[levels_from, 0], history.strength[levels_from]
+        types, strength = inputs.codes[:, 0], history.strength
         levels = np.full(len(encoding.centres), np.median(strength))
         for code in np.flatnonzero(np.bincount(types, minlength=len(levels))[:-1]):
             levels[code] = np.median(strength[types == code])
@@ -48,10 +48,13 @@ class Samples:
             self, inputs=self.inputs.take(rows), excess=self.excess[rows], weights=self.weights[rows]
         )
 
-    def at_every_stage(self) -> Self:
-        """Each sample on day 0, and again at each stage at which it gained an early strength."""
+    def stages_gained(self) -> tuple[np.ndarray, ...]:
+        """Rows and stages: each sample on day 0, and again wherever it gained an early strength."""
         encoding, known = self.encoding, ~np.isnan(self.inputs.numbers)
         gained = [known[:, encoding.ages == day].any(axis=1) | (day == 0) for day in encoding.stages]
-        rows, stage = np.nonzero(np.column_stack(gained))
+        return np.nonzero(np.column_stack(gained))
+
+    def at_every_stage(self) -> Self:
+        rows, stage = self.stages_gained()
         repeated = self.take(rows)
-        return replace(repeated, inputs=encoding.at_stage(repeated.inputs, stage))
+        return replace(repeated, inputs=self.encoding.at_stage(repeated.inputs, stage))

@@ -15,11 +15,13 @@ from day28.domain.mixes import STANDARD_CURING_C, TEMPERATURE
 from day28.models.base import Attribution
 from day28.models.concrete import neighbourhoods
 from day28.models.concrete.belief import LEAST_MPA, RootStudent
+from day28.models.concrete.beyond import squared_curing_distance
 from day28.models.concrete.law import Law
 from day28.models.concrete.layout import Layout, Lesson
 from day28.models.concrete.lessons import UNTRIED, Kinship, lesson_of, possible_kinships, taught_beliefs
 from day28.models.concrete.process import Beliefs, Outlook, Points, Posterior, learn
 from day28.models.concrete.results import Results, unseen_components
+from day28.models.ranges import widening
 from day28.models.shapley import shapley_values
 from day28.models.table import Table
 
@@ -28,7 +30,7 @@ FREEDOM = 6.0
 USUAL_WIDENING = 1.15
 USUAL_WIDENING_MIXES = 10
 # The priors are wide so that trial mixes can move them. Taken together they overstate the doubt without any.
-UNTRIED_WIDENING = 0.7
+UNTRIED_WIDENING = 0.9
 _LEARNING_ROWS = 400
 _CALIBRATED_NEIGHBOURHOODS = 8
 _CELLS_AT_ONCE = 125_000
@@ -70,14 +72,14 @@ class Auto:
 
     def distribution(self, table: Table) -> RootStudent:
         root, variance = self._able_to_read(table)._gather(table, Outlook.centre, Outlook.variance)
-        return RootStudent(_in_mpa(root), np.sqrt(variance) * self.widening, FREEDOM)
+        return RootStudent(_in_mpa(root), np.sqrt(variance) * self._factors(table), FREEDOM)
 
     def covariance(self, table: Table, measured: bool) -> np.ndarray:
         """In MPa², to first order. Rows in different neighbourhoods of a large site count as independent."""
         of_roots = np.zeros((table.size, table.size))
         for rows, outlook in self._able_to_read(table)._outlooks(table, table.size or 1):
             of_roots[np.ix_(rows, rows)] = outlook.covariance(measured)
-        stretch = 2 * np.sqrt(self.centre(table) * FREEDOM / (FREEDOM - 2)) * self.widening
+        stretch = 2 * np.sqrt(self.centre(table) * FREEDOM / (FREEDOM - 2)) * self._factors(table)
         return of_roots * np.outer(stretch, stretch)
 
     def attribute(self, table: Table, background: Table, names: list[str]) -> Attribution:
@@ -106,8 +108,15 @@ class Auto:
         noise = state["beliefs"].pop("noise")
         beliefs = Beliefs(**{name: np.array(value) for name, value in state["beliefs"].items()}, noise=noise)
         kinship = Kinship(*state["kinship"])
-        trials = Results.pooled([]) if kinship == UNTRIED else seen
-        return cls(layout, trials, beliefs, kinship, state["widening"])
+        if kinship == UNTRIED:
+            return cls(layout, Results.pooled([]), beliefs, kinship, UNTRIED_WIDENING)
+        return cls(layout, seen, beliefs, kinship, state["widening"])
+
+    def _factors(self, table: Table) -> np.ndarray | float:
+        """The process widens with the distance by itself, except along a temperature that it never saw."""
+        if TEMPERATURE in self.layout.law.descriptors or TEMPERATURE not in table.columns:
+            return self.widening
+        return self.widening * widening(squared_curing_distance(table))
 
     def _able_to_read(self, table: Table) -> "Auto":
         """This model, or the same with the table's new components at their priors."""

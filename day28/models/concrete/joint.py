@@ -79,16 +79,19 @@ class Alignment:
     def features(self, table: Table, unmeasured: float | None = None) -> np.ndarray:
         """(rows, len(names)). An unmeasured descriptor takes the target's median unless one is given."""
         total = table.numbers(sorted(components(table.columns))).sum(axis=1, keepdims=True)
-        youngest, oldest = self.ages
         described = table.numbers(list(self.descriptors))
         filling = list(self.descriptors.values()) if unmeasured is None else unmeasured
         parts = [
             table.numbers(self.components, absent=0.0) / total,
-            (table.numbers([AGE]) - youngest) / (oldest - youngest or 1),
+            self.scaled_age(table.numbers([AGE])),
             np.where(np.isnan(described), filling, described),
         ]
         # shap walks the trees in single precision, and must take the same branches as LightGBM.
         return np.hstack(parts).astype(np.float32).astype(float)
+
+    def scaled_age(self, days: np.ndarray) -> np.ndarray:
+        youngest, oldest = self.ages
+        return ((days - youngest) / (oldest - youngest or 1)).astype(np.float32).astype(float)
 
     def rows(self, source: Results, target: Results) -> tuple[Rows, Rows]:
         """Both domains aligned. As in the paper, what only the target has is zero in the source."""

@@ -134,6 +134,4 @@ class ConcreteRegressor(StrengthRegressor):
     def _read(self, folder: Path) -> None:
         self.seen_ = Results.read(folder / "mixes.safetensors")
         self.ranges_ = MixRanges(**vars(self.ranges_))
-        self.model_ = (
-            Auto.read(folder, self.seen_) if self.method == "auto" else WeightedTransfer.read(folder)
-        )
+        self.model_ = (Auto if self.method == "auto" else WeightedTransfer).read(folder, self.seen_)

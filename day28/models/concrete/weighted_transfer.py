@@ -1,17 +1,26 @@
-"""Method `weighted-transfer`: the paper's model, with an interval from its errors on held-out mixes."""
+"""Method `weighted-transfer`: the paper's model, with an interval from its errors on held-out mixes.
+
+Trees can fall with age and are flat beyond their data. Forecasts are therefore made to rise with age, and
+give way to the strength law as a mix leaves the tested range.
+"""
 
 import json
+import re
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from day28.domain.columns import AGE, TARGET_AGE_DAYS, WATER
 from day28.domain.mixes import role
 from day28.models.base import Attribution
 from day28.models.concrete.belief import LEAST_MPA, RootStudent
+from day28.models.concrete.beyond import Tested, tested_around
 from day28.models.concrete.joint import Alignment, Knobs, Rows, boost, joint_rows, split_validation, transfer
 from day28.models.concrete.results import Results, unseen_components
+from day28.models.ranges import widening
 from day28.models.table import Table
 
 if TYPE_CHECKING:
@@ -24,6 +33,10 @@ UNTRIED_SCALE = 1.1
 USUAL_SCALE = 0.6
 USUAL_SCALE_MIXES = 1
 _CALIBRATION_ROWS = 4000
+# Where the law and the trees count equally, in the layout's units of distance.
+_HALF_LAW_DISTANCE = 0.5
+# The scale of the error, as a share of how far the law moved the forecast.
+_LAW_ERROR = 0.6
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,7 @@ class WeightedTransfer:
     scale: float
     freedom: float
     tried: list[str]
+    seen: Results
     _explainers: dict[bytes, Any] = field(default_factory=dict, init=False)
 
     @classmethod
@@ -42,15 +56,21 @@ class WeightedTransfer:
         booster = transfer(source_rows, *split_validation(target, seed), knobs, seed)
         sample = trials.sample(_CALIBRATION_ROWS, seed)
         scale, freedom = _calibrate(*alignment.rows(source, sample), sample.mix, knobs, seed)
-        return cls(alignment, booster, scale, freedom, trials.components or source.components)
+        seen = trials if len(trials) else source
+        return cls(alignment, booster, scale, freedom, seen.components, seen)
 
     def centre(self, table: Table) -> np.ndarray:
-        if not table.size:
-            return np.empty(0)
-        return np.maximum(self.booster.predict(self.alignment.features(table), num_threads=1), LEAST_MPA)
+        return self.distribution(table).centre
 
     def distribution(self, table: Table) -> RootStudent:
-        return RootStudent(self.centre(table), self._scale(table), self.freedom)
+        tested, days = tested_around(self.seen, table), table.columns[AGE]
+        centre, squared = self._by_age(table, tested), tested.squared_mix_distance(table)
+        scale = self._scale(table) * widening(squared + tested.squared_age_distance(days))
+        if squared.any():
+            moved = (tested.law_mpa(table, days) - centre) * squared / (squared + _HALF_LAW_DISTANCE**2)
+            scale = np.hypot(scale, _LAW_ERROR * (np.sqrt(centre + moved) - np.sqrt(centre)))
+            centre += moved
+        return RootStudent(np.maximum(centre, LEAST_MPA), scale, self.freedom)
 
     def attribute(self, table: Table, background: Table, names: list[str]) -> Attribution:
         """Tree SHAP against the site's own mixes. A component's value is that of its mass fraction."""
@@ -58,7 +78,10 @@ class WeightedTransfer:
         features = self.alignment.features(table)
         found = explainer.shap_values(features, check_additivity=False) if table.size else features
         values = Table(dict(zip(self.alignment.names, found.T, strict=True)), table.size).numbers(names, 0.0)
-        # The base takes up the floor under the forecast.
+        of_trees, by_age = self._trees(features), self._by_age(table, tested_around(self.seen, table))
+        values[:, names.index(AGE)] += by_age - of_trees
+        values += self._shares_of_distance(table, names) * (self.centre(table) - by_age)[:, None]
+        # The base takes up the floor under the trees.
         return Attribution(names, values, self.centre(table) - values.sum(axis=1))
 
     def write(self, folder: Path) -> None:
@@ -68,12 +91,58 @@ class WeightedTransfer:
         (folder / "joint.json").write_text(json.dumps(state), encoding="utf-8")
 
     @classmethod
-    def read(cls, folder: Path) -> Self:
+    def read(cls, folder: Path, seen: Results) -> Self:
         import lightgbm
 
         state = json.loads((folder / "joint.json").read_text(encoding="utf-8"))
         booster = lightgbm.Booster(model_str=(folder / "joint.txt").read_text(encoding="utf-8"))
-        return cls(Alignment(**state.pop("alignment")), booster, **state)
+        return cls(Alignment(**state.pop("alignment")), booster, seen=seen, **state)
+
+    def _trees(self, features: np.ndarray) -> np.ndarray:
+        if not len(features):
+            return np.empty(0)
+        return np.maximum(self.booster.predict(features, num_threads=1), LEAST_MPA)
+
+    def _by_age(self, table: Table, tested: Tested) -> np.ndarray:
+        """The trees hold at the tested age nearest 28 days, and never fall on the way from there.
+
+        Before the first tested age and after the last, strength follows the law. So does a mix whose own
+        early results are far weaker than the trees would have them.
+        """
+        days, column = table.columns[AGE], self.alignment.names.index(AGE)
+        held = tested.tested_age(days)
+        features = self.alignment.features(Table(table.columns | {AGE: held}, table.size))
+        anchor = self.alignment.scaled_age(tested.tested_age(np.array([TARGET_AGE_DAYS])))
+        ages, steps = features[:, [column]], self._age_steps
+        # The trees are flat between their splits, so one look beside each split on the way is enough.
+        rows, step = np.nonzero((np.minimum(ages, anchor) <= steps) & (steps < np.maximum(ages, anchor)))
+        older, probes = (ages > anchor)[rows, 0], features[rows]
+        probes[:, column] = np.where(older, steps[step], np.nextafter(steps[step], np.inf))
+        centre, on_the_way = np.split(self._trees(np.vstack([features, probes])), [table.size])
+        np.maximum.at(centre, rows[older], on_the_way[older])
+        np.minimum.at(centre, rows[~older], on_the_way[~older])
+        if (held != days).any():
+            centre *= tested.law_mpa(table, days) / tested.law_mpa(table, held)
+        return np.minimum(centre, tested.ceiling_mpa(table))
+
+    @cached_property
+    def _age_steps(self) -> np.ndarray:
+        """The scaled ages at which any tree splits."""
+        text = self.booster.model_to_string()
+        columns, thresholds = (
+            np.array(" ".join(re.findall(rf"^{line}=(.*)$", text, re.MULTILINE)).split(), dtype=float)
+            for line in ("split_feature", "threshold")
+        )
+        return np.unique(thresholds[columns == self.alignment.names.index(AGE)])
+
+    def _shares_of_distance(self, table: Table, names: list[str]) -> np.ndarray:
+        """Which inputs take a mix beyond the tested range. Where none does alone, it is water over binder."""
+        seen, values = np.nan_to_num(self.seen.table.numbers(names)), table.numbers(names)
+        held = values.clip(seen.min(axis=0), seen.max(axis=0))
+        beyond = np.nan_to_num(np.abs(values - held) / (np.abs(values) + np.abs(held) + 1e-9))
+        beyond[:, names.index(AGE)] = 0
+        beyond[:, names.index(WATER)] += 1e-9
+        return beyond / beyond.sum(axis=1, keepdims=True)
 
     def _explainer(self, background: np.ndarray) -> Any:
         """Kept, since shap takes as long to read the trees as to explain a hundred rows."""

@@ -1,0 +1,92 @@
+"""What holds for cements in general, in round figures. It stands in where a plant's history says nothing.
+
+Strength grows as in EN 1992-1-1, 3.1.2: at `t` days a cement has exp(s (1 - √(28/t))) of its 28-day strength.
+"""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from day28.domain.columns import TARGET_AGE_DAYS
+from day28.domain.standards.designations import recognise
+
+# The coefficient s: of most cements, of R classes, and of those rich in slag or pozzolan.
+USUAL_HARDENING, _RAPID_HARDENING, _SLOW_HARDENING = 0.28, 0.24, 0.42
+_HARDENING_SD, _TEST_SD = 0.085, 0.05
+_SLOW_FAMILY = re.compile(r"CEM (III|IV|V)|P\.[SPF]")
+# A class says where a cement lies: this far above its number, and seldom lower than the least.
+_ABOVE_CLASS_MPA, _LEAST_USUAL_MPA = 9.0, 41.0
+_BARE_CLASS = re.compile(r"(?<![\d.,])([3-6])2[.,]5(?!\d)")
+# ASTM's figures are minimums far below what cements reach, and no classes.
+_ASTM_MPA, _ANY_CEMENT_MPA = 44.0, 46.0
+# Standard deviations of the logarithm of 28-day strength: between cements of one class, and between all.
+_CLASS_SD, _ANY_CEMENT_SD = 0.10, 0.17
+# Flexural strength is about 0.62 times the compressive strength to the power 2/3.
+_FLEXURAL_FACTOR, _FLEXURAL_POWER = 0.62, 2 / 3
+
+# The share of 28-day strength that one more unit of an input gains or loses.
+_SLOPES = {
+    "blaine_m2_kg": 0.001,
+    "clinker_pct": 0.008,
+    "so3_pct": 0.04,
+    "limestone_pct": -0.009,
+    "loi_pct": -0.02,
+    "insoluble_residue_pct": -0.007,
+}
+_RESIDUE_SLOPE = -0.005
+
+
+class Grade(NamedTuple):
+    """What a product's name says: its usual 28-day strength, if any, and its coefficient of hardening."""
+
+    usual_mpa: float | None
+    hardening: float
+
+    def prior(self, plant_mpa: float) -> tuple[float, float]:
+        """The mean and SD of the logarithm of 28-day strength, at a plant whose other cements are known."""
+        if self.usual_mpa:
+            return np.log(self.usual_mpa), _CLASS_SD
+        return np.log((plant_mpa + _ANY_CEMENT_MPA) / 2), _ANY_CEMENT_SD
+
+
+@lru_cache(maxsize=1024)
+def grade_of(product: str | None) -> Grade:
+    found = recognise(product or "")
+    if found is None or found.standard.kind != "cement":
+        bare = _BARE_CLASS.search(product or "")
+        return Grade(_usual_mpa(int(bare[1]) * 10 + 2.5) if bare else None, USUAL_HARDENING)
+    if found.standard.name.startswith("ASTM"):
+        return Grade(_ASTM_MPA, USUAL_HARDENING)
+    if found.early == "L" or _SLOW_FAMILY.match(found.family):
+        return Grade(_usual_mpa(found.strength_mpa), _SLOW_HARDENING)
+    return Grade(_usual_mpa(found.strength_mpa), _RAPID_HARDENING if found.early == "R" else USUAL_HARDENING)
+
+
+def _usual_mpa(strength_class: float) -> float:
+    return max(strength_class + _ABOVE_CLASS_MPA, _LEAST_USUAL_MPA)
+
+
+def share_reached(ages: np.ndarray, hardening: float = USUAL_HARDENING) -> np.ndarray:
+    """The share of its 28-day strength that a cement has at each age in days."""
+    return np.exp(-hardening * _youth(ages))
+
+
+def share_sd(ages: np.ndarray) -> np.ndarray:
+    """How far the logarithm of that share differs between cements."""
+    return np.hypot(_HARDENING_SD * _youth(ages), _TEST_SD)
+
+
+def _youth(ages: np.ndarray) -> np.ndarray:
+    return np.sqrt(TARGET_AGE_DAYS / ages) - 1
+
+
+def flexural_law(flexural: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each kind of test, the factor and the power that give its result from the compressive strength."""
+    return np.where(flexural, _FLEXURAL_FACTOR, 1), np.where(flexural, _FLEXURAL_POWER, 1)
+
+
+def slope_of(name: str) -> float:
+    """Zero for an input that has no general effect."""
+    return _RESIDUE_SLOPE if name.startswith("residue_") else _SLOPES.get(name, 0.0)

@@ -1,0 +1,176 @@
+"""What a model has seen of each product, and so which values of each input are familiar for it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from day28.domain.columns import age_when_known
+from day28.models.cement import physics
+from day28.models.cement.encoding import FEWEST_FOR_CENTRE, Encoding
+from day28.models.cement.history import REMEMBERED, History, medians, spreads
+
+FEWEST_RESULTS = 5
+"""A product with fewer 28-day results is new."""
+
+# In standard deviations: any value this near the centre is familiar, and one that was seen up to the second.
+_FAMILIAR_SD, _SEEN_SD = 3.5, 4.0
+# A method still answers for an early strength this far under the familiar ones.
+_MARGIN_SD = 0.75
+# How far an early strength is familiar where it is known only from cements in general.
+_PLAUSIBLE_SD = 2.5
+# A product's own spread counts equally with that of all products at this many values.
+_POOLED_VALUES = 10
+
+
+class Profile(NamedTuple):
+    """One product. The arrays follow `names`, and values from `low` to `high` are familiar.
+
+    The method is asked about early strengths from `floor` to `high`. `lacking` marks the model's inputs that
+    this product never had. A new product's forecast is exp(`level`) with `level_sd` or, from one early
+    strength, exp(`level` + `trust` · (ln strength - `expected`)) with `forecast_sd`. Both are SDs of the
+    logarithm.
+    """
+
+    names: list[str]
+    low: np.ndarray
+    high: np.ndarray
+    floor: np.ndarray
+    sd: np.ndarray
+    lacking: np.ndarray
+    is_new: bool
+    level: float
+    level_sd: float
+    expected: np.ndarray
+    trust: np.ndarray
+    forecast_sd: np.ndarray
+
+
+@dataclass(frozen=True)
+class Products:
+    """A row for each of the encoding's types, and a last for any type. Columns are the encoding's names."""
+
+    results: np.ndarray
+    levels: np.ndarray
+    centres: np.ndarray
+    sds: np.ndarray
+    lows: np.ndarray
+    highs: np.ndarray
+    lacking: np.ndarray
+
+    @classmethod
+    def of(cls, history: History, encoding: Encoding) -> Self:
+        matrix = encoding.matrix(history.table())
+        values, types = matrix[:, : len(encoding.names)], encoding.codes(matrix)[:, 0]
+        members = [types == code for code in range(len(encoding.centres))]
+        counts = np.array([(~np.isnan(values[rows])).sum(axis=0) for rows in members])
+        # A long history is not remembered whole, but the encoding still has its products' centres.
+        own = (counts >= FEWEST_FOR_CENTRE) | (encoding.centres != encoding.centres[-1])
+        own |= np.ptp(encoding.centres, axis=0) == 0 if len(members) <= 2 else False
+        pooled = np.where(_varies(values), encoding.scales, _sd_of_constant(encoding.centres[-1]))
+        sds, lows, highs = np.empty((3, *counts.shape))
+        for code, rows in enumerate(members):
+            centre, count = encoding.centres[code], counts[code]
+            spread = spreads(values[rows] - centre) * _varies(values[rows])
+            sds[code] = np.sqrt((count * spread**2 + _POOLED_VALUES * pooled**2) / (count + _POOLED_VALUES))
+            # Beyond its limit the encoding draws a value in, which must never go unmarked.
+            limit = encoding.limits[code] * encoding.scales
+            near = np.minimum(_FAMILIAR_SD * sds[code], limit)
+            far = np.minimum(_SEEN_SD * np.maximum(sds[code], pooled), limit)
+            apart = values[rows] - centre
+            apart = np.where(np.abs(apart) <= far, apart, 0)
+            lows[code] = centre + np.minimum(apart.min(axis=0, initial=0), -near)
+            highs[code] = centre + np.maximum(apart.max(axis=0, initial=0), near)
+        lows[-1], highs[-1] = lows.min(axis=0), highs.max(axis=0)
+        own[-1] = True
+        strength = history.strength[:, None]
+        levels = np.concatenate([*(medians(strength[rows]) for rows in members[:-1]), medians(strength)])
+        results = np.array([history.measured[rows].sum() for rows in members])
+        centres = np.array([medians(values[rows & history.measured]) for rows in members])
+        return cls(
+            results,
+            levels,
+            centres,
+            sds,
+            np.where(own, lows, lows[-1]),
+            np.where(own, highs, highs[-1]),
+            ~own,
+        )
+
+    @classmethod
+    def recalled(cls, remembered: History, encoding: Encoding) -> Self:
+        """For a model of format 1, from the latest results, which it keeps."""
+        products = cls.of(remembered, encoding)
+        if len(remembered.days) == REMEMBERED:
+            older = ~products.lacking.all(axis=1)
+            products.results[older] = np.maximum(products.results[older], FEWEST_RESULTS)
+        return products
+
+    @property
+    def plant_mpa(self) -> float:
+        return float(self.levels[-1])
+
+    def profile(self, names: list[str], code: int, named: bool, grade: physics.Grade) -> Profile:
+        """`names` are the encoding's and then further early strengths. `named` is false for a blank type."""
+
+        def padded(values: np.ndarray, filling: float) -> np.ndarray:
+            return np.concatenate([values, np.full(len(names) - len(values), filling, values.dtype)])
+
+        listed = code < len(self.results) - 1
+        results = int(self.results[code]) if listed or not named else 0
+        is_new = named and results < FEWEST_RESULTS
+        ages = np.array([age_when_known(name) for name in names], dtype=int)
+        early, ages = ages > 0, np.maximum(ages, 1)
+        factor, power = physics.flexural_law(np.array([name.startswith("flexural") for name in names]))
+
+        def expected_at(level: float) -> np.ndarray:
+            return np.log(factor) + power * (level + np.log(physics.share_reached(ages, grade.hardening)))
+
+        level, level_sd = grade.prior(self.plant_mpa)
+        share_sd, own_ways = physics.share_sd(ages), np.zeros(len(names))
+        if not np.isnan(self.levels[code]) and (listed or not named):
+            own_level, weight = np.log(max(self.levels[code], 1)), results / (results + 1)
+            level += (own_level - level) * (weight if is_new else 1)
+            if is_new:
+                own_early = np.log(np.maximum(padded(self.centres[code], np.nan), 0.1))
+                own_ways = weight * np.nan_to_num(own_early - expected_at(own_level))
+                narrowing = np.sqrt(1 + results / 2)
+                level_sd, share_sd = level_sd / narrowing, share_sd / narrowing
+            elif listed or len(self.results) == 1:
+                level_sd = 0.0
+        expected, spread = expected_at(level) + own_ways, np.hypot(level_sd, share_sd)
+
+        lacking = padded(self.lacking[code], False) & (not is_new)
+        # A new product's chemistry may be that of any product.
+        row = -1 if is_new else code
+        low, high, sd = (padded(part[row], np.nan) for part in (self.lows, self.highs, self.sds))
+        general = early & (is_new | lacking | np.isnan(low))
+        reach = _PLAUSIBLE_SD * power * spread
+        low, high = np.where(general, np.exp([expected - reach, expected + reach]), [low, high])
+        sd = np.where(general, np.exp(expected) * power * spread, sd)
+        # Half the usual early strength is never ordinary, however widely a product scatters.
+        half = (low + high) / 4
+        floor = np.where(early & ~general, np.maximum(low - _MARGIN_SD * sd, half), low)
+        trust, forecast_sd = (level_sd / spread) ** 2 / power, level_sd * share_sd / spread
+        return Profile(
+            names,
+            np.maximum(low, floor),
+            high,
+            floor,
+            sd,
+            lacking,
+            is_new,
+            level,
+            level_sd,
+            expected,
+            trust,
+            forecast_sd,
+        )
+
+
+def _varies(values: np.ndarray) -> np.ndarray:
+    return np.fmax.reduce(values, axis=0, initial=-np.inf) > np.fmin.reduce(values, axis=0, initial=np.inf)
+
+
+def _sd_of_constant(value: np.ndarray) -> np.ndarray:
+    return np.where(value == 0, 1, 0.1 * np.abs(value))

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from day28 import CementRegressor, ConcreteRegressor
+from tests.models.cement_plants import LATER, PAST, fit, rmse, widths
+from tests.models.stored_models import stored, stored_answers
+
+STORED = ["cement-auto", "cement-tf-xgboost", "concrete-auto", "concrete-weighted-transfer"]
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_ordinary_samples_keep_their_forecasts(name):
+    rows, before, width = stored_answers(name)
+    assert np.abs(stored(name).predict(rows) - before).max() <= 0.5
+    assert np.median(widths(stored(name), rows) / width) == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_model_can_be_saved_again(name, tmp_path):
+    model, rows = stored(name), stored_answers(name)[0]
+    model.save(tmp_path)
+    np.testing.assert_array_equal(
+        type(model).load(tmp_path).predict_interval(rows), model.predict_interval(rows)
+    )
+
+
+@pytest.mark.parametrize("method", CementRegressor.METHODS)
+def test_a_stored_model_serves_as_a_source_and_lends_its_recipe(method):
+    source = stored(f"cement-{method}")
+    np.testing.assert_array_equal(fit(PAST[:0], method, source=source).predict(LATER), source.predict(LATER))
+    adapted = fit(LATER[:20], method, source=source, recipe=source.recipe_)
+    assert rmse(adapted, LATER[20:]) < 1.15 * rmse(source, LATER[20:])
+
+
+def test_a_stored_model_without_trial_mixes_gets_todays_interval():
+    rows, _, width = stored_answers("concrete-untried")
+    now = widths(stored("concrete-untried"), rows)
+    assert (now > 1.2 * width).all()
+    np.testing.assert_allclose(now, widths(ConcreteRegressor().fit(rows[:0], []), rows), rtol=1e-6)
