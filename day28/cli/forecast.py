@@ -10,6 +10,7 @@ from day28.cli import reading
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, open_workspace
 from day28.cli.terminal import progress, say_json
 from day28.domain.columns import AGE, TARGET_AGE_DAYS, describe
+from day28.domain.unfamiliar import unfamiliar_warning
 
 app = typer.Typer()
 
@@ -59,6 +60,7 @@ def forecast(
         inputs[AGE] = float(TARGET_AGE_DAYS)
     names = [*naming_columns(found, inputs), *inputs.columns.intersection([AGE])]
     table = inputs[names].join(what_if(found, champion, inputs, confidence, limit))
+    table["warning"] = [unfamiliar_warning(names, found.kind) or None for names in table["outside_range"]]
     if as_json and not output:
         return say_json({"model": champion.version.version, "forecasts": as_records(table)})
     progress(f"Forecasts of model {champion.version.version}, with {confidence:.0%} intervals")

@@ -18,6 +18,7 @@ from day28.cli.options import (
 from day28.cli.scores import say_scores
 from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.columns import label
+from day28.domain.unfamiliar import unfamiliar_warning
 from day28.domain.wording import number, shown, signed
 
 app = typer.Typer()
@@ -71,11 +72,13 @@ def models(site: SiteOption, workspace: WorkspaceOption = None, as_json: JsonOpt
     rows = [
         [
             version.version,
-            "champion" if version.version == found.champion else "",
+            "champion" if version.version == found.champion else "withdrawn" if version.withdrawn else "",
             f"{version.trained_at.astimezone(found.zone):%Y-%m-%d %H:%M}",
             str(version.trained_on),
             number(version.rmse_mpa, 2),
-            f"{latest[version.version].action}: {latest[version.version].reason}",
+            f"withdrawn: {version.withdrawn}"
+            if version.withdrawn
+            else f"{latest[version.version].action}: {latest[version.version].reason}",
         ]
         for version in versions
     ]
@@ -122,17 +125,21 @@ def explain(
     opened = open_workspace(workspace)
     found = get_site(opened, site)
     done = write_explanation(opened, found, sample)
+    warning = unfamiliar_warning(done.outside_range, found.kind)
     result: dict[str, object] = {"model": done.model, "report": done.report}
     if done.site:
         result["mean_effects_mpa"] = done.site.effects[done.site.ranking].abs().mean().to_dict()
     if done.sample:
         effects, base = done.sample.effects.iloc[0], done.sample.base[0]
         result |= {"forecast_mpa": base + effects.sum(), "base_mpa": base, "effects_mpa": effects.to_dict()}
+        result |= {"outside_range": done.outside_range, "warning": warning or None}
     if as_json:
         return say_json(result)
     if done.sample:
         inputs = done.sample.inputs.iloc[0]
         say(f"{sample}: forecast {base + effects.sum():.1f} MPa, from a typical {base:.1f}")
+        if warning:
+            say(f"Be wary of this forecast ({warning}).")
         rows = [
             [label(name, found.kind), shown(inputs[name]), signed(effects[name], 2)]
             for name in done.sample.ranking

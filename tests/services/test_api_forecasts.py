@@ -220,3 +220,24 @@ def test_a_fault_in_a_csv_body_is_named(client, body, field, said):
 
 def test_a_csv_body_has_the_same_limit_in_rows(client):
     assert ask_csv(client, b"so3_pct\n" + b"2\n" * (limits.MOST_FORECAST_ROWS + 1)).status_code == 413
+
+
+@pytest.mark.parametrize(
+    ("change", "warning"),
+    [
+        ({}, None),
+        ({"compressive_3d_mpa": 9.0}, "unfamiliar: 3-day compressive strength"),
+        ({"cement_type": "CEM I 52.5 R"}, "new product"),
+    ],
+)
+def test_the_warning_goes_with_every_answer(client, trained, tmp_path, monkeypatch, change, warning):
+    row = SAMPLE | {"cement_type": "P.O 42.5"} | change
+    (forecast,) = ask(client, [row]).json()["forecasts"]
+    (explained,) = client.post("/v1/explain", json={"site": "plant", "samples": [row]}).json()["explanations"]
+    pd.DataFrame([row]).to_csv(tmp_path / "rows.csv", index=False)
+    monkeypatch.setattr("day28.storage.environment.confine_frameworks", lambda workspace: None)
+    arguments = ["forecast", tmp_path / "rows.csv", "--site", "plant", "--workspace", trained.root, "--json"]
+    (printed,) = json.loads(CliRunner().invoke(command, map(str, arguments)).stdout)["forecasts"]
+    for answer in (forecast, explained, printed):
+        assert answer["warning"] == warning
+        assert answer["forecast_mpa"] == pytest.approx(forecast["forecast_mpa"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET, TARGET_AGE_DAYS, Kind, label
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, TARGET, TARGET_AGE_DAYS, Kind, label
 from day28.domain.errors import NotFoundError
 from day28.domain.mixes import can_be_modelled
 from day28.domain.wording import signed
@@ -38,9 +38,9 @@ class Explained:
         return [name for name in self.ranking if self.inputs[name].nunique() > 1][:_DEPENDENCE_PLOTS]
 
     def reasons(self, kind: Kind, most: int = 2) -> list[str]:
-        """Each row's greatest effects, in words."""
+        """Each row's greatest effects, in words. Being of its type is no reason for a sample's strength."""
         lines = []
-        for _, effects in self.effects.iterrows():
+        for _, effects in self.effects.drop(columns=CEMENT_TYPE, errors="ignore").iterrows():
             largest = effects.abs().nlargest(most)
             names = largest.index[largest >= _WORTH_A_MENTION_MPA]
             lines.append(", ".join(f"{label(name, kind)} {signed(effects[name])}" for name in names))

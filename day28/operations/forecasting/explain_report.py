@@ -11,6 +11,7 @@ from day28.operations.forecasting.explain import (
     find_sample,
     inputs_for_28_days,
 )
+from day28.operations.forecasting.low_readings import believed
 from day28.operations.pages import shap_figures
 from day28.operations.pages.html import write_report
 from day28.storage import results
@@ -25,17 +26,22 @@ class ExplanationReport:
     sample: Explained | None
     site: Explained | None
     report: Path
+    outside_range: list[str]
 
 
 def write_explanation(workspace: Workspace, site: Site, sample_name: str | None) -> ExplanationReport:
     """The site's beeswarm and dependence plots and, where one is named, a sample's waterfall."""
     champion = load_champion(workspace, site)
     with workspace.read() as connection:
-        samples = results.samples(connection, site)
-    sample, file_name = None, "explain.html"
+        samples = believed(connection, site, results.samples(connection, site))
+    sample, outside_range, file_name = None, [], "explain.html"
     if sample_name is not None:
         key = find_sample(site, samples, sample_name)
-        sample = explain(champion.model, inputs_for_28_days(site, samples.loc[[key]]))
+        inputs = inputs_for_28_days(site, samples.loc[[key]])
+        sample, outside_range = (
+            explain(champion.model, inputs),
+            champion.model.forecast(inputs).outside_range[0],
+        )
         file_name = f"explain-{key}.html"
     overall = explain_site(site, champion.model, samples)
     report = write_report(
@@ -44,9 +50,10 @@ def write_explanation(workspace: Workspace, site: Site, sample_name: str | None)
         site=site,
         version=champion.version.version,
         sample=sample_name,
+        outside_range=outside_range,
         waterfall=sample and shap_figures.waterfall(sample, site.kind),
         beeswarm=overall and shap_figures.beeswarm(overall, site.kind),
         dependence=overall and [shap_figures.dependence(overall, site.kind, name) for name in overall.varied],
     )
     publish(workspace, report)
-    return ExplanationReport(champion.version.version, sample, overall, report)
+    return ExplanationReport(champion.version.version, sample, overall, report, outside_range)

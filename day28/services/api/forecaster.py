@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import SAMPLE_ID
+from day28.domain.unfamiliar import unfamiliar_warning
 from day28.models.base import StrengthRegressor
 from day28.models.table import Rows
 from day28.operations.sites.limits import product_limit_mpa
@@ -44,6 +45,7 @@ class Forecaster:
                 "limit_mpa": limit,
                 "probability_below": risk,
                 "outside_range": outside,
+                "warning": self._warning(outside),
             }
             for sample, limit, outside, centre, lower, upper, risk in zip(
                 ids, limits, made.outside_range, *(values.tolist() for values in numbers), strict=True
@@ -52,7 +54,8 @@ class Forecaster:
         return {**self._about(columns), "confidence": confidence, "forecasts": forecasts}
 
     def explain(self, columns: Columns) -> dict[str, Any]:
-        found = self._model.attribute(self._for_model(columns))
+        rows = self._for_model(columns)
+        found, outside_range = self._model.attribute(rows), self._model.forecast(rows).outside_range
         _require_finite(found.base + found.values.sum(axis=1))
         explanations = [
             {
@@ -60,12 +63,17 @@ class Forecaster:
                 "forecast_mpa": base + sum(effects),
                 "base_mpa": base,
                 "effects_mpa": dict(zip(found.names, effects, strict=True)),
+                "outside_range": outside,
+                "warning": self._warning(outside),
             }
-            for sample, base, effects in zip(
-                columns[SAMPLE_ID], found.base.tolist(), found.values.tolist(), strict=True
+            for sample, outside, base, effects in zip(
+                columns[SAMPLE_ID], outside_range, found.base.tolist(), found.values.tolist(), strict=True
             )
         ]
         return {**self._about(columns), "explanations": explanations}
+
+    def _warning(self, outside_range: list[str]) -> str | None:
+        return unfamiliar_warning(outside_range, self.site.kind) if outside_range else None
 
     def _about(self, columns: Columns) -> dict[str, Any]:
         new = sorted(filter(self.site.is_input, columns.keys() - self._learned))

@@ -23,6 +23,11 @@ Samples = Annotated[
     list[SkipValidation[dict[str, float | str | None]]],
     Field(min_length=1, description="One object a sample or mix: columns, in their units, and values."),
 ]
+OutsideRange = Annotated[
+    list[str],
+    Field(description="Inputs that are unfamiliar for the product. cement_type marks a new product."),
+]
+WarningText = Annotated[str | None, Field(description="The same in words, to show beside the forecast.")]
 Result = TypeVar("Result")
 
 # A request this small is answered sooner than a thread would start on it.
@@ -81,7 +86,8 @@ class Forecast(BaseModel):
     upper_mpa: float
     limit_mpa: float | None
     probability_below: float | None = Field(description="The chance of a result below the limit.")
-    outside_range: list[str] = Field(description="Inputs unlike any that the model has seen.")
+    outside_range: OutsideRange
+    warning: WarningText
 
 
 class Forecasts(Answer):
@@ -94,6 +100,8 @@ class Explanation(BaseModel):
     forecast_mpa: float
     base_mpa: float
     effects_mpa: dict[str, float] = Field(description="SHAP values. With the base they sum to the forecast.")
+    outside_range: OutsideRange
+    warning: WarningText
 
 
 class Explanations(Answer):

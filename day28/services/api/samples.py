@@ -7,6 +7,7 @@ from fastapi import APIRouter, Path, Response
 from pydantic import BaseModel, Field
 
 from day28.domain.columns import SAMPLE_ID
+from day28.domain.unfamiliar import unfamiliar_warning
 from day28.operations.forecasting.champion import CONFIDENCE
 from day28.operations.forecasting.explain import find_sample
 from day28.operations.forecasting.forecast import open_forecasts, stored_inputs
@@ -52,7 +53,10 @@ def issued_forecasts(workspace: CurrentWorkspace, site: CurrentSite) -> IssuedFo
         samples = results.samples(connection, site)
         table = open_forecasts(connection, site, samples).join(samples.reindex(columns=[SAMPLE_ID]))
     rows = as_records(table.rename_axis("key").reset_index())
-    issued = [IssuedForecast.model_validate(row | {"date": with_zone(site, row["date"])}) for row in rows]
+    for row in rows:
+        row["date"] = with_zone(site, row["date"])
+        row["warning"] = unfamiliar_warning(row["outside_range"], site.kind) or None
+    issued = [IssuedForecast.model_validate(row) for row in rows]
     return IssuedForecasts(site=site.name, simulated=site.settings.simulated, forecasts=issued)
 
 
