@@ -1,6 +1,6 @@
 """Millions of rows as a DataFrame, in a fraction of the time and memory that `pd.read_sql` takes."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,11 @@ import pandas as pd
 import sqlalchemy as sa
 
 ROWS_AT_ONCE = 50_000
+
+
+def listed(values: Collection[Any]) -> sa.BindParameter[Any]:
+    """For `in_`, with more values than a statement may have parameters."""
+    return sa.bindparam(None, list(values), expanding=True, literal_execute=True)
 
 
 def fetch_frame(connection: sa.Connection, query: sa.Select[Any], numbers: Mapping[str, Any]) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from day28.storage.frames import listed
 from day28.storage.schema import forecasts, models, withdrawn_forecasts, withdrawn_models
 from day28.storage.sites import Site
 
@@ -25,15 +26,11 @@ def set_withdrawn(connection: sa.Connection, site: Site, ids: set[int], now: dat
     mark = withdrawn_forecasts.c.forecast_id
     marked = set(connection.scalars(sa.select(mark).join(forecasts).where(forecasts.c.site_id == site.id)))
     if lifted := marked - ids:
-        connection.execute(withdrawn_forecasts.delete().where(mark.in_(_listed(lifted))))
+        connection.execute(withdrawn_forecasts.delete().where(mark.in_(listed(lifted))))
     if new := sorted(ids - marked):
         rows = [{"forecast_id": each, "withdrawn_at": now} for each in new]
         connection.execute(withdrawn_forecasts.insert(), rows)
     return len(new)
-
-
-def _listed(values: Collection[int]) -> sa.BindParameter[Any]:
-    return sa.bindparam(None, list(values), literal_execute=True)
 
 
 def _by_withdrawn_model(site: Site, *wanted: sa.ColumnElement[bool]) -> sa.ColumnElement[bool]:
@@ -66,7 +63,7 @@ def entries(
         causes = [withdrawn_models.c.cause == "undo"] if in_time_only else []
         wanted += [~lost_input, ~_by_withdrawn_model(site, *causes)]
     if keys is not None:
-        wanted.append(forecasts.c.sample_key.in_(_listed(keys)))
+        wanted.append(forecasts.c.sample_key.in_(listed(keys)))
     if latest_only:
         last = sa.select(sa.func.max(forecasts.c.id)).where(*wanted).group_by(forecasts.c.sample_key)
         wanted = [forecasts.c.id.in_(last)]

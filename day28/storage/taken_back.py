@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, TARGET
 from day28.storage import questions
+from day28.storage.frames import listed
 from day28.storage.registry import ModelVersion
 from day28.storage.results import KEY
 from day28.storage.schema import forecasts, held_cells, loads, results
@@ -103,7 +104,7 @@ class TakenBack:
         if not keys:
             return set()
         standing = self._standing_values(keys)
-        query = sa.select(*forecasts.c["id", KEY, "inputs"]).where(forecasts.c.sample_key.in_(_listed(keys)))
+        query = sa.select(*forecasts.c["id", KEY, "inputs"]).where(forecasts.c.sample_key.in_(listed(keys)))
         return {
             entry
             for entry, key, inputs in self.connection.execute(query)
@@ -151,7 +152,7 @@ class TakenBack:
 
     def _histories(self, keys: Collection[int]) -> dict[Cell, list[sa.Row[Any]]]:
         query = sa.select(*results.c["id", KEY, "name", "load_id", "number", "text", "status", "known_at"])
-        query = query.join(loads).where(results.c.sample_key.in_(_listed(keys)), loads.c.undone_at.is_(None))
+        query = query.join(loads).where(results.c.sample_key.in_(listed(keys)), loads.c.undone_at.is_(None))
         histories: dict[Cell, list[sa.Row[Any]]] = {}
         for row in self.connection.execute(query.order_by(results.c.id)):
             histories.setdefault((row.sample_key, row.name), []).append(row)
@@ -202,7 +203,3 @@ def _withdrawals(history: list[sa.Row[Any]]) -> list[sa.Row[Any]]:
     """A value that makes way for a quarantined one is being corrected, and not taken back."""
     replaced_in = {row.load_id for row in history if row.status == "quarantined"}
     return [row for row in history if row.status == "withdrawn" and row.load_id not in replaced_in]
-
-
-def _listed(keys: Collection[int]) -> sa.BindParameter[Any]:
-    return sa.bindparam(None, list(keys), expanding=True, literal_execute=True)

@@ -54,7 +54,7 @@ def _outcome(stored: dict[str, Any], kind: Kind) -> Any:
         column = describe(name, kind)
         config["kwargs"] = {
             **config["kwargs"],
-            "column": f"{column.label} ({name})" if column else "Derived figures",
+            "column": column.label if column else "Derived figures",
         }
     examples = [html.escape(text) for text in stored["result"]["partial_unexpected_list"]]
     found = {**stored["result"], "partial_unexpected_list": examples}

@@ -33,7 +33,7 @@ def load_champion(workspace: Workspace, site: Site) -> Champion:
     with workspace.read() as connection:
         for newest in () if site.champion else registry.versions(connection, site, limit=1):
             raise NotFoundError(
-                f"site {site.name} has no model: {newest.version} is withdrawn, since {newest.withdrawn}; "
+                f"site {site.name} has no model: the newest is withdrawn, since {newest.withdrawn}; "
                 f"make a new one with: day28 train --site {site.name}"
             )
         version = registry.get_version(connection, site, champion_of(site))
