@@ -15,11 +15,19 @@ import pandas as pd
 from sklearn.linear_model import Ridge
 
 from day28.domain.columns import CEMENT_TARGET, TARGET_AGE_DAYS, is_input
+from day28.domain.settings import SiteSettings
 from day28.evaluation.simulator import TYPES, Shift, simulate_plant, workbook_on
+from day28.monitoring.arrivals import arrivals
 from day28.monitoring.charts import EARLY
+from day28.monitoring.creep import creeps
 from day28.monitoring.cusum import trace
+from day28.monitoring.deepening import find_deepening, newest_days
+from day28.monitoring.history import numeric_inputs
 from day28.monitoring.watch import Watch, watch
 from day28.monitoring.windows import highest_cusum, recent_windows
+from day28.operations.forecasting.far_outside import far_outside
+from day28.operations.monitoring.model_health import missed_intervals
+from day28.storage.sites import Site
 
 START = pd.Timestamp("2023-01-01")
 STABLE_YEARS = 3
@@ -83,6 +91,43 @@ def false_alerts(plants: int, seed: int) -> None:
         )
         commonest = ", ".join(f"{what} {count}" for what, count in alerts.most_common(5))
         print(f"  {name}: {alerts.total() / plants / STABLE_YEARS:.2f}  ({commonest})")
+
+
+def other_false_alerts(samples: pd.DataFrame) -> Counter[str]:
+    """What the monitors beside the charts raise on looks four weeks apart. No alert is acknowledged."""
+    site = Site(0, "", "cement", START, SiteSettings(timezone="UTC"), {}, [], None, False)
+    ledger, inputs = issue_forecasts(samples), inputs_of(samples)
+    numbers = numeric_inputs(samples, inputs)
+    raised, before, told = Counter[str](), set(), {}
+    for day in pd.date_range(START + pd.Timedelta(days=56), samples["sampled_at"].max(), freq="28D"):
+        known = workbook_on(samples, day)
+        watched = watch("cement", known, ledger[ledger["issued_at"] <= day], inputs, day)
+        missing = arrivals("cement", known, known["cement_type"], inputs).shortfalls(day.date())
+        found = {("silence", each.quantity.name) for each in missing}
+        found |= {("creep", "") for each in creeps(watched, {}) if each.clarity >= 1}
+        found |= {
+            ("misses", "") for each in missed_intervals(site, watched, day.tz_localize("UTC")) if each.news
+        }
+        for episode in filter(lambda each: each.ongoing, watched.episodes):
+            if find_deepening(episode, told.setdefault(episode.key, newest_days(episode)), ever=True):
+                found.add(("deepening", episode.key))
+        raised.update(kind for kind, _ in found - before)
+        before = found
+        newest = known[known["sampled_at"] > day - pd.Timedelta(days=28)]
+        finished = known[known[CEMENT_TARGET].notna()]
+        raised["far outside"] += int(far_outside(newest, finished, numbers).astype(bool).sum())
+    return raised
+
+
+def beside_the_charts(plants: int, seed: int) -> None:
+    years = plants * STABLE_YEARS
+    print(f"False alerts of the other kinds a plant-year, over {years} stable plant-years each")
+    for name, options in PLANTS.items():
+        made = (
+            simulate_plant(365 * STABLE_YEARS, seed=seed, plant=each, **options) for each in range(plants)
+        )
+        alerts = sum(map(other_false_alerts, made), Counter[str]())
+        print(f"  {name}: {alerts.total() / years:.2f}  {dict(alerts)}")
 
 
 def failed_inputs(samples: pd.DataFrame, day: pd.Timestamp) -> int:
@@ -172,5 +217,6 @@ if __name__ == "__main__":
         replay(arguments.file)
     else:
         false_alerts(arguments.plants, arguments.seed)
+        beside_the_charts(arguments.plants // 4, arguments.seed)
         false_reports(arguments.plants, arguments.seed)
         detection(arguments.plants, arguments.seed)

@@ -42,7 +42,7 @@ def test_news_goes_once_to_each_channel_and_old_episodes_to_none(workspace):
             notify(workspace, site, day(300), silent)
 
     alert, risk, unfamiliar = hook.received
-    assert "is far outside what the model has seen" in unfamiliar["body"]
+    assert "is far outside its product's earlier results" in unfamiliar["body"]
     assert (alert["path"], alert["subject"]) == (
         "/SECRET",
         "day28, plant (simulated data): a change was found",

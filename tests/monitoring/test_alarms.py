@@ -240,12 +240,11 @@ def test_a_risk_is_told_at_the_sites_threshold_with_its_limit_and_again_when_it_
 def test_a_sample_far_outside_is_told_whatever_its_risk_and_one_just_outside_is_not(workspace, hook):
     samples = plant(100, types=ONE_TYPE)
     samples.loc[samples.index[-2:], "blaine_m2_kg"] = [samples["blaine_m2_kg"].min() - 3, 250]
+    samples.loc[10, "blaine_m2_kg"] = 240  # a typing error, which a model takes for experience
     save(workspace, samples, 99, notify_webhook=hook.url)
-    issue(
-        workspace, 99, dict.fromkeys([len(samples) - 1, len(samples)], 0.001), outside_range=["blaine_m2_kg"]
-    )
+    issue(workspace, 99, dict.fromkeys([len(samples) - 1, len(samples)], 0.001))
     (line,) = heard(hook)
-    assert line.startswith(f"{samples['sample_id'].iloc[-1]} is far outside")
+    assert line.startswith(f"{samples['sample_id'].iloc[-1]} is unfamiliar: it is far outside")
 
 
 def test_forecasts_that_have_stopped_are_alerted_and_an_old_forecast_is_not_trusted(workspace):

@@ -1,35 +1,39 @@
-"""Which unfamiliar samples are far outside what their product has shown, and not just beyond its range."""
+"""Which open samples are far outside their product's earlier results.
+
+A model's own range will not do: one typing error in the history stretches it over a real fault.
+"""
 
 import numpy as np
 import pandas as pd
 
 from day28.operations.sites.naming import products
 
-_FAR_SD = 5
+_FAR_SD, _NEAR_SD = 5, 2
 _LEAST_RESULTS, _MOST_RESULTS = 20, 365
+_FAMILIAR = 5  # earlier results near a value
 _DECILES_IN_SD = 2.563
-_LEAST_SD_SHARE = 0.02  # of the usual value
+# A tightly held value can be many SDs out and mean nothing.
+_LEAST_SD_SHARE, _LEAST_SD_PCT = 0.02, 0.1
 
 
-def far_outside(samples: pd.DataFrame, finished: pd.Series, outside_range: pd.Series) -> pd.Series:
-    """For each key of `outside_range`, those of its names whose value is far from the `finished` samples'."""
-    far: dict[int, list[str]] = {key: [] for key in outside_range.index}
-    named = outside_range.dropna().explode().dropna()
-    named = named[named.isin(samples.select_dtypes("number").columns)]
-    if len(named):
-        made = products(samples)
-        for (name, product), keys in named.groupby([named, made[named.index].to_numpy()]).groups.items():
-            usual = samples.loc[finished & (made == product), name].dropna()
-            if len(usual) >= _LEAST_RESULTS:
-                centre, sd = _spread(usual.tail(_MOST_RESULTS).to_numpy())
-                for key in keys[(samples.loc[keys, name] - centre).abs() > _FAR_SD * sd]:
-                    far[key].append(name)
-    return pd.Series(far, outside_range.index, dtype=object)
+def far_outside(waiting: pd.DataFrame, finished: pd.DataFrame, inputs: list[str]) -> pd.Series:
+    """For each waiting sample, the inputs in which it is far from the `finished` ones, oldest first."""
+    far: dict[int, list[str]] = {key: [] for key in waiting.index}
+    made = products(finished)
+    for product, own in waiting.groupby(products(waiting)):
+        earlier = finished.loc[made == product, inputs].to_numpy(float)
+        for name, values, usual in zip(inputs, own[inputs].to_numpy(float).T, earlier.T, strict=True):
+            for key in own.index[_is_far(name, values, usual[np.isfinite(usual)][-_MOST_RESULTS:])]:
+                far[key].append(name)
+    return pd.Series(far, waiting.index, dtype=object)
 
 
-def _spread(values: np.ndarray) -> tuple[float, float]:
-    """The median and an SD that typing errors do not widen, and that rounding does not bring to zero."""
-    low, centre, high = np.quantile(values, [0.1, 0.5, 0.9])
-    steps = np.diff(np.unique(values))
-    least = steps.min() / 2 if len(steps) else _LEAST_SD_SHARE * abs(centre)
-    return float(centre), float(max((high - low) / _DECILES_IN_SD, least))
+def _is_far(name: str, values: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    if len(usual) < _LEAST_RESULTS:
+        return np.zeros(len(values), dtype=bool)
+    # Typing errors do not widen this SD. One from few results may be half of the true one.
+    low, centre, high = np.quantile(usual, [0.1, 0.5, 0.9])
+    sd = (high - low) / _DECILES_IN_SD * (1 + _LEAST_RESULTS / len(usual))
+    sd = max(sd, _LEAST_SD_SHARE * abs(centre), _LEAST_SD_PCT if name.endswith("_pct") else 0)
+    near = (np.abs(values[:, None] - usual) <= _NEAR_SD * sd).sum(axis=1)
+    return (np.abs(values - centre) > _FAR_SD * sd) & (near < _FAMILIAR)

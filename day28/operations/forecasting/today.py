@@ -128,8 +128,9 @@ def _open_forecasts(workspace: Workspace, site: Site, samples: pd.DataFrame) -> 
         limits.fillna(0)
     )
     inputs = issued.pop("inputs")
+    numbers = [name for name in own.select_dtypes("number") if site.is_input(name) and name != AGE]
+    finished = known[_finished(site, known)].sort_values(DATE[site.kind], kind="stable")
     if site.kind == "cement":  # A concrete's early results reach its forecast through the model.
-        numbers = [name for name in own.select_dtypes("number") if site.is_input(name)]
         seen = pd.DataFrame(inputs.dropna().tolist(), inputs.dropna().index).reindex(
             own.index, columns=numbers
         )
@@ -140,7 +141,7 @@ def _open_forecasts(workspace: Workspace, site: Site, samples: pd.DataFrame) -> 
         stage_days=issued["stage_days"].fillna(waiting["stage_days"]),
         current=current,
         has_limit=limits.notna(),
-        far_outside=far_outside(known, _finished(site, known), issued["outside_range"]),
+        far_outside=far_outside(own, finished, numbers),
     )
 
 

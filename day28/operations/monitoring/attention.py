@@ -90,8 +90,7 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
     today, alerts = site_today(workspace, site, local.date()), list_alerts(workspace, site)
     with workspace.read() as connection:
         questions = [f"{each.file} raised a question." for each in unanswered(connection, site)]
-        unused = unjudged(connection, site)
-    unused = unused[unused["state"] != WITHDRAWN]
+    unused = _unused(workspace, site)
     quarantined = int((unused["state"] == QUARANTINED).sum())
     asked = _clause(len(questions), "question is open", "questions are open")
     doubted = int(today.waiting.index.isin(unused[KEY].dropna()).sum())
@@ -134,13 +133,20 @@ def _risk_gaps(site: Site, today: Today, doubted: int) -> list[str]:
         "no limit for 28-day strength": today.without_limit,
         "no recipe to forecast from": today.without_recipe,
         "a value in quarantine or in question": doubted,
-        "inputs far outside what the model has seen": len(today.far_outside),
+        "inputs far outside the earlier ones": len(today.far_outside),
     }
     return [
         clause
         for what, count in counts.items()
         for clause in _clause(count, f"open {one} has {what}", f"open {many} have {what}")
     ] + _clause(len(today.left_behind), f"older {one} is not counted", f"older {many} are not counted")
+
+
+@remembered(256)
+def _unused(workspace: Workspace, site: Site) -> pd.DataFrame:
+    with workspace.read() as connection:
+        values = unjudged(connection, site)
+    return values.loc[values["state"] != WITHDRAWN, [KEY, "state"]]
 
 
 @remembered(256)

@@ -17,7 +17,7 @@ from day28.operations.sites.acceptance import at_age
 from day28.operations.sites.limits import breaches
 from day28.operations.sites.naming import products
 from day28.operations.sites.recall import current_samples, remembered
-from day28.storage import alerts, results
+from day28.storage import alerts, questions, results
 from day28.storage.alerts import Alert
 from day28.storage.results import KEY
 from day28.storage.sites import Site, site_time
@@ -34,7 +34,8 @@ _SINGLE = "single result"
 def record_breaches(workspace: Workspace, site: Site, samples: pd.DataFrame, now: datetime) -> None:
     """One alert a run of breaches. A strength in question counts at its low reading."""
     with workspace.read() as connection:
-        doubted = _with_low_readings(site, samples, unjudged(connection, site))
+        asked = questions.unanswered(connection, site)
+        doubted = _with_low_readings(site, samples, unjudged(connection, site)) if asked else samples
         found = _found(site, samples, doubted)
         known = [each for each in alerts.read(connection, site, "breach") if each.state != "withdrawn"]
         facts = alerts.facts(connection, site, "breach")

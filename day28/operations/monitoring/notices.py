@@ -1,4 +1,4 @@
-"""The lines that tell of open samples: at risk, far outside what the model has seen, or of a new product."""
+"""The lines that tell of open samples: at risk, far outside the earlier ones, or of a new product."""
 
 from collections.abc import Collection
 from typing import Any
@@ -49,9 +49,7 @@ def new_product_line(row: Any) -> str:
 
 def far_line(site: Site, row: Any) -> str:
     inputs = ", ".join(site.label(name) for name in row.far_outside)
-    return (
-        f"{row.sample} is far outside what the model has seen, in {inputs}. Check the sample and the plant."
-    )
+    return f"{row.sample} is unfamiliar: it is far outside its product's earlier results in {inputs}."
 
 
 def limit_name(site: Site, product: str) -> str:
@@ -60,6 +58,8 @@ def limit_name(site: Site, product: str) -> str:
 
 
 def _forecast(site: Site, row: Any) -> str:
+    if pd.isna(row.forecast_mpa):
+        return "It has no forecast yet."
     warning = unfamiliar_warning(row.outside_range, site.kind)
     return (
         f"The forecast at {stage(row.stage_days)} is {number(row.forecast_mpa)} MPa "
