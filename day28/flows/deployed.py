@@ -18,12 +18,12 @@ from day28.domain.errors import NotEnoughDataError
 from day28.flows import tasks
 from day28.flows.run import after_storing
 from day28.operations.locks import site_lock
-from day28.operations.monitoring.notifications import notifying
+from day28.operations.monitoring.alarms import check_alarms, notifying
 from day28.operations.running import schedules
 from day28.operations.running.loop import Steps
 from day28.services.lifeline import end_with_spawner
 from day28.storage.environment import own_workspace
-from day28.storage.sites import Site, get_site
+from day28.storage.sites import Site, find_site, get_site
 from day28.storage.workspace import Workspace
 
 DRIFT_EVENT = "day28.drift"
@@ -55,6 +55,8 @@ def inbox(workspace: str, site: str, files: list[tuple[str, str]]) -> None:
                 log(opened, site, line)
         if stored:
             after_storing(opened, site, now, "inbox", partial(log, opened, site), _WATCHING)
+        elif find_site(opened, site):  # A file may bring nothing but a question.
+            check_alarms(opened, site, now)
         if faults:
             raise RuntimeError("; ".join(faults))
 

@@ -65,7 +65,7 @@ def _fan_out(force: bool) -> list[Retrained]:
 def retrain_site(name: str, created_at: datetime, force: bool) -> Retrained:
     """On the worker's own settings, so that no password travels with the task."""
     from day28.operations.locks import site_lock
-    from day28.operations.monitoring.notifications import notifying
+    from day28.operations.monitoring.alarms import notifying
     from day28.operations.running.loop import Steps, follow_results
     from day28.operations.training.train import train
     from day28.storage import registry

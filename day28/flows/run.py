@@ -9,7 +9,7 @@ from day28.domain.errors import NotEnoughDataError
 from day28.flows import tasks
 from day28.operations.data.ingest import IngestReport, LabFile
 from day28.operations.locks import site_lock
-from day28.operations.monitoring.notifications import notifying
+from day28.operations.monitoring.alarms import notifying
 from day28.operations.progress import Progress, silent
 from day28.operations.running.loop import Steps, keep_up
 from day28.operations.running.run_report import write_report_without_model

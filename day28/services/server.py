@@ -23,7 +23,6 @@ from day28.domain.errors import Day28Error
 from day28.services.access.origins import is_loopback
 from day28.services.launcher import Listening
 from day28.services.lifeline import end_with_input, end_with_spawner
-from day28.services.watchman import keep_watch
 from day28.storage.environment import own_workspace
 from day28.storage.sites import all_sites
 from day28.storage.workspace import Workspace
@@ -70,6 +69,7 @@ def worker() -> ASGIApp:
 
     from day28.services.app import create_app
     from day28.services.service import bento_service
+    from day28.services.watchman import keep_watch
 
     app = create_app(workspace, exposed=not is_loopback(_listening().host))
     served = bento_service(app, lambda: _is_readable(workspace)).to_asgi()

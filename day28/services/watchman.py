@@ -5,7 +5,10 @@ import threading
 import time
 from datetime import UTC, datetime
 
-from day28.storage.sites import all_sites
+from day28.operations.monitoring.alarms import sound_alarms
+from day28.operations.monitoring.notifications import send_waiting
+from day28.storage import results, unattended
+from day28.storage.sites import Site, all_sites, site_time
 from day28.storage.workspace import Workspace
 
 _FIRST_ROUND_SECONDS, _ROUND_SECONDS = 5, 300
@@ -17,18 +20,21 @@ def keep_watch(workspace: Workspace) -> None:
 
 
 def make_round(workspace: Workspace, now: datetime, checked: dict[str, object]) -> None:
-    """Changes sound their own alarms, so a site is checked once a day; `checked` holds when."""
-    from day28.operations.monitoring.alarms import sound_alarms
-    from day28.operations.monitoring.notifications import send_waiting
-
+    """A site is looked at once a day, and after any change; `checked` holds its state when it last was."""
     for site in all_sites(workspace):
         try:
-            if checked.get(site.name) != (today := now.astimezone(site.zone).date()):
+            if checked.get(site.name) != (state := _state(workspace, site, now)):
                 sound_alarms(workspace, site.name, now, logging.warning)
-                checked[site.name] = today
+                checked[site.name] = state
             send_waiting(workspace, site, now, logging.warning)
         except Exception:  # One site's fault must not leave the others unwatched.
             logging.exception("could not check the alarms of %s", site.name)
+
+
+def _state(workspace: Workspace, site: Site, now: datetime) -> object:
+    with workspace.read() as connection:
+        record = results.revision(connection, site), unattended.last_forecast_at(connection, site)
+    return site_time(site, now).date(), site, record
 
 
 def _rounds(workspace: Workspace) -> None:

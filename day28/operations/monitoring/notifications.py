@@ -1,13 +1,12 @@
 """What people are told, and that they are told once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Literal
 
-from day28.domain.errors import InputError, NotEnoughDataError
+from day28.domain.errors import InputError
 from day28.operations.forecasting.today import site_today
 from day28.operations.locks import SiteLock, site_lock
 from day28.operations.monitoring.alerts import list_alerts
@@ -18,7 +17,7 @@ from day28.operations.sites.open_samples import is_late
 from day28.storage import unattended
 from day28.storage.alerts import Alert
 from day28.storage.questions import unanswered
-from day28.storage.sites import Site, find_site, site_time
+from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
 Topic = Literal["breach", "alert", "silence", "risk", "unfamiliar", "question", "failure"]
@@ -40,23 +39,6 @@ def queue(workspace: Workspace, site: Site, topic: Topic, texts: Mapping[str, st
     for channel in channels(site) if texts else ():
         with workspace.write() as connection:
             unattended.queue_notices(connection, site, channel, topic, texts, now)
-
-
-@contextmanager
-def notifying(
-    workspace: Workspace, site_name: str, job: str, now: datetime, progress: Progress
-) -> Iterator[None]:
-    """Send the site's news after the block, and the block's failure with it, once a day at most."""
-    try:
-        yield
-    except Exception as error:
-        # A young site that waits for results has not failed.
-        if (site := find_site(workspace, site_name)) and not isinstance(error, NotEnoughDataError):
-            queue(workspace, site, "failure", {f"{job} {now:%Y-%m-%d}": f"The {job} failed: {error}"}, now)
-        raise
-    finally:
-        if site := find_site(workspace, site_name):
-            notify(workspace, site, now, progress)
 
 
 def notify(workspace: Workspace, site: Site, now: datetime, progress: Progress, retry: bool = True) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from day28.domain.wording import long_date
 from day28.monitoring.charts import Chart
 from day28.monitoring.watch import COVERAGE_RESULTS, Watch
 from day28.operations.pages.figures import BLUE, GREY, INK, ORANGE, RED, Figure, figure, line, points, text
@@ -48,6 +49,9 @@ def control_chart(chart: Chart, whole_history: bool = False) -> Figure:
         line(dates, sums["cusum_up"], "Sum of rises", BLUE, yaxis="y2"),
         line(dates, sums["cusum_down"], "Sum of falls", ORANGE, yaxis="y2"),
     ]
+    days, found = chart.points["date"], chart.trace.signals
+    spans = [(days[each.onset], days.iloc[-1 if each.last is None else each.last]) for each in found]
+    signals = bool(found) and found[-1].closed is None
     beside = "From forecast" if chart.measure == "error" else "From usual"
     return figure(
         traces,
@@ -61,8 +65,14 @@ def control_chart(chart: Chart, whole_history: bool = False) -> Figure:
             "tickvals": [-1, 0, 1],
             "ticktext": ["limit", "0", "limit"],
         },
-        shapes=[_limit(-1), _limit(1)],
-        title=_heading(chart_title(chart)),
+        shapes=[
+            _limit(-1),
+            _limit(1),
+            *(_band(max(a, dates.min()), b) for a, b in spans if b >= dates.min()),
+        ],
+        title=_heading(
+            chart_title(chart) + (f": signals since {long_date(spans[-1][0])}" if signals else "")
+        ),
         margin={"t": 64},
         height=380,
     )
@@ -96,6 +106,19 @@ def _limit(level: int) -> dict[str, Any]:
         "y1": level,
         "line": {"color": RED, "width": 1, "dash": "dot"},
     }
+
+
+def _band(first: pd.Timestamp, last: pd.Timestamp) -> dict[str, Any]:
+    """The results that a signal is about."""
+    across = {
+        "type": "rect",
+        "x0": first.isoformat(),
+        "x1": last.isoformat(),
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+    }
+    return {**across, "fillcolor": RED, "opacity": 0.07, "line": {"width": 0}, "layer": "below"}
 
 
 def _heading(title: str) -> dict[str, Any]:
