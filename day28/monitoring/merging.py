@@ -61,9 +61,10 @@ def _goes_with(episode: list[Sighting], new: Sighting) -> bool:
     if new.is_spread:
         return together or under_way
     if new.chart.quantity.is_strength:
-        # Wider scatter throws the level both ways until the charts have learnt it.
+        # Wider scatter throws the level both ways until the charts have learnt it. A fall may be real,
+        # and must not hide in an alert about scatter.
         unsettled = any(part.is_spread and new.crossed <= part.closed for part in episode)
-        if unsettled and new.chart.measure == "level":
+        if unsettled and new.chart.measure == "level" and new.signal.direction > 0:
             return True
         return (together or under_way) and any(_explains(part, new) for part in episode)
     if any(part.chart.quantity == new.chart.quantity for part in episode):

@@ -222,3 +222,24 @@ def test_watching_and_deciding_import_no_framework():
         "import sys, day28.monitoring.decision; sys.exit(bool({'evidently', 'sklearn'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_drop_does_not_hide_in_an_alert_about_scatter():
+    plant = simulate_plant(
+        470, types=ONE_TYPE, shifts=[Shift("spread", 400, 2.5), Shift("every_age", 440, -8)]
+    )
+    found = {(each.measure, each.direction) for each in since(watched_on(plant, 470), 400)}
+    assert found >= {("spread", "up"), ("level", "down")}
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_a_mix_is_charted_although_its_weighed_masses_differ(named):
+    tests = ready_mix(300, drop_from=220)
+    if named:
+        tests["mix_name"] = tests["cement_kg_m3"].map({300: "lean", 400: "rich"})
+    weighing = np.random.default_rng(1).uniform(0.98, 1.02, (len(tests), 2))
+    tests[["cement_kg_m3", "water_kg_m3"]] *= weighing
+    watched = watch("concrete", tests, NO_FORECASTS, inputs_of(tests, "concrete"), on(300))
+    [episode] = [each for each in watched.episodes if each.since >= on(210)]
+    assert len(watched.history.products) == 2
+    assert episode.shift_28d_mpa == pytest.approx(-4, abs=0.8)

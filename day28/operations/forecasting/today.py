@@ -47,7 +47,7 @@ class Today:
     waiting: pd.DataFrame
     overdue: pd.DataFrame
     older: pd.DataFrame  # open, but long before the newest sample
-    left_behind: pd.DataFrame  # those of them that were the site's latest when it last had a 28-day result
+    left_behind: pd.DataFrame  # those of them that only a long break in the record has put there
     without_recipe: int  # recent pours that wait for day 28, and cannot be forecast
     threshold: float
 
@@ -103,13 +103,16 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
     tests = pd.DataFrame(expected, columns=[KEY, "column", AGE]).astype({KEY: "int64", AGE: float})
     tests["due"] = dates[tests[KEY]].dt.normalize().to_numpy() + pd.to_timedelta(tests[AGE], "D")
     overdue = tests[(tests["due"] < pd.Timestamp(today) - _GRACE) & ~(tests["due"] < forgotten_before)]
+    last_finished = dates[_finished(site, samples)].max()
     return Today(
         len(samples),
         dates.max() if dates.notna().any() else None,
         waiting.sort_values(["probability_below", "date", KEY], ascending=False),
         _named(site, samples, overdue.sort_values("due", ascending=False).set_index(KEY)),
         older.sort_values(["date", KEY], ascending=False),
-        older[~(older["date"] < dates[_finished(site, samples)].max() - ABANDONED)],
+        older[:0]
+        if last_finished >= forgotten_before
+        else older[~(older["date"] < last_finished - ABANDONED)],
         _without_recipe(site, samples[~(dates < forgotten_before)]),
         site.settings.notify_risk,
     )

@@ -9,7 +9,7 @@ from day28.operations.locks import SiteLock, site_lock
 from day28.operations.monitoring.breaches import failed_rules, record_breaches
 from day28.operations.monitoring.findings import record_findings
 from day28.operations.monitoring.model_health import stopped_forecasts, worse_model
-from day28.operations.monitoring.notifications import notify, queue
+from day28.operations.monitoring.notifications import notify, notify_alerts, queue
 from day28.operations.monitoring.silence import silences
 from day28.operations.progress import Progress, silent
 from day28.operations.sites.recall import current_samples
@@ -27,7 +27,7 @@ def sound_first_alarms(workspace: Workspace, site_name: str, now: datetime, prog
     """The same ahead of a run, which is about to see to the forecasts: a breach must not wait for it."""
     with _alone(workspace, site_name):
         _check_results(workspace, get_site(workspace, site_name), now)
-    notify(workspace, get_site(workspace, site_name), now, progress, retry=False)
+    notify_alerts(workspace, get_site(workspace, site_name), now, progress)
 
 
 @contextmanager

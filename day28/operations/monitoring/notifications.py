@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime, timedelta
-from functools import partial
 from typing import Literal
 
 from day28.domain.errors import InputError
@@ -34,18 +33,33 @@ _RETRIED_FOR = timedelta(days=7)
 _LINES_SHOWN = 30
 
 
-def queue(workspace: Workspace, site: Site, topic: Topic, texts: Mapping[str, str], now: datetime) -> None:
-    """Put lines in the outbox, each under a key that is never sent twice."""
-    for channel in channels(site) if texts else ():
+def queue(workspace: Workspace, site: Site, topic: Topic, texts: Mapping[str, str], now: datetime) -> bool:
+    """Put lines in the outbox, each under a key that is never sent twice. Returns whether any was new."""
+    with workspace.read() as connection:
+        behind = [
+            channel
+            for channel in channels(site)
+            if texts and texts.keys() - unattended.queued_keys(connection, site, channel, topic)
+        ]
+    for channel in behind:
         with workspace.write() as connection:
             unattended.queue_notices(connection, site, channel, topic, texts, now)
+    return bool(behind)
 
 
 def notify(workspace: Workspace, site: Site, now: datetime, progress: Progress, retry: bool = True) -> None:
     """Queue what is new, and send it. Without `retry`, no channel is tried unless something is."""
     if channels(site):
         with _outbox(workspace, site):
-            if _queue_news(workspace, site, now) or retry:
+            if _queue_alerts(workspace, site, now) | _queue_samples(workspace, site, now) or retry:
+                send_waiting(workspace, site, now, progress)
+
+
+def notify_alerts(workspace: Workspace, site: Site, now: datetime, progress: Progress) -> None:
+    """New alerts and questions alone, where the open samples are about to be forecast."""
+    if channels(site):
+        with _outbox(workspace, site):
+            if _queue_alerts(workspace, site, now):
                 send_waiting(workspace, site, now, progress)
 
 
@@ -72,35 +86,28 @@ def _outbox(workspace: Workspace, site: Site) -> SiteLock:
     return site_lock(workspace, f"{site.name}.outbox")
 
 
-def _queue_news(workspace: Workspace, site: Site, now: datetime) -> bool:
-    """Returns whether there was any."""
-    local = site_time(site, now)
-    today, raised = site_today(workspace, site, local.date()), list_alerts(workspace, site, open_only=True)
-    risky, new, far = (
-        rows[~is_late(rows["date"], local)] for rows in (today.risky, today.new_products, today.far_outside)
-    )
+def _queue_alerts(workspace: Workspace, site: Site, now: datetime) -> bool:
     where = f"Answer it at /sites/{site.name}/quarantine in the dashboard, or with day28 questions."
     texts: dict[Topic, dict[str, str]] = defaultdict(dict)
-    for alert in reversed(raised):
+    for alert in reversed(list_alerts(workspace, site, open_only=True)):
         texts[_topic(alert)][alert.key] = alert.text
-    texts["unfamiliar"] = unfamiliar_notices(site, new, far)
-    news = []
     with workspace.read() as connection:
         texts["question"] = {
             str(each.id): f"{each.file} raised a question. {where}" for each in unanswered(connection, site)
         }
-        for channel in channels(site):
-            had = partial(unattended.queued_keys, connection, site, channel)
-            texts["risk"] = risk_notices(site, risky, had("risk"))
-            news += [
-                (channel, topic, lines)
-                for topic, lines in texts.items()
-                if lines and lines.keys() - had(topic)
-            ]
-    for channel, topic, lines in news:
-        with workspace.write() as connection:
-            unattended.queue_notices(connection, site, channel, topic, lines, now)
-    return bool(news)
+    return sum(queue(workspace, site, topic, lines, now) for topic, lines in texts.items()) > 0
+
+
+def _queue_samples(workspace: Workspace, site: Site, now: datetime) -> bool:
+    local = site_time(site, now)
+    today = site_today(workspace, site, local.date())
+    risky, new, far = (
+        rows[~is_late(rows["date"], local)] for rows in (today.risky, today.new_products, today.far_outside)
+    )
+    with workspace.read() as connection:
+        told = set.union(*(unattended.queued_keys(connection, site, each, "risk") for each in channels(site)))
+    risks = queue(workspace, site, "risk", risk_notices(site, risky, told), now)
+    return queue(workspace, site, "unfamiliar", unfamiliar_notices(site, new, far), now) or risks
 
 
 def _topic(alert: Alert) -> Topic:
