@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from day28.cli import reading
+from day28.cli.data import DryRunOption, show_plan
 from day28.cli.options import (
     DEFAULT_WORKSPACE,
     JsonOption,
@@ -22,6 +23,7 @@ from day28.cli.options import (
     open_workspace,
     turn_at,
 )
+from day28.cli.questions import ask_at_terminal
 from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.columns import Kind
 from day28.domain.errors import NotEnoughDataError
@@ -47,6 +49,7 @@ def run(
     sheets: reading.SheetOption = None,
     kind: reading.KindOption = None,
     changes: SetOption = None,
+    dry_run: DryRunOption = False,
     folder: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -59,6 +62,8 @@ def run(
     workspace, settings = open_workspace(folder), assignments(changes, "--set")
     options = reading.read_options(mapping, dates, decimal, encoding, sheets, kind)
     read = reading.lab_files(workspace, site, files, options, ask=not as_json)
+    if dry_run:
+        return show_plan(workspace, site, read, settings, as_json)
     settings_differ = check_settings(workspace, site, read[0].kind, settings)
     stored = summary = None
     if all(file.unchanged for file in read) and not settings_differ:
@@ -68,7 +73,7 @@ def run(
         _notify(workspace, site)
     else:
         with using_prefect(workspace), _attention_without_model(workspace, site):
-            stored, summary = _run_flow(workspace, site, read, settings)
+            stored, summary = _run_and_ask(workspace, site, read, settings, ask=not as_json)
     if as_json:
         return say_json({**summary.model_dump(), "stored": stored})
     return _say_summary(summary)
@@ -100,9 +105,25 @@ def demo(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     return say(f"\nOpen the reports in a browser, or start the dashboard with: {command}")
 
 
+def _run_and_ask(
+    workspace: "Workspace", site: str, files: Sequence["LabFile"], settings: Mapping[str, str], ask: bool
+) -> tuple["IngestReport | None", "RunSummary"]:
+    """The questions come after the run, so that no alarm waits for an answer. An answer is followed up."""
+    try:
+        stored, summary = _run_flow(workspace, site, files, settings)
+    except NotEnoughDataError:
+        # The missing results may be those in question.
+        if not (ask and ask_at_terminal(workspace, site)):
+            raise
+        return _run_flow(workspace, site, [], {})
+    if ask and stored and ask_at_terminal(workspace, site, [each.id for each in stored.questions]):
+        summary = _run_flow(workspace, site, [], {})[1]
+    return stored, summary
+
+
 def _run_flow(
     workspace: "Workspace", site: str, files: Sequence["LabFile"], settings: Mapping[str, str]
-) -> tuple["IngestReport", "RunSummary"]:
+) -> tuple["IngestReport | None", "RunSummary"]:
     from day28.flows.run import run_site
 
     # Every run needs Feast. Loading it now fills the seconds in which the Prefect server is starting.

@@ -26,17 +26,19 @@ def run_site(
     settings: Mapping[str, str],
     by: str,
     progress: Progress = silent,
-) -> tuple[IngestReport, RunSummary]:
+) -> tuple[IngestReport | None, RunSummary]:
     """Validate, store, build features, train when due or on drift, forecast, monitor and report."""
 
     # A closure, since Prefect would copy a flow's parameters, lab data included, to its server.
     @flow(name="day28-run", flow_run_name=site)
-    def run() -> tuple[IngestReport, RunSummary]:
+    def run() -> tuple[IngestReport | None, RunSummary]:
         with notifying(workspace, site, "run", now, progress), site_lock(workspace, site):
-            progress("Validating and storing")
-            stored = tasks.validate_and_store(workspace, site, files, now, settings, by)
-            for line in stored.lines():
-                progress(f"  {line}")
+            stored = None
+            if files:
+                progress("Validating and storing")
+                stored = tasks.validate_and_store(workspace, site, files, now, settings, by)
+                for line in stored.lines():
+                    progress(f"  {line}")
             return stored, after_storing(workspace, site, now, by, progress, tasks.STEPS)
 
     return run()

@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from day28.operations.data.ingest import ingest_table
+from tests.flows.listeners import webhook
 from tests.plants import day, plant, trial_mixes
 
 COMMAND = Path(sys.executable).with_name("day28")
@@ -28,7 +29,9 @@ class Computer:
 
     def day28(self, *arguments):
         environment = {"PATH": os.environ["PATH"], "HOME": str(self.home), "TMPDIR": str(self.scratch)}
-        environment |= {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS")}
+        environment |= {
+            name: value for name, value in os.environ.items() if name.startswith(("OPENBLAS", "PYTHONPATH"))
+        }
         return subprocess.run(
             [COMMAND, *map(str, arguments)],
             cwd=self.folder,
@@ -140,9 +143,18 @@ def test_bad_input_gets_one_line_and_no_workspace(computer, arguments, cause):
     assert not computer.workspace.exists()
 
 
-def test_too_little_history_is_stored_all_the_same(computer):
-    plant(10).to_csv(computer.folder / "lab.csv", index=False)
-    done = computer.day28("run", "lab.csv", "--site", "new")
+def test_too_little_history_is_stored_and_judged_all_the_same(computer):
+    samples = plant(10).assign(cement_type="Own", compressive_28d_mpa=38.0)
+    samples["sampled_at"] += pd.Timestamp.now() - pd.Timedelta(days=45) - samples["sampled_at"].min()
+    samples.to_csv(computer.folder / "lab.csv", index=False)
+    assert f"{len(samples)} new samples" in computer.output("run", "lab.csv", "--site", "new", "--dry-run")
+    assert not (computer.workspace / "reports").exists()
+    with webhook() as hook:
+        settings = ["--set", "limit_mpa=40", "--set", f"notify_webhook={hook.url}"]
+        done = computer.day28("run", "lab.csv", "--site", "new", "--kind", "cement", *settings)
+    (report,) = (computer.workspace / "reports" / "new").glob("report-*.html")
+    for told in (done.stderr, hook.received[0]["body"], report.read_text().partition("</main>")[0]):
+        assert "is below the limit of 40 MPa" in told
     assert done.returncode == 1
     assert "a model needs 20" in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr

@@ -32,7 +32,7 @@ class _Mail(socketserver.StreamRequestHandler):
                 return
             if verb == b"DATA":
                 self.wfile.write(b"354 go on\r\n")
-                content = b"".join(iter(self.rfile.readline, b".\r\n"))
+                content = b"".join(iter(self.rfile.readline, b".\r\n")).replace(b"\n..", b"\n.")
                 self.server.received.append(email.message_from_bytes(content, policy=email.policy.default))
             self.wfile.write(b"250 ok\r\n")
 

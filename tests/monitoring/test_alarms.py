@@ -7,6 +7,7 @@ import pytest
 from day28.domain.standards.limits import ProductLimits
 from day28.evaluation.simulator import Shift, workbook_on
 from day28.operations.data.ingest import ingest_table
+from day28.operations.data.questions import answer, open_questions
 from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
 from day28.operations.monitoring.attention import attention
@@ -283,3 +284,23 @@ def test_forecasts_that_mostly_miss_are_alerted_before_the_charts_have_enough_of
     raise_alerts(workspace, "plant", day(128))
     (alert,) = raised(workspace, "misses")
     assert alert.sentence.startswith("The forecasts' error has jumped to 6.0 MPa")
+
+
+def test_a_strength_in_question_is_as_loud_as_a_breach_until_it_is_answered(workspace, hook):
+    samples = plant(100, types=ONE_TYPE)
+    save(workspace, samples, 98, notify_webhook=hook.url)
+    slipped = samples["sampled_at"].dt.date == day(96).date()
+    samples.loc[slipped, EARLY] = 2.7
+    for _ in range(2):
+        save(workspace, samples, 99)
+        sound_alarms(workspace, "plant", day(99))
+    (question,) = open_questions(workspace, site(workspace))
+    subjects = [each["subject"].rpartition(": ")[2] for each in hook.received]
+    assert subjects[0] == "results outside a limit"
+    assert subjects.count("a question waits for an answer") == 1
+    (alert,) = attention(workspace, site(workspace), day(99)).urgent
+    assert "may be below" in alert.sentence and "in question" in alert.sentence
+
+    answer(workspace, site(workspace), question.id, question.suggested, day(99.01))
+    sound_alarms(workspace, "plant", day(99.01))
+    assert raised(workspace, "breach") == []

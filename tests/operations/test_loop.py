@@ -20,6 +20,8 @@ from day28.operations.monitoring.alerts import acknowledge, list_alerts, record_
 from day28.operations.monitoring.monitor import monitor, raise_alerts, watch_site
 from day28.operations.progress import silent
 from day28.operations.running.loop import Steps, follow_results, keep_up
+from day28.operations.running.run_report import write_run_report
+from day28.operations.running.run_summary import standing_summary
 from day28.operations.sites.limits import set_limits
 from day28.operations.sites.settings import change_settings
 from day28.operations.training import versions
@@ -283,3 +285,10 @@ def test_a_model_whose_error_jumps_is_alerted(answered):
 
     assert errors("v5") == []
     assert ["v6 on unseen results has jumped to 3.10" in each for each in errors("v6")] == [True]
+
+
+def test_a_run_with_nothing_new_still_notices_that_results_have_stopped(history, answered):
+    summary = write_run_report(answered, "plant", history[2], day(240))
+    assert standing_summary(answered, site(answered), day(241)) == summary
+    assert standing_summary(answered, site(answered), day(270)) is None
+    assert list_alerts(answered, site(answered))[0].sentence.startswith("No result has arrived")

@@ -19,6 +19,7 @@ from day28.domain.mixes import has_recipe
 from day28.domain.unfamiliar import is_new_product
 from day28.operations.forecasting.far_outside import far_outside
 from day28.operations.forecasting.forecast import ABANDONED
+from day28.operations.forecasting.low_readings import believed
 from day28.operations.sites.acceptance import at_age
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import products, sample_names
@@ -120,9 +121,8 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
 
 def _open_forecasts(workspace: Workspace, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
     with workspace.read() as connection:
-        known = samples
+        known = believed(connection, site, samples)
         waiting = open_samples(site, known)
-        waiting = waiting[waiting.index.isin(samples.index)]
         keys = waiting.index.tolist()
         issued = ledger.entries(connection, site, keys=keys, latest_only=True, with_inputs=True)
     issued, own = issued.set_index(KEY).reindex(waiting.index), known.loc[waiting.index]

@@ -9,6 +9,7 @@ from day28.domain.columns import DATE
 from day28.domain.standards.limits import product_name
 from day28.domain.wording import chance, counted, long_date
 from day28.monitoring.baseline import LEAST_RESULTS
+from day28.operations.data.questions import open_questions
 from day28.operations.decisions.conformity import Standing
 from day28.operations.forecasting.today import Today, site_today
 from day28.operations.monitoring.alerts import list_alerts
@@ -18,7 +19,6 @@ from day28.operations.sites.limits import product_specification
 from day28.operations.sites.naming import products
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage.alerts import Alert
-from day28.storage.questions import unanswered
 from day28.storage.results import KEY
 from day28.storage.sites import Site, site_time
 from day28.storage.unjudged import QUARANTINED, WITHDRAWN, unjudged
@@ -88,8 +88,7 @@ class Attention:
 def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
     local = site_time(site, now)
     today, alerts = site_today(workspace, site, local.date()), list_alerts(workspace, site)
-    with workspace.read() as connection:
-        questions = [f"{each.file} raised a question." for each in unanswered(connection, site)]
+    questions = [question.text for question in open_questions(workspace, site)]
     unused = _unused(workspace, site)
     quarantined = int((unused["state"] == QUARANTINED).sum())
     asked = _clause(len(questions), "question is open", "questions are open")

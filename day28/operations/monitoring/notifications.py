@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from day28.domain.errors import InputError
+from day28.operations.data.questions import open_questions
 from day28.operations.forecasting.today import site_today
 from day28.operations.locks import SiteLock, site_lock
 from day28.operations.monitoring.alerts import list_alerts
@@ -15,7 +16,6 @@ from day28.operations.progress import Progress
 from day28.operations.sites.open_samples import is_late
 from day28.storage import unattended
 from day28.storage.alerts import Alert
-from day28.storage.questions import unanswered
 from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
@@ -91,10 +91,7 @@ def _queue_alerts(workspace: Workspace, site: Site, now: datetime) -> bool:
     texts: dict[Topic, dict[str, str]] = defaultdict(dict)
     for alert in reversed(list_alerts(workspace, site, open_only=True)):
         texts[_topic(alert)][alert.key] = alert.text
-    with workspace.read() as connection:
-        texts["question"] = {
-            str(each.id): f"{each.file} raised a question. {where}" for each in unanswered(connection, site)
-        }
+    texts["question"] = {str(each.id): f"{each.text} {where}" for each in open_questions(workspace, site)}
     return sum(queue(workspace, site, topic, lines, now) for topic, lines in texts.items()) > 0
 
 

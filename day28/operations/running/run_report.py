@@ -10,6 +10,7 @@ from day28.operations.data.quarantine import quarantined
 from day28.operations.forecasting.champion import Champion, load_champion
 from day28.operations.forecasting.explain import explain, explain_site, inputs_for_28_days
 from day28.operations.forecasting.forecast import open_forecasts
+from day28.operations.forecasting.low_readings import believed
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.monitor import Monitoring
 from day28.operations.pages import shap_figures, strength_figures
@@ -35,6 +36,7 @@ def write_run_report(
         state = site_state(connection, site)
         samples = results.samples(connection, site)
         waiting = open_forecasts(connection, site, samples)
+        known = believed(connection, site, samples)
         decisions = registry.decision_log(connection, site)
     heading = attention(workspace, site, now)
     first = [*heading.today.risky.index, *heading.today.far_outside.index, *waiting.index]
@@ -55,7 +57,7 @@ def write_run_report(
         monitoring=monitoring,
         cells=cells.tail(_LISTED_CELLS),
         quarantined=len(cells),
-        **_explanations(site, champion, samples, listed),
+        **_explanations(site, champion, known, listed),
     )
     publish(workspace, report)
     fields = [
