@@ -304,3 +304,18 @@ def test_a_strength_in_question_is_as_loud_as_a_breach_until_it_is_answered(work
     answer(workspace, site(workspace), question.id, question.suggested, day(99.01))
     sound_alarms(workspace, "plant", day(99.01))
     assert raised(workspace, "breach") == []
+
+
+def test_a_result_below_the_limit_of_detection_is_no_breach_of_a_lower_limit(workspace):
+    load(workspace, 5, {"sample_id": ["a", "b"], "cement_type": "Own", "cl_pct": ["<0.2", "0.15"]})
+    set_limits(workspace, "plant", "Own", ProductLimits(values={"cl_pct.max": 0.1}))
+    sound_alarms(workspace, "plant", day(5))
+    assert [each.sentence.partition(": ")[2] for each in raised(workspace, "breach")] == ["0.15 % in b."]
+
+
+def test_a_concrete_test_without_a_recipe_is_judged_by_the_mean_of_its_specimens(workspace):
+    tests = {"sample_id": ["a", "a", "b", "b", "c"], "cast_at": day(1).date(), "product": "Slab"}
+    tests |= {"age_days": [28, 28, 28, 28, 7], "strength_mpa": [29, 32, 27, 28, 20]}
+    load(workspace, 30, tests, limit_mpa="30")
+    (alert,) = raised(workspace, "breach")
+    assert alert.sentence.endswith(": 27.5 MPa in b of 2 January 2025.")

@@ -12,6 +12,7 @@ from day28.domain.standards.limits import ProductLimits
 from day28.evaluation.simulator import Shift
 from day28.monitoring.history import ERROR
 from day28.operations.data.ingest import ingest_table
+from day28.operations.data.questions import answer, open_questions
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts
 from day28.operations.forecasting.today import site_today
@@ -127,6 +128,8 @@ def test_the_first_acknowledgement_stands_while_the_episode_goes_on(answered):
 
 def test_an_alert_is_withdrawn_when_its_results_are_corrected(answered):
     save(answered, plant(300, seed=1, types=["P.O 42.5"]), 240.01)
+    for question in open_questions(answered, site(answered)):
+        answer(answered, site(answered), question.id, "follow", day(240.01))
     raise_alerts(answered, "plant", day(240.01))
     withdrawn = list_alerts(answered, site(answered))[0]
     assert withdrawn.state == "withdrawn"

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import pandas as pd
 
 from day28.domain.columns import DATE
-from day28.domain.standards.limits import product_name
+from day28.domain.standards.limits import Specification, product_name
 from day28.domain.wording import chance, counted, long_date
 from day28.monitoring.baseline import LEAST_RESULTS
 from day28.operations.data.questions import open_questions
@@ -153,9 +153,15 @@ def _unwatched(workspace: Workspace, site: Site) -> list[str]:
     samples = current_samples(workspace, site)
     dates = samples[DATE[site.kind]]
     made = products(samples)[~(dates < dates.max() - _IN_PRODUCTION)].unique()
-    free = [product_name(name) for name in made if not _has_limit(site, name)]
-    others = f" and {len(free) - _NAMED} more" if len(free) > _NAMED else ""
-    gaps = [f"no limit is set for {', '.join(free[:_NAMED])}{others}"] * bool(free)
+    limits = {product_name(name): product_specification(site, name) for name in made}
+    free = [name for name, wanted in limits.items() if not _has_limit(wanted)]
+    unconfirmed = [
+        name
+        for name, wanted in limits.items()
+        if name not in free
+        and any(each.value is None and each.column in samples for each in wanted.requirements)
+    ]
+    gaps = _naming("no limit is set for", free) + _naming("a limit is not confirmed for", unconfirmed)
     if dates.isna().all():
         return [*gaps, "the results have no dates, so no change can be seen"]
     if dates.dt.normalize().nunique() <= LEAST_RESULTS:
@@ -163,9 +169,13 @@ def _unwatched(workspace: Workspace, site: Site) -> list[str]:
     return gaps
 
 
-def _has_limit(site: Site, product: str) -> bool:
-    wanted = product_specification(site, product)
-    return bool(wanted.limit_28d_mpa) or any(limit.value is not None for limit in wanted.limits.values())
+def _has_limit(wanted: Specification) -> bool:
+    return bool(wanted.limit_28d_mpa) or any(limit.value is not None for limit in wanted.requirements)
+
+
+def _naming(clause: str, names: list[str]) -> list[str]:
+    others = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
+    return [f"{clause} {', '.join(names[:_NAMED])}{others}"] if names else []
 
 
 def _dormant(today: Today, now: datetime) -> list[str]:

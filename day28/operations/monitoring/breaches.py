@@ -9,6 +9,7 @@ import pandas as pd
 
 from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET_AGE_DAYS, describe
 from day28.domain.standards.designations import product_key
+from day28.domain.standards.rules import EachResult
 from day28.domain.wording import counted, long_date, shown
 from day28.operations.decisions.conformity import Standing, standing
 from day28.operations.monitoring.alerts import NEWS, WITHDRAWN
@@ -28,7 +29,6 @@ from day28.storage.workspace import Workspace
 _RUN = pd.Timedelta(days=TARGET_AGE_DAYS)
 _NAMED = 3
 _ROWS_A_QUESTION = 10**7
-_SINGLE = "single result"
 
 
 def record_breaches(workspace: Workspace, site: Site, samples: pd.DataFrame, now: datetime) -> None:
@@ -36,7 +36,7 @@ def record_breaches(workspace: Workspace, site: Site, samples: pd.DataFrame, now
     with workspace.read() as connection:
         asked = questions.unanswered(connection, site)
         doubted = _with_low_readings(site, samples, unjudged(connection, site)) if asked else samples
-        found = _found(site, samples, doubted)
+        found = _found(site, samples, doubted, results.operators(connection, site))
         known = [each for each in alerts.read(connection, site, "breach") if each.state != "withdrawn"]
         facts = alerts.facts(connection, site, "breach")
         found["alert"] = _owners(found, known, facts)
@@ -71,18 +71,21 @@ def failed_rules(workspace: Workspace, site: Site, now: datetime) -> Iterator[Fi
     """The rules over many results that fail, such as that of a characteristic value."""
     samples, today = current_samples(workspace, site), site_time(site, now)
     for each in standings(workspace, site):
-        failed = [verdict for verdict in each.failed if verdict.rule != _SINGLE]
+        failed = [verdict for verdict in each.failed if verdict.rule != EachResult.name]
         for column in dict.fromkeys(verdict.column for verdict in failed):
             reasons = [verdict for verdict in failed if verdict.column == column]
             own = samples[_product_keys(samples) == product_key(each.product)]
-            newest = own.loc[own[column].notna() if column in own else [], DATE[site.kind]].max()
+            newest = own.loc[_tested(own, column), DATE[site.kind]].max()
             yield Finding(
                 subject=f"{column} {product_key(each.product)}",
                 column=column,
                 product=each.product or None,
                 since=(today if pd.isna(newest) else newest).date(),
                 sentence=f"{each.product or 'The product'} does not conform. "
-                + " ".join(f"{verdict.title}: {verdict.reason.rstrip('.')}." for verdict in reasons),
+                + " ".join(
+                    f"{verdict.title} ({verdict.standard}): {verdict.reason.rstrip('.')}."
+                    for verdict in reasons
+                ),
                 action="The conformity report has the figures.",
                 news=not newest < today - NEWS - timedelta(days=TARGET_AGE_DAYS),
             )
@@ -110,10 +113,10 @@ def _unit(site: Site, name: str) -> str:
     return column.unit if column else ""
 
 
-def _found(site: Site, samples: pd.DataFrame, doubted: pd.DataFrame) -> pd.DataFrame:
-    found = breaches(site, samples).assign(in_question=False)
+def _found(site: Site, samples: pd.DataFrame, doubted: pd.DataFrame, operators: pd.DataFrame) -> pd.DataFrame:
+    found = breaches(site, samples, operators).assign(in_question=False)
     if doubted is not samples:
-        feared = breaches(site, doubted).assign(in_question=True).query("side == 'below'")
+        feared = breaches(site, doubted, operators).assign(in_question=True).query("side == 'below'")
         parts = [part for part in (found, feared) if len(part)] or [found]
         found = pd.concat(parts).drop_duplicates([KEY, "column", "side"])
     found = found.sort_values(["date", KEY], ignore_index=True)
@@ -159,7 +162,12 @@ def _newest_tested(site: Site, samples: pd.DataFrame, found: pd.DataFrame) -> di
     tests = at_age(samples, TARGET_AGE_DAYS) if AGE in samples else samples
     dates = pd.to_datetime(tests.reindex(columns=[DATE[site.kind]])[DATE[site.kind]])
     keys = _product_keys(tests)
-    return {name: dates.where(tests[name].notna()).groupby(keys).max() for name in found["column"].unique()}
+    return {name: dates[_tested(tests, name)].groupby(keys).max() for name in found["column"].unique()}
+
+
+def _tested(samples: pd.DataFrame, column: str) -> pd.Series:
+    """A column that is worked out from others, such as the sum of the additions, is not stored."""
+    return samples[column].notna() if column in samples else pd.Series(True, samples.index)
 
 
 def _product_keys(samples: pd.DataFrame) -> pd.Series:

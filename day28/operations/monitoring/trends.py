@@ -123,5 +123,7 @@ def _period(samples: pd.DataFrame, dates: pd.Series, months: int) -> tuple[pd.Da
 
 
 def _limits(site: Site, product: str, column: str) -> list[Limit]:
-    limits = product_specification(site, product).limits.values()
-    return [limit for limit in limits if limit.column == column and limit.value is not None]
+    limits = product_specification(site, product).requirements
+    return [
+        limit for limit in limits if limit.column == column and not limit.before and limit.value is not None
+    ]
