@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 
 from day28.domain.standards.limits import Specification
 from day28.domain.standards.rules import SITE_RULE
@@ -41,7 +42,8 @@ def not_judged(verdicts: Sequence[Verdict], left_out: Sequence[LeftOut], label: 
     """Why the verdict is not whole."""
     lines = results_by_state(left_out, label)
     lacking = [each for each in verdicts if each.conforms is None and each.status != "judged elsewhere"]
-    untested = [each for each in lacking if not each.results]
+    set_aside = {each.column for each in left_out}
+    untested = [each for each in lacking if not each.results and each.column not in set_aside]
     lines += _listed("Not tested in the period", (label(each.column) for each in untested))
     unconfirmed = [each for each in lacking if each.offer and each.limit is None]
     lines += _listed("Limit unconfirmed", (label(each.column) for each in unconfirmed))
@@ -73,22 +75,30 @@ def notes(
 
 
 def results_by_state(results: Sequence[LeftOut], label: Label) -> list[str]:
-    by_state: dict[str, list[LeftOut]] = {}
+    """One sentence a state. It names each sample once, and a reason that all share once."""
+    by_state: dict[str, dict[tuple[str, str], list[str]]] = {}
     for each in results:
-        by_state.setdefault(each.state, []).append(each)
+        where = " ".join(filter(None, (each.sample, f"of {each.date}" if each.date else "")))
+        if each.column and each.value:
+            values = by_state.setdefault(each.state, {}).setdefault((where, each.reason), [])
+            values.append(f"{label(each.column)} {each.value}")
+        else:
+            by_state.setdefault(each.state, {}).setdefault((each.reason, ""), [])
     lines = []
-    for state, own in by_state.items():
-        more = f"; and {len(own) - _NAMED} more" if len(own) > _NAMED else ""
-        lines.append(f"{state.capitalize()}: {'; '.join(named(each, label) for each in own[:_NAMED])}{more}.")
+    for state, samples in by_state.items():
+        reasons = {reason for _, reason in samples}
+        shared = reasons.pop() if len(reasons) == 1 else ""
+        named = [
+            ", ".join(filter(None, (where, *values))) + _bracketed("" if shared else reason)
+            for (where, reason), values in islice(samples.items(), _NAMED)
+        ]
+        more = f"; and {len(samples) - _NAMED} more" if len(samples) > _NAMED else ""
+        lines.append(f"{state.capitalize()}: {'; '.join(named)}{more}{_bracketed(shared)}.")
     return lines
 
 
-def named(result: LeftOut, label: Label) -> str:
-    if not result.column or not result.value:
-        return result.reason
-    where = " ".join(filter(None, (result.sample, f"of {result.date}" if result.date else "")))
-    why = f" ({result.reason})" if result.reason else ""
-    return f"{where + ', ' if where else ''}{label(result.column)} {result.value}{why}"
+def _bracketed(text: str) -> str:
+    return f" ({text})" if text else ""
 
 
 def _listed(heading: str, names: Iterable[str]) -> list[str]:

@@ -13,6 +13,7 @@ from day28.cli.main import app
 from day28.domain.settings import SiteSettings
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.request import ConformityRequest
+from day28.operations.data.questions import open_questions
 from day28.operations.decisions.conformity import site_conformity, standing
 from day28.operations.sites.limits import breaches, product_limit_mpa, risk_limit, set_limits
 from day28.storage import alerts, results
@@ -59,6 +60,26 @@ def test_a_quarantined_result_is_named_wherever_the_verdict_is(workspace):
     assert (book["Summary"]["B4"].value, book["Summary"]["E5"].value) == ("not fully judged", sentence)
     assert [cell.value for cell in book["Left out"][4]][1:3] == ["quarantined", "S29"]
     assert judged(workspace, until="2026-01-14").products[0].conforms
+
+
+def test_results_in_question_hold_back_their_own_product_only(workspace):
+    strengths = np.r_[scattered(60, 40, 2), scattered(20, 40, 2) / 0.0980665]
+    site = save(workspace, pd.concat([concrete("4000 psi", strengths), concrete("3000 psi", [30, 31, 32])]))
+    assert open_questions(workspace, site)
+    doubted, other = judged(workspace).products
+    assert (doubted.conforms, other.conforms, len(doubted.left_out)) == (None, True, 20)
+    assert doubted.not_judged[0].startswith("In question: S60 of 2026-03-02")
+
+
+def test_a_withdrawn_result_is_listed_and_holds_nothing_back(workspace):
+    save(workspace, sound(NAME, so3_pct=[4.6]))
+    assert judged(workspace).products[0].conforms is False
+    day28(workspace, "withdraw", "S29", "so3_pct", "--reason", "wrong crucible")
+    (found,) = judged(workspace).products
+    assert (found.conforms, found.notes) == (
+        True,
+        ["Withdrawn: S29 of 2026-01-15, SO3 4.6 (wrong crucible)."],
+    )
 
 
 def test_a_quarantined_result_that_no_rule_needs_holds_nothing_back(workspace):
@@ -127,6 +148,7 @@ def test_the_command_confirms_marks_and_takes_back(workspace):
     assert "no figure to confirm" in day28(workspace, *limits, "--confirm", "so3_pct.max", status=1)
     day28(workspace, *limits, "--confirm", "all", "--elsewhere", "mgo_pct")
     assert "GB 175 (2023): conforms\n  Judged elsewhere" in day28(workspace, "conformity")
+    assert len(get_site(workspace, "lab").settings.products["PO52.5"].confirmed) == 3
     day28(workspace, *limits, "--remove", "mgo_pct", "--remove", "flexural_3d_mpa.min")
     assert judged(workspace).products[0].not_judged == [
         "Not tested in the period: MgO.",

@@ -31,7 +31,7 @@ class ConformityFiles:
 
 def page_context(conformity: Conformity) -> dict[str, Any]:
     """What the template conformity_body.html takes."""
-    ranked = sorted(conformity.products, key=lambda product: product.conforms is not False)
+    ranked = sorted(conformity.products, key=lambda product: (False, None, True).index(product.conforms))
     sections = [
         (product, conformity.verdicts_of(product.product), product_figures(conformity, product))
         for product in ranked[:_PRODUCTS_IN_FULL]

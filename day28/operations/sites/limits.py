@@ -1,28 +1,27 @@
 """Each product's limits: looking them up, finding the results that break them, listing and changing them."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from itertools import product as pairs
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import DATE, TARGET, TARGET_AGE_DAYS
+from day28.domain.columns import CONSTITUENTS, DATE, TARGET, TARGET_AGE_DAYS
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.standards.changes import refuse_contradictions, spelled_out, without
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.gb_175 import IN_FORCE
 from day28.domain.standards.limits import (
     EVERY_OTHER_PRODUCT,
     Specification,
-    amount,
     entry_for,
     entry_name,
     least_28d,
-    limit_words,
-    product_name,
     specification,
 )
+from day28.domain.standards.requirement import ADDITIONS, Limit
 from day28.domain.standards.rules import SITE_RULE
 from day28.domain.standards.verdicts import certain
 from day28.evaluation.criteria import Tests, single_result_criteria
@@ -33,7 +32,6 @@ from day28.storage.results import KEY
 from day28.storage.sites import Site, get_site, update_site
 from day28.storage.workspace import Workspace
 
-ALL_OFFERS = "all"
 THE_SITE = "the site"
 _LONGEST_NAME = 200
 _BREACH = [KEY, "sample", "date", "product", "column", "value", "limit", "side", "whose"]
@@ -132,33 +130,57 @@ def breaches(site: Site, samples: pd.DataFrame, operators: pd.DataFrame | None =
 
 def list_limits(workspace: Workspace, site: Site) -> list[ListedProduct]:
     """The products on record, most tested first, and then those that only have limits entered."""
-    with workspace.read() as connection:
-        samples = results.samples(connection, site)
-    names = products(samples)
-    dates = pd.to_datetime(samples.reindex(columns=[DATE[site.kind]])[DATE[site.kind]])
-    counts, old = names.value_counts().to_dict(), set(names[dates < pd.Timestamp(IN_FORCE)])
-    entered = site.settings.products
+    record, entered = _OnRecord.of(workspace, site), site.settings.products
     spellings: dict[str, list[str]] = {}
-    for name in dict.fromkeys([*counts, *entered]):
+    for name in dict.fromkeys([*record.counts, *entered]):
         spellings.setdefault(product_key(name), []).append(name)
     listed = []
     for spelled in spellings.values():
-        stored, wanted = entry_name(spelled[0], entered), product_specification(site, spelled[0])
-        tested = sum(counts.get(name, 0) for name in spelled)
-        wanted = _in_force_now(wanted) if old.isdisjoint(spelled) else wanted
+        stored = entry_name(spelled[0], entered)
         own = None if stored is None else entered[stored]
-        holds = bool(tested) or any(entry_for(name, site.kind, entered) is own for name in counts)
-        listed.append(ListedProduct(wanted, own, tested, holds))
+        tested = sum(record.counts.get(name, 0) for name in spelled)
+        holds = bool(tested) or any(entry_for(name, site.kind, entered) is own for name in record.counts)
+        listed.append(
+            ListedProduct(record.relevant(product_specification(site, spelled[0])), own, tested, holds)
+        )
     return listed
 
 
-def _in_force_now(wanted: Specification) -> Specification:
-    earlier = {limit.offer for limit in wanted.requirements if limit.before}
-    return replace(
-        wanted,
-        requirements=[limit for limit in wanted.requirements if not limit.before],
-        offers=[offer for offer in wanted.offers if offer.name not in earlier],
-    )
+@dataclass(frozen=True)
+class _OnRecord:
+    """`early` are the keys of the products with samples from before the newest edition of GB 175."""
+
+    counts: dict[str, int]
+    early: set[str]
+    columns: list[str]
+
+    @classmethod
+    def of(cls, workspace: Workspace, site: Site) -> Self:
+        with workspace.read() as connection:
+            samples = results.samples(connection, site)
+        names = products(samples)
+        dates = pd.to_datetime(samples.reindex(columns=[DATE[site.kind]])[DATE[site.kind]])
+        early = set(map(product_key, names[dates < pd.Timestamp(IN_FORCE)].unique()))
+        return cls(names.value_counts().to_dict(), early, number_columns(site, samples))
+
+    def relevant(self, wanted: Specification) -> Specification:
+        """Without an edition that no sample falls under, and a composition that the site does not log."""
+        logged = {*self.columns, *[ADDITIONS] * any(name in self.columns for name in CONSTITUENTS)}
+        early = (
+            self.early if wanted.product == EVERY_OTHER_PRODUCT else product_key(wanted.product) in self.early
+        )
+
+        def applies(limit: Limit) -> bool:
+            unlogged = limit.need == "where logged" and limit.column not in logged and not limit.elsewhere
+            return not (limit.standard and unlogged) and bool(early or not limit.before)
+
+        hidden = {limit.offer for limit in wanted.requirements if not applies(limit)}
+        return replace(
+            wanted,
+            limits={key: limit for key, limit in wanted.limits.items() if applies(limit)},
+            requirements=list(filter(applies, wanted.requirements)),
+            offers=[offer for offer in wanted.offers if offer.confirmed or offer.name not in hidden],
+        )
 
 
 def set_limits(workspace: Workspace, site_name: str, product: str, limits: ProductLimits | None) -> Site:
@@ -196,20 +218,9 @@ def change_limits(
     return store_limits(workspace, site_name, [(product, changed)])
 
 
-def without(limits: ProductLimits, name: str) -> ProductLimits:
-    """Without the site's limit of that name or, where it has none, that confirmation and that mark."""
-    if name in limits.values:
-        return limits.model_copy(update={"values": {k: v for k, v in limits.values.items() if k != name}})
-    confirmed = [offer for offer in limits.confirmed if offer != name]
-    elsewhere = [key for key in limits.elsewhere if name not in (key, key.rpartition(".")[0])]
-    return limits.model_copy(update={"confirmed": confirmed, "elsewhere": elsewhere})
-
-
 def store_limits(workspace: Workspace, site_name: str, changes: Collection[tuple[str, Change]]) -> Site:
     """All the changes or none, each on what is stored at that moment."""
-    site = get_site(workspace, site_name)
-    with workspace.read() as connection:
-        columns = number_columns(site, results.samples(connection, site))
+    record = _OnRecord.of(workspace, get_site(workspace, site_name))
     with workspace.write() as connection:
         site = get_site(workspace, site_name)
         entered = dict(site.settings.products)
@@ -219,54 +230,12 @@ def store_limits(workspace: Workspace, site_name: str, changes: Collection[tuple
             holding, name = entry_for(product, site.kind, entered), entry_name(product, entered)
             limits = change(None if name is None else entered.pop(name), holding)
             if limits and limits.model_dump(exclude_defaults=True):
-                limits.check_for(site.kind, [*columns, *(key.rpartition(".")[0] for key in holding.values)])
-                entered[product.strip()] = _checked(site, product, limits, holding)
+                limited = [key.rpartition(".")[0] for key in holding.values]
+                limits.check_for(site.kind, [*record.columns, *limited])
+                general = (site.settings.specimen, site.settings.limit_mpa)
+                wanted = specification(product, site.kind, {product: limits}, *general)
+                refuse_contradictions(wanted, site.kind, limits.values, holding.values)
+                entered[product.strip()] = spelled_out(
+                    limits, holding, wanted, record.relevant(wanted).offers
+                )
         return update_site(connection, site, settings=site.settings.changed({"products": entered}))
-
-
-def _checked(site: Site, product: str, limits: ProductLimits, before: ProductLimits) -> ProductLimits:
-    """With `all` and whole columns spelled out. What is new must fit the product's requirements."""
-    settings = site.settings
-    wanted = specification(product, site.kind, {product: limits}, settings.specimen, settings.limit_mpa)
-    _refuse_contradictions(site, wanted, limits.values, before.values)
-    offers, keys = [offer.name for offer in wanted.offers], list(wanted.limits)
-    named = {
-        "confirmed": {
-            name: [each for each in offers if name in (each, ALL_OFFERS)] for name in limits.confirmed
-        },
-        "elsewhere": {
-            name: [key for key in keys if name in (key, key.rpartition(".")[0])] for name in limits.elsewhere
-        },
-    }
-    for field, what, known in (
-        ("confirmed", "figure to confirm", offers),
-        ("elsewhere", "requirement", keys),
-    ):
-        for name, meant in named[field].items():
-            if not meant and name not in getattr(before, field):
-                remedy = f"it has {', '.join(known)}" if known else "it has none"
-                remedy = "name the product" if product == EVERY_OTHER_PRODUCT else remedy
-                raise InputError(f"{name!r} is no {what} of {product_name(product)}; {remedy}")
-    spelled = {
-        field: sorted({each for meant in by.values() for each in meant}) for field, by in named.items()
-    }
-    return limits.model_copy(update=spelled)
-
-
-def _refuse_contradictions(
-    site: Site, wanted: Specification, values: Mapping[str, float], before: Mapping[str, float]
-) -> None:
-    new = {(key, value) for key, value in values.items() if before.get(key) != value}
-    limits = [each for each in (*wanted.requirements, *wanted.limits.values()) if not each.before]
-    for least, most in pairs(limits, limits):
-        if least.column != most.column or least.upper or not most.upper:
-            continue
-        if least.value is None or most.value is None or least.value <= most.value:
-            continue
-        if new & {(least.key, least.value), (most.key, most.value)}:
-            both = " and ".join(
-                f"{limit_words(each, site.kind)} {amount(value, each.column, site.kind)}"
-                + (f" ({each.standard})" if each.standard else "")
-                for each, value in ((least, least.value), (most, most.value))
-            )
-            raise InputError(f"{product_name(wanted.product)} cannot meet both of these; check them: {both}")
