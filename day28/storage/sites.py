@@ -82,6 +82,11 @@ def get_site(workspace: Workspace, name: str) -> Site:
     raise NotFoundError(f"there is no site {name!r} in {workspace.root}; {remedy}")
 
 
+def as_stored(connection: sa.Connection, site: Site) -> Site:
+    """The site as this transaction sees it now."""
+    return _site(connection.execute(sa.select(sites).where(sites.c.id == site.id)).one())
+
+
 def create_site(
     connection: sa.Connection, name: str, kind: Kind, settings: SiteSettings, now: datetime
 ) -> Site:

@@ -48,7 +48,7 @@ def judge(
 ) -> Judged:
     """Whole samples are checked again, because correcting one cell can clear or condemn its neighbour."""
     if changed.empty and leaving.empty:
-        return Judged(_as_versions(changed).astype({"fresh": bool, "corrects": bool}), None)
+        return Judged(_as_versions(changed), None)
     keys, latest = pd.Index(np.union1d(changed[KEY], leaving[KEY])), record.latest
     standing = latest[latest[KEY].isin(keys.union(np.unique(latest[KEY])[-SAMPLES_FOR_HABIT:]))]
     corrects = among(changed, standing, CELL) & ~record.gains_its_time(changed)
@@ -90,9 +90,14 @@ def with_withdrawals(
     )
 
 
+def after_echoes(versions: pd.DataFrame, echoed: pd.DataFrame) -> pd.DataFrame:
+    """Stored values that only gain a place in a file come first, so that any new verdict on them follows."""
+    return _as_versions(stacked([echoed.assign(corrects=False, fresh=False), versions]))
+
+
 def _as_versions(cells: pd.DataFrame) -> pd.DataFrame:
     columns = {name: cells[name].to_numpy() if name in cells else np.nan for name in _VERSION}
-    return pd.DataFrame(columns, copy=False)
+    return pd.DataFrame(columns, copy=False).astype({"fresh": bool, "corrects": bool}, copy=False)
 
 
 def _arrivals(standing: pd.DataFrame, record: Record, loaded_at: pd.Series) -> pd.DataFrame:

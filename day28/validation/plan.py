@@ -14,7 +14,7 @@ from day28.storage.results import KEY
 from day28.validation import identity, other_site, taking_back
 from day28.validation.identity import IN_DOUBT, NEW, Matching
 from day28.validation.past import Past
-from day28.validation.record import CELL, Record, among, content_of, fingerprints, only
+from day28.validation.record import CELL, PLACE, Record, among, content_of, fingerprints, only
 from day28.validation.table import LabTable, stacked
 from day28.validation.taking_back import Compared
 
@@ -51,6 +51,8 @@ class Plan:
     # Cells that were changed in day28, and in which the table still has the old value.
     overruled: int = 0
     partial: bool = False
+    # Values that were typed or sent, and that the file now has too. From here on it can take them back.
+    echoed: pd.DataFrame | None = None
 
     @property
     def holds_the_file(self) -> bool:
@@ -83,6 +85,7 @@ def plan_load(table: LabTable, past: Past, is_file: bool, trust: Trust = "ask") 
     _settle_held(plan, file, past, is_file)
     if is_file:
         _take_back(plan, file, past, trust)
+        plan.echoed = _echoed(cells[same], repeated)
     if trust == "ask":
         _ask_about_many_corrections(plan, past)
     return plan
@@ -126,6 +129,13 @@ def _says_the_same(cells: pd.DataFrame, record: Record) -> np.ndarray:
     return same
 
 
+def _echoed(cells: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame | None:
+    """The `stored` cells that came from no file, each with the place of the one of `cells` that repeats it."""
+    wanted = (stored["cell"].isna() & (stored["status"] != "quarantined")).to_numpy()
+    places = {name: cells[name].to_numpy()[wanted] for name in PLACE}
+    return stored[wanted].assign(**places) if wanted.any() else None
+
+
 def _ask_which_samples(plan: Plan, cells: pd.DataFrame, past: Past) -> None:
     """A row is asked about once, however many saves bring it again."""
     matching, held = plan.matching, past.held[past.held["topic"] == "identity"]
@@ -167,7 +177,7 @@ def _settle_held(plan: Plan, file: Compared, past: Past, is_file: bool) -> None:
 
 def _take_back(plan: Plan, file: Compared, past: Past, trust: Trust) -> None:
     held = past.held[(past.held["topic"] == "taking back") & ~past.held["id"].isin(plan.moot)]
-    reverts = taking_back.reverts(plan.changed, file, past) & (trust == "ask")
+    reverts = taking_back.reverts(plan.changed, past) & (trust == "ask")
     news = plan.changed[past.record.stored(plan.changed) < 0]
     taken = taking_back.take_back(file, news, held[is_blank(held)], bool(reverts.any()), past)
     if why := [*(["reverts"] if reverts.any() else []), *taken.why]:

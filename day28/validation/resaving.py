@@ -69,11 +69,11 @@ def compare_saves(
     if not repeats:
         return Resave()
 
-    filtered = days.index.isin(_filtered_out(days.index[related & ~held & (order >= first)], cells, record))
+    filtered = days.index.isin(_filtered_out(days.index[related & ~held & spanned], cells, record))
     absent = earlier & ~held & ~filtered
-    aged_out = np.zeros_like(held)
-    aged_out[members_of[-1]] = True
-    aged_out &= absent & (order < first)
+    in_the_last = np.zeros_like(held)
+    in_the_last[members_of[-1]] = True
+    aged_out = in_the_last & absent & (order < first)
     # One date far before all the others is a typing error, not the old end of a rolling export.
     stray = aged_out & (days < days.iloc[first] - _STRAY_DATE).to_numpy() & (aged_out.sum() == 1)
 
@@ -81,7 +81,7 @@ def compare_saves(
     for members in members_of:
         unfiltered[members] |= not filtered[members].any()
     inside = spanned | ((order > last) & (days < newest_day).to_numpy())
-    at_the_end = absent & (order > last) & ~inside
+    at_the_end = in_the_last & absent & (order > last) & ~inside
     if not aged_out.any() and at_the_end.sum() <= _FEW_AT_THE_END:
         inside |= at_the_end
     gaps = (related & inside & ~held & ~filtered).sum()

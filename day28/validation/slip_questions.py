@@ -5,10 +5,11 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TYPE, DATE, TARGET
-from day28.storage.results import KEY
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, TARGET, TARGET_AGE_DAYS
+from day28.storage.results import KEY, widen
 from day28.storage.sites import site_time
-from day28.validation.record import Record
+from day28.validation.record import CELL, Record
+from day28.validation.table import stacked
 
 _SHORTEST_RUN = 3
 _RECENT = pd.Timedelta(days=90)
@@ -24,29 +25,34 @@ def slips_to_ask(versions: pd.DataFrame, record: Record, now: datetime) -> list[
     slips = versions[versions["likely"].notna() & versions["fresh"]]
     if slips.empty:
         return []
-    site = record.site
-    known = pd.concat([record.latest[[KEY, "name", "text"]], versions[[KEY, "name", "text"]]])
-
-    def texts(*names: str) -> pd.Series:
-        return known[known["name"].isin(names)].drop_duplicates(KEY, keep="last").set_index(KEY)["text"]
-
-    products, days = (
-        texts(*_PRODUCTS),
-        pd.to_datetime(texts(DATE[site.kind]), format="ISO8601", errors="coerce"),
+    site, strengths = record.site, slips["name"].unique()
+    cells = stacked([record.latest, versions]).drop_duplicates(CELL, keep="last")
+    naming = [DATE[site.kind], AGE, TARGET[site.kind], *_PRODUCTS]
+    cells = cells[cells["name"].isin(naming)]
+    samples = widen(cells, site, [KEY]).reindex(columns=naming)
+    samples["product"] = samples[list(_PRODUCTS)].astype("string").bfill(axis="columns").iloc[:, 0].fillna("")
+    samples = samples.rename(columns={DATE[site.kind]: "day"}).fillna({AGE: TARGET_AGE_DAYS})
+    samples["day"] = pd.to_datetime(samples["day"])
+    # The tests of one pour of concrete have its product and its date.
+    pour = ["product", "day"] if site.kind == "concrete" else [samples.index]
+    finishes = samples[TARGET[site.kind]].notna() & (samples[AGE] >= TARGET_AGE_DAYS)
+    samples["open"] = ~samples.assign(finishes=finishes).groupby(pour, dropna=False)["finishes"].transform(
+        "any"
     )
-    column = versions[versions["name"].isin(slips["name"]) & versions["fresh"]]
-    column = column.assign(
-        product=column[KEY].map(products).fillna(""), day=days.reindex(column[KEY]).to_numpy()
-    )
-    column = column.sort_values(["name", "product", "day", KEY])
+
+    column = versions[versions["name"].isin(strengths) & versions["fresh"]]
+    column = column.join(samples[["product", AGE, "day", "open"]], on=KEY)
+    column = column.sort_values(["name", "product", AGE, "day", KEY])
     high = np.sign(column["number"] - column["likely"]).fillna(0)
-    series = column[["name", "product"]].assign(high=high)
+    series = column[["name", "product", AGE]].assign(high=high)
     run = series.ne(series.shift()).any(axis="columns").cumsum()
     in_run = (high != 0) & (run.groupby(run).transform("size") >= _SHORTEST_RUN)
-    asked = [cells for _, cells in column[in_run].groupby(["name", "slip", high[in_run]])]
+    # Once a run shows the slip, its like in other products and ages belong to the same question.
+    same_slip = column["name"] + column["slip"].fillna("") + high.astype(str)
+    in_run = same_slip.isin(same_slip[in_run])
+    asked = [cells for _, cells in column[in_run].groupby(same_slip[in_run])]
 
     alone = column[(high != 0) & ~in_run]
-    is_open = ~alone[KEY].isin(known.loc[known["name"] == TARGET[site.kind], KEY])
     recent = alone[KEY].isin(record.latest[KEY]) | (alone["day"] > site_time(site, now) - _RECENT)
-    matters = is_open | (recent & (alone["status"] != "quarantined") & (len(record.versions) > 0))
-    return asked + [alone.loc[[at]] for at in alone.index[matters]]
+    is_news = recent & (alone["status"] != "quarantined") & (len(record.versions) > 0)
+    return asked + [alone.loc[[at]] for at in alone.index[alone["open"].ne(False) | is_news]]

@@ -55,20 +55,11 @@ def empty_cells(table: LabTable, keys: np.ndarray) -> pd.DataFrame:
     return stacked(parts)
 
 
-def reverts(changed: pd.DataFrame, file: Compared, past: Past) -> np.ndarray:
-    """Which cells put back a value that was corrected, or that was moved to a cell which is empty again.
-
-    Mending an impossible value reverts nothing, and neither does filling in a cell that was emptied.
-    """
-    record = past.record
-    earlier = among(changed, record.earlier, [*CELL, "print"]) & ~changed["name"].isin(past.reread).to_numpy()
-    if not earlier.any():
-        return earlier
-    status = record.of(changed, "status", "empty")
-    corrected = earlier & ~np.isin(status, ["empty", "quarantined"])
-    emptied = file.empty[pd.notna(record.of(file.empty, "cell", None))]
-    is_older = corrected.any() or (file.matching.resave.whole and len(emptied) > 0)
-    return corrected | (earlier & (status == "empty") & is_older)
+def reverts(changed: pd.DataFrame, past: Past) -> np.ndarray:
+    """Which cells put back a value that was corrected or withdrawn. Mending an impossible one is none."""
+    earlier = among(changed, past.record.earlier, [*CELL, "print"])
+    mends = past.record.of(changed, "status", "") == "quarantined"
+    return earlier & ~mends & ~changed["name"].isin(past.reread).to_numpy()
 
 
 def take_back(

@@ -11,8 +11,17 @@ from day28.operations.data.undo import undo_load
 from day28.storage.sites import get_site
 from tests.labs import load, stored
 
-CHEMISTRY = {"blaine_m2_kg": (360, 400, 0), "so3_pct": (2.6, 3.2, 1), "loi_pct": (1.5, 3, 2), "mgo_pct": (0.7, 1.2, 1)}
-STRENGTHS = {"compressive_2d_mpa": (2, 26, 32), "compressive_7d_mpa": (7, 42, 48), "compressive_28d_mpa": (28, 54, 60)}
+CHEMISTRY = {
+    "blaine_m2_kg": (360, 400, 0),
+    "so3_pct": (2.6, 3.2, 1),
+    "loi_pct": (1.5, 3, 2),
+    "mgo_pct": (0.7, 1.2, 1),
+}
+STRENGTHS = {
+    "compressive_2d_mpa": (2, 26, 32),
+    "compressive_7d_mpa": (7, 42, 48),
+    "compressive_28d_mpa": (28, 54, 60),
+}
 RECIPES = {"C25/30": (290, 180, 1850), "C30/37": (340, 175, 1810), "C35/45": (390, 165, 1780)}
 MASSES = ("cement_kg_m3", "water_kg_m3", "fine_aggregate_kg_m3")
 NUMBERINGS = ("unique", "restarting", "none")
@@ -88,7 +97,18 @@ class Lab:
         self.save(with_work=True)
 
     def delete(self):
-        gone = self.rng.choice(self.inner())
+        """Not the end of an older file, which nothing tells from the point where it was split off."""
+        ends = {
+            each["_file"]: each[self.date] for each in sorted(self.samples, key=lambda each: each[self.date])
+        }
+        current = len(self.names) - 1
+        gone = self.rng.choice(
+            [
+                each
+                for each in self.inner()
+                if each["_file"] == current or each[self.date] < ends[each["_file"]]
+            ]
+        )
         self.samples = [each for each in self.samples if each is not gone]
         self.save(with_work=True)
 
@@ -161,10 +181,10 @@ class Lab:
         self.work()
 
     def undo(self):
-        truth = copy.deepcopy(self.samples)
         sample, name = self.any_cell()
+        truth = copy.deepcopy(self.samples)
         sample[name] += 0.5
-        del self.any_cell()[0][self.date if self.numbering == "unique" else "_never"]
+        self.new_sample()["_file"] = sample["_file"]
         loads = self.load(self.table(self.in_file(sample["_file"])), self.names[sample["_file"]]).loads
         self.samples = truth
         for load_id in loads:
@@ -212,7 +232,9 @@ class Lab:
 
     def row(self, sample):
         """An impossible value is in quarantine."""
-        cells = [(name, value) for name, value in sample.items() if name[0] != "_" and value not in (9999, None)]
+        cells = [
+            (name, value) for name, value in sample.items() if name[0] != "_" and value not in (9999, None)
+        ]
         return tuple(sorted((name, float(v) if isinstance(v, int | float) else str(v)) for name, v in cells))
 
     # The lab's routine.
@@ -235,9 +257,12 @@ class Lab:
         sample = {"_number": self.count, "_file": len(self.names) - 1, "_never": set()}
         if self.numbering != "none":
             sample["sample_id"] = f"S{self.count if self.numbering == 'unique' else self.count % 7}"
-        sample[self.date] = self.now.replace(hour=0, tzinfo=None)
+        sample[self.date] = datetime(*self.now.timetuple()[:3])
         if self.kind == "cement":
-            sample |= {"mill": self.rng.choice(["M1", "M2"]), **{name: self.value(name) for name in CHEMISTRY}}
+            sample |= {
+                "mill": self.rng.choice(["M1", "M2"]),
+                **{name: self.value(name) for name in CHEMISTRY},
+            }
         else:
             product = self.rng.choice(list(RECIPES))
             sample |= {"product": product, **dict(zip(MASSES, RECIPES[product], strict=True)), "age_days": 28}
@@ -252,7 +277,9 @@ class Lab:
 
     def is_due(self, sample, name):
         age = 0 if name in CHEMISTRY else STRENGTHS.get(name, (28,))[0]
-        return name not in sample["_never"] and sample[self.date] + timedelta(age) <= self.now.replace(tzinfo=None)
+        return name not in sample["_never"] and sample[self.date] + timedelta(age) <= self.now.replace(
+            tzinfo=None
+        )
 
     def in_file(self, file):
         return [each for each in self.samples if each["_file"] == file]
@@ -260,10 +287,22 @@ class Lab:
     def inner(self):
         """The samples in a file, but not its oldest: a file that loses those has been archived."""
         files = [self.in_file(file) for file in range(len(self.names))]
-        return [each for rows in files for each in rows if each[self.date].date() > min(row[self.date] for row in rows).date()]
+        return [
+            each
+            for rows in files
+            for each in rows
+            if each[self.date].date() > min(row[self.date] for row in rows).date()
+        ]
 
     def any_cell(self):
-        while not (cells := [(each, name) for each in self.samples for name in self.measured if name in each and isinstance(each["_file"], int)]):
+        while not (
+            cells := [
+                (each, name)
+                for each in self.samples
+                for name in self.measured
+                if name in each and isinstance(each["_file"], int)
+            ]
+        ):
             self.work()
         return self.rng.choice(cells)
 

@@ -83,6 +83,8 @@ class IngestReport:
         return bool(self.loads)
 
     def news(self) -> str:
+        if not (self.new_samples or self.new_values or self.corrections or self.withdrawn):
+            return "nothing is stored yet" if self.questions else "nothing new"
         counts = {
             f"new {self._noun}": self.new_samples,
             "new value": self.new_values,
@@ -98,7 +100,7 @@ class IngestReport:
     def lines(self) -> list[str]:
         holds = "would hold" if self.dry_run else "holds"
         total = f"{self.site} ({self.kind}) {holds} {counted(self.samples, self._noun)}"
-        lines = [*self._mapping_lines(), f"{total}: {self.news() if self.changed else 'nothing new'}."]
+        lines = [*self._mapping_lines(), f"{total}: {self.news()}."]
         lines += [f"  {change.line()}" for change in self.changes[:_CHANGES_SHOWN]]
         if (more := len(self.changes) - _CHANGES_SHOWN) > 0:
             listed = (

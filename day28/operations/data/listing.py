@@ -11,14 +11,15 @@ from day28.operations.records import as_records
 from day28.storage import loads, quarantine
 from day28.storage.results import KEY
 from day28.storage.sites import Site
+from day28.validation.record import Record
 from day28.validation.table import locate
 
 
 def last_values(connection: sa.Connection, site: Site, keys: Collection[int]) -> dict[int, dict[str, str]]:
-    """By sample and column, the last value that was stored, as text."""
-    versions = loads.versions(connection, site, keys)
+    """By sample and column, each value as text. A withdrawn sample has those that it had last."""
+    cells = Record(site, loads.versions(connection, site, keys)).views[0]
     values: dict[int, dict[str, str]] = {key: {} for key in keys}
-    for cell in as_records(versions[versions["status"] != "withdrawn"]):
+    for cell in as_records(cells):
         values[cell[KEY]][cell["name"]] = as_text(cell)
     return values
 

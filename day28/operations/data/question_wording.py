@@ -99,7 +99,8 @@ def _old_beside_new(subject: _Subject) -> list[str]:
         if cell["name"] == WHOLE_SAMPLE:
             cell["cell"] = None
             return " is no longer there"
-        old = subject.amount(cell["name"], subject.stored[cell[KEY]].get(cell["name"], ""))
+        old = subject.stored[cell[KEY]].get(cell["name"])
+        old = subject.amount(cell["name"], old) if old else "nothing"
         return f", {subject.site.label(cell['name'])}: {old} on record, now {as_text(cell) or 'empty'}"
 
     return subject.lines(say)

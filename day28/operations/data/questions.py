@@ -22,7 +22,7 @@ from day28.validation.plan import Trust
 from day28.validation.record import CELL, PLACE, among, fingerprints
 from day28.validation.table import stacked
 
-__all__ = ["Option", "Question", "answer", "low_readings", "open_questions"]
+__all__ = ["Option", "Question", "answer", "open_questions"]
 
 _NO_PLACE = dict.fromkeys(PLACE)
 
@@ -32,18 +32,6 @@ def open_questions(workspace: Workspace, site: Site) -> list[Question]:
     with workspace.read() as connection:
         asked = questions.unanswered(connection, site)
         return worded(connection, site, asked) if asked else []
-
-
-def low_readings(workspace: Workspace, site: Site) -> pd.DataFrame:
-    """By sample and strength, the lowest reading of each strength that is in question."""
-    with workspace.read() as connection:
-        asked = questions.unanswered(connection, site)
-        if not asked:
-            return pd.DataFrame(index=pd.Index([], dtype="int64", name=KEY))
-        cells = questions.cells_of(connection, asked)
-    cells = cells.assign(low=cells[["number", "likely"]].min(axis="columns")).dropna(subset=[KEY, "low"])
-    cells = cells[[name.endswith("_mpa") for name in cells["name"]]] if len(cells) else cells
-    return cells.astype({KEY: "int64"}).groupby(CELL)["low"].min().unstack().rename_axis(columns=None)
 
 
 def answer(

@@ -43,6 +43,7 @@ class _Load:
     moot: list[int] = field(default_factory=list)
     new_keys: list[int] = field(default_factory=list)
     digest: str = ""
+    echoed: pd.DataFrame | None = None
     summary: dict[str, Any] = field(default_factory=dict)
 
 
@@ -83,7 +84,9 @@ class Recorder:
         leaving = stacked(
             [latest.loc[latest["name"].isin(adopted.retired) & latest[KEY].isin(keys), CELL], plan.leaving]
         )
-        load = _Load(origin, past.record, plan.changed, leaving, plan.asks, plan.moot, new_keys, digest)
+        load = _Load(
+            origin, past.record, plan.changed, leaving, plan.asks, plan.moot, new_keys, digest, plan.echoed
+        )
         self._note(plan, table, adopted, origin)
         doubts = asking.weigh_doubts(self.connection, self.site, table, file, digest, plan.matching.resave)
         if (self.site.reading, self.site.own_inputs) != (adopted.site.reading, adopted.site.own_inputs):
@@ -93,7 +96,7 @@ class Recorder:
                 self.connection, self.site, reading=adopted.site.reading, own_inputs=adopted.site.own_inputs
             )
         news = (load.changed, load.leaving, load.asks, load.moot, doubts.raised, doubts.outdated)
-        if any(map(len, news)) or adopted.remapped or self.answering:
+        if any(map(len, news)) or adopted.remapped or self.answering or plan.echoed is not None:
             load.summary["repeats"] = plan.matching.resave.repeats
             load_id = self._store(load, asked=len(doubts.raised))
             if file:
@@ -157,6 +160,8 @@ class Recorder:
             load.moot += asking.overtaken(connection, self.site, added[held])
             added = added[~held]
         added = changes.with_withdrawals(added, load.leaving, record, restoring=load.origin == RESTORED)
+        if load.echoed is not None:
+            added = changes.after_echoes(added, load.echoed)
         first_load = loads.first_load_at(connection, self.site) or self.now
         added = added.assign(known_at=changes.known_at(added, load.new_keys, self.site, first_load, self.now))
 
@@ -167,7 +172,7 @@ class Recorder:
             "corrections": int(added["corrects"].sum()),
             "withdrawn": int(added["reason"][gone].notna().sum()),
             "quarantined": int((added["status"] == "quarantined").sum()),
-            "flagged": int((added["status"] == "flagged").sum()),
+            "flagged": int((added["fresh"] & (added["status"] == "flagged")).sum()),
         }
         summary = {**counts, "questions": len(load.asks) + asked, **load.summary}
         stamp = {"file": load.origin, "digest": load.digest, "loaded_at": self.now, "loaded_by": self.by}

@@ -11,7 +11,7 @@ from day28.operations.data.listing import changes_in
 from day28.operations.locks import site_lock
 from day28.storage import loads, standing
 from day28.storage.loads import Load
-from day28.storage.sites import Site, read_sites, update_site
+from day28.storage.sites import Site, as_stored, update_site
 from day28.storage.workspace import Workspace
 
 
@@ -83,7 +83,7 @@ def undo_load(
 def _undo(
     connection: sa.Connection, site: Site, load_id: int | None, now: datetime, with_later: bool, by: str
 ) -> Undoing:
-    site = next(each for each in read_sites(connection) if each.id == site.id)
+    site = as_stored(connection, site)
     live = {load.id: load for load in loads.all_loads(connection, site) if not load.undone_at}
     undone = [max(live, default=0) if load_id is None else load_id]
     if undone[0] not in live:
