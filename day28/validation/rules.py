@@ -29,6 +29,11 @@ def impossible(column: Column, value: str) -> str:
     return f"{column.label} of {value} {column.unit} is impossible (possible: {low:g} to {high:g})"
 
 
+def earliest_age(age_days: pd.Series) -> pd.Series:
+    """How old a sample must be, in days, before its strength at `age_days` can exist."""
+    return age_days - np.maximum(1, EARLY_SHARE_OF_AGE * age_days)
+
+
 @dataclass(frozen=True)
 class Rules:
     """The rules for the `wanted` samples. The others show what is usual. Times are the site's, naive."""
@@ -130,7 +135,7 @@ class Rules:
         table = self._of_wanted(self._strengths[["key", "name", "age"]].assign(entered=self._entered))
         table["date"] = self.samples[DATE[self.kind]].reindex(table["key"]).to_numpy()
         table["age_when_entered"] = (table["entered"] - table["date"]) / _DAY
-        table["earliest_age"] = table["age"] - np.maximum(1, EARLY_SHARE_OF_AGE * table["age"])
+        table["earliest_age"] = earliest_age(table["age"])
         title = f"Each strength was due when it was first entered, within a day or {EARLY_SHARE_OF_AGE:.0%}"
         return Rule(title, "quarantined", _not_due, table, "age_when_entered", above="earliest_age")
 
