@@ -1,6 +1,5 @@
 """The options that say how lab files are read, and the questions that a terminal can ask instead."""
 
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from day28.cli.options import assignments
-from day28.cli.terminal import progress
+from day28.cli.terminal import at_terminal, progress
 from day28.domain.errors import InputError
 
 if TYPE_CHECKING:
@@ -68,7 +67,7 @@ def lab_files(
     from day28.operations.data.ingest import UnsettledError, read_files
     from day28.operations.data.lab_files import new_unmapped
 
-    if not (ask and _at_terminal()):
+    if not (ask and at_terminal()):
         return read_files(workspace, site, paths, options)
     while True:
         try:
@@ -85,10 +84,6 @@ def lab_files(
             return files
         progress("Some columns were not recognised.")
         options = _ask_columns(headers, options)
-
-
-def _at_terminal() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _settle(error: "UnsettledError", options: "ReadOptions") -> "ReadOptions":

@@ -36,7 +36,9 @@ def check_headers(draft: Draft, reading: Reading) -> None:
 
 
 def _find_day_90(draft: Draft) -> None:
-    """D90 is a particle size, unless it continues a series such as D7 and D28."""
+    """D90 is a particle size, unless it continues a series such as D7 and D28 and no D50 stands by."""
+    if any(re.match(r"d ?[15]0\b", each.header, re.IGNORECASE) for each in draft.fields):
+        return
     if not any(re.fullmatch(r"d ?\d+", each.header, re.IGNORECASE) for each in draft.strengths):
         return
     for each in draft.fields:

@@ -137,6 +137,8 @@ class Draft:
     uncomputed: dict[Field, np.ndarray] = field(default_factory=dict)
     # The column that is written once for several rows.
     carried: Field | None = None
+    # Where each specimen has a row, the mean of its set in the rows that state it.
+    set_means: np.ndarray | None = None
 
     @property
     def sheet_name(self) -> str:

@@ -135,7 +135,7 @@ def notes_of(drafts: list[Draft], rows: Mapping[Draft, int], left_out: Mapping[s
             notes.append(f"{what}: {', '.join(filter(None, (f'{count} read', told)))}.")
     if left_out:
         reasons = _some([f"{name} ({reason})" for name, reason in left_out.items()])
-        notes.append(f"Sheets left out: {reasons}.")
+        notes.append(f"Left out: {reasons}.")
     if encoding := drafts[0].block.sheet.encoding:
         notes.append(f"The text was read as {encoding}; --encoding names another.")
     if labels := Counter(label for draft in drafts for label in draft.block.summaries):

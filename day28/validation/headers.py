@@ -12,7 +12,8 @@ from day28.domain import columns
 from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, SAMPLE_ID, Column, Kind
 from day28.domain.errors import InputError
 from day28.domain.units import units_of
-from day28.validation.vocabulary import NUMBER, UNKNOWN, header_key, is_unit, phrases, unit_named
+from day28.validation.names import other_material
+from day28.validation.vocabulary import NUMBER, UNKNOWN, header_key, is_unit, meanings, phrases, unit_named
 
 INPUT, KEEP, IGNORE = USES = ("input", "keep", "ignore")
 # Meanings that only the rest of the table can settle.
@@ -29,6 +30,8 @@ _SIEVES_UM = (32, 38, 45, 63, 75, 80, 90, 200)
 _MESH_UM = {325: 45, 200: 75, 170: 90}
 _STRENGTHS = {"strength", "compressive", "flexural"}
 STRENGTH_WORDS = frozenset({*_STRENGTHS, "MPa", "psi", "kN", "kgf/cm²"})
+_AGE_UNITS = frozenset({"days", "h", "weeks"})
+_LETTERED = re.compile(r"(.*\S)\s+(?:[A-F]|I{1,3}|I?V|VI)(\s*\(.*\))?")
 _OWN = "_own"
 # Names that the feature store and the forecasts use for columns of their own.
 _RESERVED = re.compile(
@@ -69,6 +72,10 @@ def strength_age(name: str) -> float | None:
     return float(match[1]) if (match := _STRENGTH_AT_AGE.fullmatch(name)) else None
 
 
+def names_age(header: str, kind: Kind) -> bool:
+    return bool(meanings(header, kind) & _AGE_UNITS)
+
+
 def entry(name: str, kind: Kind) -> Column | None:
     """The catalogue's entry for a file's column."""
     return columns.describe(CONCRETE_TARGET if kind == "concrete" and strength_age(name) else name, kind)
@@ -94,6 +101,8 @@ def meaning_of(parts: tuple[str, ...], kind: Kind, mapping: Mapping[str, str]) -
         # What stands under a date, a name or a column that names its own unit cannot change its meaning.
         column = entry(found.column, kind)
         found = found if column and (column.holds != "number" or found.rank == NAMED) else None
+    if found and kind == "cement" and len(parts) > 1 and _is_of_another_material(parts, found):
+        found = None
     said = next((mapping[key] for key in keys_of(parts) if key in mapping), None)
     if said is None:
         if found and not found.unit and len(parts) > 1:
@@ -102,6 +111,13 @@ def meaning_of(parts: tuple[str, ...], kind: Kind, mapping: Mapping[str, str]) -
     meaning = parse_target(said, kind)
     unit = declared_unit(tails[0], kind)
     return meaning if meaning.unit else _with_unit(meaning, unit, kind) or meaning
+
+
+def _is_of_another_material(parts: tuple[str, ...], found: Meaning) -> bool:
+    """The SO3 under the heading "Clinker" is not the cement's, though the C3S and free lime stand for it."""
+    if found.column in ("c3s_pct", "c3a_pct", "free_lime_pct", *columns.CONSTITUENTS):
+        return False
+    return bool(other_material(parts[0]))
 
 
 def keys_of(parts: tuple[str, ...]) -> list[str]:
@@ -159,6 +175,12 @@ def recognise(header: str, kind: Kind) -> Meaning | None:
         return None
     if name.isascii() and (column := entry(name, kind)):
         return Meaning(name, column.unit or None, NAMED)
+    # Specimens A, B and C, or I, II and III.
+    if (lettered := _LETTERED.fullmatch(header)) and not lettered[1][-1].isdigit():
+        numbered = recognise(f"{lettered[1]} 1 {lettered[2] or ''}", kind)
+        if numbered and numbered.column.endswith("_mpa"):
+            ageless = replace(numbered, column=CONCRETE_TARGET) if kind == "concrete" else None
+            return numbered if names_age(lettered[1], kind) else ageless
     order = _DATE_FORMAT.search(header)
     found = phrases(_DATE_FORMAT.sub(" ", _STANDARD.sub(" ", header)), kind)
     if not found or any(word == UNKNOWN for word, _, _ in found):
@@ -185,6 +207,8 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
         names = {"strength"}  # "Cube 2", which yields to a column that says more
     if numbers and not names - {ROW_NUMBER} and units & {"days", "MPa", "psi"}:
         names = set()  # "28 days #2"
+    if "days" in units and all(weak for word, _, weak in found if word in names) and kind == "cement":
+        names -= {"cement_type"}  # "Cement 28 d"
     if len(names) > 1:
         # "No." and a heading such as "Mix" or "Cement" add nothing to a quantity.
         names -= {ROW_NUMBER, "mix_name"} if names != {ROW_NUMBER, "mix_name"} else {ROW_NUMBER}
@@ -197,7 +221,7 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
         units -= {"µm", "mm", "mesh"}
     elif names <= _STRENGTHS and (names or numbers or "MPa" in units or "psi" in units):
         column = _strength(names, numbers, units, kind)
-        units -= {"days", "h", "weeks"}
+        units -= _AGE_UNITS
     else:
         column = _plain(names, numbers, units, texts, kind)
         units -= set() if column == "soundness_mm" else {"mm"}

@@ -128,7 +128,7 @@ def _is_strength(label: str) -> bool:
 def _lacks_age(label: str) -> bool:
     """Whether a label is a strength's that needs an age. "Strength 2" does, and "R28" does not."""
     words, alone = meanings(label, "cement"), recognise(label, "cement")
-    if not words & headers.STRENGTH_WORDS or words & {"days", "h", "weeks"}:
+    if not words & headers.STRENGTH_WORDS or headers.names_age(label, "cement"):
         return False
     numbered = alone and age_when_known(alone.column) in range(1, 7) and "r" not in alone.words
     return bool(not alone or numbered) and _is_strength(f"{label} 28 d")

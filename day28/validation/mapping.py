@@ -14,7 +14,7 @@ from day28.validation.headers import IGNORE, INPUT, KEEP, MAPPED, NAMED, WEAK, M
 from day28.validation.layout import Block
 from day28.validation.new_materials import completes_the_mix
 from day28.validation.options import Reading
-from day28.validation.vocabulary import header_key, phrases
+from day28.validation.vocabulary import header_key
 
 
 def assign(block: Block, kind: Kind, reading: Reading, own_inputs: Collection[str]) -> Draft:
@@ -86,8 +86,9 @@ def _counts_rows(cells: np.ndarray, any_order: bool) -> bool:
 
 def _settle_ages(draft: Draft) -> None:
     """The age stands in a column or in the strengths' headers. Strength 1, 2 and 3 are no ages."""
-    bare = [each for each in draft.strengths if strength_age(each.name) and not _names_days(each)]
-    ages = sorted(strength_age(each.name) or 0 for each in bare)
+    bare = [each for each in draft.strengths if strength_age(each.name) and each.rank < NAMED]
+    bare = [each for each in bare if not headers.names_age(each.header, "concrete")]
+    ages = sorted({strength_age(each.name) or 0 for each in bare})
     age = draft.named(AGE)
     if age or ages == list(range(1, len(ages) + 1)):
         for each in bare:
@@ -103,11 +104,6 @@ def _settle_ages(draft: Draft) -> None:
             each.set_aside("names no age")
         if age and len({each.name for each in aged}) == 1 and aged[0].rank < MAPPED:
             _compare_ages(draft, age, aged)
-
-
-def _names_days(each: Field) -> bool:
-    units = (word for word, _, _ in phrases(each.header, "concrete"))
-    return each.rank >= NAMED or any(word in ("days", "h", "weeks") for word in units)
 
 
 def _compare_ages(draft: Draft, age: Field, strengths: list[Field]) -> None:

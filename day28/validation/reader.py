@@ -156,7 +156,9 @@ def _drafts(survey: kinds.Survey, context: Context) -> tuple[list[Draft], dict[s
     unread = {sheet.name: "no samples" for sheet, _ in survey.sheets if sheet.name}
     used = {draft.sheet_name for draft in kept}
     left_out = {name: why for name, why in (unread | survey.left_out).items() if name not in used}
-    return kept, left_out | {name or "a table": reason for name, reason in reasons.items()}
+    return kept, left_out | {
+        f"part of {name or 'the file'}" if name in used else name: why for name, why in reasons.items()
+    }
 
 
 def _nothing_recognised(survey: kinds.Survey) -> InputError:

@@ -1,6 +1,5 @@
 """Several specimens of one test: those that share a heading, and their mean."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -8,11 +7,10 @@ import pandas as pd
 
 from day28.domain.columns import Kind
 from day28.validation import numbers
-from day28.validation.headers import entry, meaning_of
+from day28.validation.headers import STRENGTH_WORDS, meaning_of, names_age
 from day28.validation.layout import Block
-from day28.validation.vocabulary import is_unit, phrases
+from day28.validation.vocabulary import meanings
 
-_LETTERED = re.compile(r"(.*\s)?([A-F]|I{2,3}|I?V|VI|I)")
 _ALIKE = 0.25
 
 
@@ -20,39 +18,29 @@ def headers_of(block: Block, kind: Kind, mapping: Mapping[str, str]) -> list[tup
     """A strength's heading reaches over the unnamed columns of like values to its right, and their mean."""
     found: list[tuple[str, ...]] = []
     heading: tuple[str, ...] = ()
-    first = 0
+    first, test, specimens = 0, "", 0
     for position, parts in enumerate(block.headers):
-        parts = _numbered(parts, kind, mapping)
-        if heading and _is_mean(parts, kind):
+        if heading and not parts:
+            specimens += 1
+            parts = heading if _are_alike(block.cells[:, first], block.cells[:, position]) else ()
+        elif specimens > 1 and _is_their_mean(" ".join(parts), " ".join(heading), kind):
             # As one part, so that mapping "AVG." cannot pool the means of two ages.
-            parts, heading = (" ".join(heading[:-1] + parts[-1:] if heading[1:] else heading + parts),), ()
-        elif heading and not parts:
-            if _are_alike(block.cells[:, first], block.cells[:, position]):
-                parts = heading
+            parts, heading, specimens = (" ".join(heading + parts[-1:]),), (), 0
         else:
-            heading, first = parts if _is_strength(parts, kind, mapping) else (), position
+            meaning = meaning_of(parts, kind, mapping) if parts else None
+            if meaning and meaning.column.endswith("_mpa") and not meaning.mean:
+                same = meaning.column == test or not names_age(" ".join(parts), kind)
+                heading, first, test, specimens = parts, position, meaning.column, specimens * same + 1
+            else:
+                heading, specimens = (), 0
         found.append(parts)
     return found
 
 
-def _is_strength(parts: tuple[str, ...], kind: Kind, mapping: Mapping[str, str]) -> bool:
-    meaning = meaning_of(parts, kind, mapping) if parts else None
-    column = entry(meaning.column, kind) if meaning and not meaning.mean else None
-    return column is not None and column.unit == "MPa"
-
-
-def _numbered(parts: tuple[str, ...], kind: Kind, mapping: Mapping[str, str]) -> tuple[str, ...]:
-    """Specimens A, B and C, or I, II and III, as 1, 2 and 3."""
-    if not parts or not (match := _LETTERED.fullmatch(parts[-1])) or _is_strength(parts, kind, mapping):
-        return parts
-    number = ("A", "B", "C", "D", "E", "F", "I", "II", "III", "IV", "V", "VI").index(match[2]) % 6 + 1
-    numbered = (*parts[:-1], f"{match[1] or ''}#{number}")
-    return numbered if len(" ".join(parts)) > 3 and _is_strength(numbered, kind, {}) else parts
-
-
-def _is_mean(parts: tuple[str, ...], kind: Kind) -> bool:
-    words = {word for word, _, _ in phrases(" ".join(parts), kind) if not is_unit(word) or word == "days"}
-    return words - {"filler"} == {"mean"}
+def _is_their_mean(header: str, heading: str, kind: Kind) -> bool:
+    """Whether a header says "mean", and needs the heading before it to say of what."""
+    words = meanings(header, kind) - {"filler"}
+    return words - STRENGTH_WORDS == {"mean"} and (words == {"mean"} or names_age(heading, kind))
 
 
 def _are_alike(first: np.ndarray, other: np.ndarray) -> bool:

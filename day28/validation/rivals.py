@@ -14,7 +14,7 @@ from day28.validation.headers import KEEP, MAPPED, NAMED, SHAPES
 from day28.validation.replicates import mean_of
 from day28.validation.vocabulary import header_key
 
-_SAME = 0.03
+_SAME, _ROUGHLY = 0.03, 0.06
 _EFFECTIVE = re.compile(r"ef+|free|net|wirksam|有效", re.IGNORECASE)
 
 
@@ -68,9 +68,9 @@ def _settle_group(draft: Draft, group: list[Field]) -> None:
         _ask_which(draft, best)
     rest = [each for each in group if each not in best]
     if len(best) == 1 and best[0].is_strength and rest:
-        _back_with_replicates(best[0], rest)
+        _back_with_replicates(draft, best[0], rest)
     for each in rest:
-        if each.column:
+        if each.column and not each.in_doubt:
             each.set_aside()
 
 
@@ -121,12 +121,12 @@ def _mean(replicates: list[Field]) -> np.ndarray:
     return mean_of(figures.where(figures > 0), replicates[0].name).round(6).to_numpy()
 
 
-def _agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
+def _agree(ours: np.ndarray, theirs: np.ndarray, within: float = _SAME) -> bool:
     both = (ours > 0) & (theirs > 0)
-    return bool(both.any() and np.mean(np.abs(ours[both] / theirs[both] - 1) < _SAME) >= 0.8)
+    return bool(both.any() and np.mean(np.abs(ours[both] / theirs[both] - 1) < within) >= 0.8)
 
 
-def _back_with_replicates(mean: Field, rest: list[Field]) -> None:
+def _back_with_replicates(draft: Draft, mean: Field, rest: list[Field]) -> None:
     """A mean takes its replicates' unit, and where it is not filled in yet, their mean."""
     replicates = [each for each in rest if not (each.meaning and each.meaning.mean)]
     if not replicates or not _are_replicates(replicates):
@@ -135,7 +135,20 @@ def _back_with_replicates(mean: Field, rest: list[Field]) -> None:
     unit = replicates[0].unit
     unstated = np.array([not str(cell).strip() for cell in mean.cells], dtype=bool) & (computed > 0)
     called_mean = bool(mean.meaning and mean.meaning.mean)
-    if _agree(stated, computed) or (called_mean and not (stated > 0).any() and mean.unit in (None, unit)):
+    of_these = called_mean and (mean.unit == unit or not mean.unit or not unit)
+    news = np.count_nonzero((stated > 0) & (np.diff(stated, prepend=0) != 0))
+    if of_these and len(replicates) == 1 and 0 < news <= 0.6 * np.count_nonzero(computed > 0):
+        draft.set_means = stated  # a row for each specimen, and one mean for each set
+    elif of_these and ((stated > 0) & (computed > 0)).sum() > 2 and not _agree(stated, computed, _ROUGHLY):
+        answers = [
+            Answer("specimens", "Use the specimens' own results", {mean.header: KEEP}),
+            Answer("mean", f"Use {mean.header!r}", {each.header: KEEP for each in replicates}),
+        ]
+        draft.ask(
+            "mean", f"{mean.header!r} is not the mean of {listed(replicates)}", [mean, *replicates], answers
+        )
+        return
+    if _agree(stated, computed) or draft.set_means is stated or (of_these and not (stated > 0).any()):
         mean.unit = mean.unit or unit
         mean.cells = np.where(unstated, computed.astype(object), mean.cells)
         if unstated.any():

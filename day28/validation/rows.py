@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TYPE, DATE, SAMPLE_ID
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID
 from day28.validation import names, values
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
 from day28.validation.headers import IGNORE, SAMPLES, SHAPES
@@ -55,8 +55,10 @@ def samples(draft: Draft, reading: Reading, first_source: int) -> Frames:
     if SAMPLE_ID in frames.values and date in frames.values:
         kept |= frames.values[[SAMPLE_ID, date]].notna().all(axis="columns").to_numpy()
     kept &= ~left_out
+    if draft.set_means is not None:
+        kept &= ~_further_specimens(frames, draft.set_means)
     for each in draft.uncomputed:
-        if each.unknown is not None and each.name in (SAMPLE_ID, date, CEMENT_TYPE, "age_days"):
+        if each.unknown is not None and each.name in (SAMPLE_ID, date, CEMENT_TYPE, AGE):
             kept &= ~each.unknown  # such a row could not be told from another
     if dates := draft.named(date):
         values.require_dates(draft, dates, kept)
@@ -67,6 +69,17 @@ def samples(draft: Draft, reading: Reading, first_source: int) -> Frames:
     if draft.queries or draft.uncomputed:
         kept &= frames.values.notna().any(axis="columns").to_numpy()
     return frames.only(kept)
+
+
+def _further_specimens(frames: Frames, means: np.ndarray) -> np.ndarray:
+    """A set with a stated mean is one test. Its other rows lack the mean, or repeat it."""
+    naming = [
+        name for name in (*DATE.values(), "mix_name", "product", CEMENT_TYPE, AGE) if name in frames.values
+    ]
+    sets = pd.util.hash_pandas_object(frames.values[naming].ffill().assign(_=0), index=False)
+    stated = pd.Series(means > 0)
+    repeated = sets.eq(sets.shift()) & (np.diff(means, prepend=0) == 0)
+    return (repeated | (~stated & stated.groupby(sets).transform("any"))).to_numpy()
 
 
 def _footer(frames: Frames, kept: np.ndarray, date: str) -> np.ndarray:

@@ -126,7 +126,9 @@ def _ask_unit(draft: Draft, fields: list[Field], units: tuple[str, ...]) -> None
         answers.insert(0, Answer("compressive", "They are compressive strengths", crushed))
     stated = fields[0].unit
     cause = (
-        f"look like {units[0]}, though the file says {stated}" if stated else f"may be {' or '.join(units)}"
+        f"look like {'fractions' if units[0] == _FRACTION else units[0]}, though the file says {stated}"
+        if stated
+        else f"may be {' or '.join(units)}"
     )
     draft.ask("unit", f"The values under {listed(fields)} {cause}", fields, answers)
 
@@ -146,7 +148,12 @@ def _require_possible(draft: Draft, each: Field, values: np.ndarray) -> None:
             ),
             Answer("as-written", "Read them as they are", {each.header: target(each, each.unit)}),
         ]
-        draft.ask("impossible", f"The values under {each.header!r} are no {column.label}", [each], answers)
+        draft.ask(
+            "impossible",
+            f"Hardly any value under {each.header!r} is possible as {column.label}",
+            [each],
+            answers,
+        )
 
 
 def _share_mass_unit(draft: Draft, reading: Reading) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from day28.domain.columns import AGE, DATE, SAMPLE_ID
 from day28.validation.drafts import Draft, Field
+from day28.validation.headers import TESTED
 from day28.validation.options import Reading
 from day28.validation.vocabulary import says
 
@@ -39,6 +40,10 @@ def carry_down(draft: Draft, reading: Reading) -> None:
         return
     for each in [lead, *_written_with(draft, lead, rows)]:
         each.cells = np.where(rows, each.cells[head], each.cells)
+    for each in draft.fields:
+        if each.name == AGE or (each.meaning and each.meaning.column == TESTED):  # for each specimen of a set
+            above = np.maximum.accumulate(np.where(rows & (each.cells == ""), 0, positions))
+            each.cells = each.cells[above]
     draft.carried = lead
     draft.told.append(f"an empty {lead.header!r} taken from the row above")
 
