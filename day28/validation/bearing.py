@@ -66,7 +66,7 @@ def _set_aside_shares(unitless: list[Field], masses: int, reading: Reading) -> N
         return
     figures = np.nan_to_num([each.figures() for each in unitless])
     totals = figures.sum(axis=0)
-    in_parts = len(unitless) == masses > 1 and 0 < totals.max() < _LIGHTEST_MIX_KG_M3
+    in_parts = len(unitless) == masses > 1 and 0 < totals.max(initial=0) < _LIGHTEST_MIX_KG_M3
     binders = np.array([role(each.name) == "binder" for each in unitless])
     blend = figures[binders].sum(axis=0)
     in_percent = binders.sum() > 1 and blend.any() and np.allclose(blend[blend > 0], 100, atol=0.11)

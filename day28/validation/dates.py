@@ -20,6 +20,7 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 _SERIALS = (20_000, 80_000)  # 1954 to 2119
 _YEARS = (1700, 2200)  # what pandas can hold
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d.*)?")
+_PLAIN = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[0-5]\d)?)?", re.ASCII)
 _WRITTEN = re.compile(r"\d{1,4}([-/.])(\d\d?|[^\W\d]{3})\1\d{1,4}(?![\d.-])|\d+年\d+月")
 _CLOCK = re.compile(
     r"(?<![\d:])T?(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?m\b\.?)?\s*(Z|UTC|GMT|[+-]\d\d:?\d\d)?",
@@ -41,8 +42,26 @@ class Dates:
 def scan(cells: np.ndarray, zone: str) -> tuple[np.ndarray, np.ndarray, pd.DataFrame]:
     """The codes of the cells, the distinct cells, and what each is under each order."""
     codes, distinct = pd.factorize(cells)
-    rows = [read_cell(cell, zone) for cell in distinct]
-    return codes, distinct, pd.DataFrame(rows, columns=list(ORDERS), dtype="datetime64[ns]")
+    readings = np.repeat(_plain(distinct)[:, None], len(ORDERS), axis=1)
+    others = np.isnat(readings[:, 0])
+    rows = [read_cell(cell, zone) for cell in distinct[others]]
+    readings[others] = pd.DataFrame(rows, columns=list(ORDERS), dtype="datetime64[ns]")
+    return codes, distinct, pd.DataFrame(readings, columns=list(ORDERS))
+
+
+def _plain(cells: np.ndarray) -> np.ndarray:
+    """A spreadsheet's own dates and ISO texts, read in bulk. NaT for all that needs more care."""
+    plain = [
+        type(cell) is date
+        or (type(cell) is datetime and not cell.microsecond and not cell.tzinfo)
+        or (type(cell) is str and _PLAIN.fullmatch(cell) is not None)
+        for cell in cells
+    ]
+    read = np.full(len(cells), np.datetime64("NaT"), "datetime64[ns]")
+    if any(plain):
+        found = pd.to_datetime(cells[plain], format="ISO8601", errors="coerce", cache=False)
+        read[plain] = found.where((found.year >= _YEARS[0]) & (found.year <= _YEARS[1]))
+    return read
 
 
 def read_dates(cells: np.ndarray, header: str, zone: str, hint: str | None) -> Dates:

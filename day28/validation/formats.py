@@ -184,7 +184,8 @@ def _worksheets(content: bytes, names: Collection[str]) -> Iterator[Sheet]:
     archive = zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
     found: dict[str, marks.Marks] = {}
     if archive and xlsx.WORKBOOK in archive.namelist():
-        content, found = xlsx.prepare(archive, _chosen(xlsx.sheets_shown(archive), names))
+        trimmed, found = xlsx.prepare(archive, _chosen(xlsx.sheets_shown(archive), names))
+        content = trimmed or content
     elif archive:
         check_unpacked(sum(member.file_size for member in archive.infolist()))
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))

@@ -200,18 +200,22 @@ def _samples(table: _Long, labels: np.ndarray) -> tuple[np.ndarray, dict[int, np
     by = [*ids, *dated] if ids else [*dated, *table.where(TIME_OF_DAY, *_NAMING)]
     keys = pd.DataFrame({position: table.texts(position) for position in by})
     written = keys[by[0]] != ""  # an id or a date may be written once, above its tests
-    keys = keys.where(
-        written | (keys != "").all(axis="columns"), keys.where(written).ffill().fillna(""), axis="index"
-    )
+    keys = keys.mask(keys.eq("") & ~written.to_numpy()[:, None], keys.iloc[_heads(written)].to_numpy())
     if not ids:
         keys[-1] = keys.groupby([*by, labels], sort=False).cumcount()
     elif dated:
-        keys[dated[0]] = keys[dated[0]].replace("", None).groupby(keys[ids[0]]).ffill().fillna("")
+        new_id = keys[ids[0]] != keys[ids[0]].shift()
+        keys[dated[0]] = keys[dated[0]].to_numpy()[_heads(written & (keys[dated[0]] != "") | new_id)]
         dates_a_test = keys[dated[0]].groupby([keys[ids[0]], labels]).nunique()
         if dates_a_test.le(1).all() and keys[dated[0]].groupby(keys[ids[0]]).nunique().gt(1).mean() > 0.5:
             sample = pd.factorize(keys[ids[0]])[0]
             return sample, {dated[0]: _sampling_days(table, dated[0], labels, sample)}
     return keys.groupby(list(keys), sort=False).ngroup().to_numpy(), {}
+
+
+def _heads(written: pd.Series) -> np.ndarray:
+    """For each row, the nearest one at or above it that is `written`."""
+    return np.maximum.accumulate(np.where(written, np.arange(len(written)), 0))
 
 
 def _sampling_days(table: _Long, position: int, labels: np.ndarray, sample: np.ndarray) -> np.ndarray:

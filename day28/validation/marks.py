@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
 
@@ -68,6 +69,16 @@ def shows_percent(format_id: int, code: str) -> bool:
 
 
 def xls_marks(content: bytes, sheet_names: list[str]) -> dict[str, Marks]:
+    """Nothing where the formats cannot be had. An SO3 that looks like a fraction is then asked about."""
+    import xlrd
+
+    try:
+        return _xls_shares(content, sheet_names)
+    except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError, LookupError, ValueError, struct.error):
+        return {}
+
+
+def _xls_shares(content: bytes, sheet_names: list[str]) -> dict[str, Marks]:
     import xlrd
 
     marks = {}

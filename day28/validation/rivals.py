@@ -136,8 +136,7 @@ def _back_with_replicates(draft: Draft, mean: Field, rest: list[Field]) -> None:
     unstated = np.array([not str(cell).strip() for cell in mean.cells], dtype=bool) & (computed > 0)
     called_mean = bool(mean.meaning and mean.meaning.mean)
     of_these = called_mean and (mean.unit == unit or not mean.unit or not unit)
-    news = np.count_nonzero((stated > 0) & (np.diff(stated, prepend=0) != 0))
-    if of_these and len(replicates) == 1 and 0 < news <= 0.6 * np.count_nonzero(computed > 0):
+    if of_these and len(replicates) == 1 and _are_means_of_sets(stated, computed):
         draft.set_means = stated  # a row for each specimen, and one mean for each set
     elif of_these and ((stated > 0) & (computed > 0)).sum() > 2 and not _agree(stated, computed, _ROUGHLY):
         answers = [
@@ -156,6 +155,19 @@ def _back_with_replicates(draft: Draft, mean: Field, rest: list[Field]) -> None:
         for each in replicates:
             named = sum(other.header == each.header for other in replicates) == 1
             each.set_aside("a replicate of the mean that is used", "record" if named else "ignored")
+
+
+def _are_means_of_sets(stated: np.ndarray, specimens: np.ndarray) -> bool:
+    """Whether there are fewer means than specimens, and each is the mean of a few rows around it."""
+    new = (stated > 0) & (np.diff(stated, prepend=0) != 0)
+    if not 0 < new.sum() <= 0.6 * (specimens > 0).sum():
+        return False
+    runs = [
+        pd.Series(specimens).rolling(size).mean().shift(-ahead)
+        for size in (2, 3, 4, 6)
+        for ahead in range(size)
+    ]
+    return bool(np.mean((np.abs(np.array(runs)[:, new] / stated[new] - 1) < 0.01).any(axis=0)) >= 0.8)
 
 
 def _ask_which(draft: Draft, rivals: list[Field]) -> None:

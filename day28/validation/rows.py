@@ -121,7 +121,7 @@ def _labelled_out(draft: Draft, reading: Reading) -> np.ndarray:
                 if material := names.other_material(label):
                     plain = material == names.PROCESS and each.name != SAMPLE_ID
                     reasons[(each.cells == label) & (untested | plain)] = re.sub(r"[\W\d]+$", "", label)
-    if loi := draft.named("loi_pct"):
+    if (loi := draft.named("loi_pct")) and len(reasons):
         cao = draft.named("cao_pct")
         raw = pd.Series(loi.values).between(*_RAW_MEAL_LOI_PCT).to_numpy() & untested & (reasons == "")
         raw &= pd.Series(cao.values).between(*_RAW_MEAL_CAO_PCT).to_numpy() if cao else raw.mean() > 0.5

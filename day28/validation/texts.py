@@ -34,6 +34,8 @@ def read_texts(cells: np.ndarray) -> np.ndarray:
 
 
 def _text(cell: Any) -> str | None:
+    if type(cell) is str and cell.isalnum() and cell[-1].isdigit():  # most ids, of which there are many
+        return cell
     text = as_text(cell)
     # A single letter may well name a mill or a mix.
     if not text[-1:].isdigit() and not (len(text) == 1 and text.isalpha()) and is_missing(text):

@@ -22,6 +22,8 @@ _SPREADSHEET_ERROR = re.compile(r"#[^\s#]+[!?]|#n/?[av]|#н/д|#+", re.IGNORECAS
 
 def tokens(text: str) -> list[str]:
     """Words, numbers and Chinese characters, without case and accents."""
+    if text.isascii():
+        return _TOKEN.findall(text.lower())
     letters = unicodedata.normalize("NFKD", text.replace("º", " ").replace("ı", "i")).casefold()
     return _TOKEN.findall("".join(letter for letter in letters if not unicodedata.combining(letter)))
 
@@ -40,10 +42,13 @@ def _aliases() -> dict[str, Any]:
 def _phrases(table: Mapping[str, str]) -> dict[str, tuple[str, bool]]:
     """For each phrase its meaning, and whether it is a weak one."""
     return {
-        "".join(tokens(phrase)): (meaning, phrase.strip().endswith("?"))
-        for meaning, phrases in table.items()
-        for phrase in phrases.split(",")
+        phrase: (meaning, weak) for meaning, phrases in table.items() for phrase, weak in _listed(phrases)
     }
+
+
+@cache
+def _listed(phrases: str) -> list[tuple[str, bool]]:
+    return [("".join(tokens(phrase)), phrase.strip().endswith("?")) for phrase in phrases.split(",")]
 
 
 @cache

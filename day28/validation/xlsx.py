@@ -21,6 +21,7 @@ _EMPTY_ROWS_ALLOWANCE = 10
 _PREFIX = re.compile(rb"<(\w+):worksheet\b")
 _DIMENSION = re.compile(rb'<dimension ref="(?:[A-Z]+\d+:)?([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
+_BEYOND_Z = re.compile(rb'<c r="([A-Z]{2,3})(\d+)"[^>/]*>')
 _REFERENCE = re.compile(rb' r="([A-Z]+)(\d+)"')
 # The end of a formula, which is an empty tag where it is shared, and then no value or a zero.
 _NO_VALUE = rb"\s*(?:<v\s*/>|<v></v>)?\s*</c>"
@@ -28,32 +29,30 @@ _ZERO = rb"\s*<v>0</v>"
 _FORMULA = rb"<f(?:>[^<]*</f>| [^>]*/>| [^>]*>[^<]*</f>)"
 
 
-def prepare(archive: zipfile.ZipFile, names: Collection[str]) -> tuple[bytes, dict[str, Marks]]:
-    """The workbook, unpacked and without runs of empty rows, and the marks of the named sheets."""
+def prepare(archive: zipfile.ZipFile, names: Collection[str]) -> tuple[bytes | None, dict[str, Marks]]:
+    """The workbook without its runs of empty rows, if it has any, and the marks of the named sheets."""
     sizes.check_unpacked(sum(each.file_size for each in archive.infolist()) / _EMPTY_ROWS_ALLOWANCE)
     parts = _sheet_parts(archive)
-    others = [
-        each
-        for each in archive.infolist()
-        if each.filename not in parts and each.filename.endswith((".xml", ".rels"))
-    ]
-    sizes.check_unpacked(sum(each.file_size for each in others))
+    others = [each for each in archive.namelist() if each not in parts and each.endswith((".xml", ".rels"))]
+    unpacked = sum(archive.getinfo(each).file_size for each in others)
+    sizes.check_unpacked(unpacked)
     styles = _percent_styles(archive)
     awaits_calculation = bool(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read(WORKBOOK)))
-    marks = {}
-    with zipfile.ZipFile(content := io.BytesIO(), "w") as unpacked:
+    marks, chosen = {}, {part: name for part, name in parts.items() if name in names}
+    untrimmed = unpacked + sum(archive.getinfo(part).file_size for part in chosen)
+    for part, name in chosen.items():
+        search = _Search(styles, awaits_calculation)
+        for piece in _within_limits(archive, part, name):
+            sizes.check_unpacked(unpacked := unpacked + len(piece))
+            search.through(piece)
+        marks[name] = search.marks()
+    if unpacked == untrimmed:
+        return None, marks
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as trimmed:
         for each in others:
-            unpacked.writestr(each.filename, archive.read(each))
-        for part, name in parts.items():
-            if name not in names:
-                continue
-            search = _Search(styles, awaits_calculation)
-            with unpacked.open(part, "w") as copy:
-                for piece in _within_limits(archive, part, name):
-                    sizes.check_unpacked(content.tell() + len(piece))
-                    search.through(piece)
-                    copy.write(piece)
-            marks[name] = search.marks()
+            trimmed.writestr(each, archive.read(each))
+        for part, name in chosen.items():
+            trimmed.writestr(part, b"".join(_within_limits(archive, part, name)))
     return content.getvalue(), marks
 
 
@@ -120,13 +119,16 @@ def _within_limits(archive: zipfile.ZipFile, part: str, name: str) -> Iterator[b
     )
     rows = columns = 0
     for piece in _pieces(archive, part):
-        head, rows_xml, tail = _split(piece)
-        if value.search(rows_xml):
-            kept = b"".join(b"<row" + row for row in rows_xml.split(b"<row") if value.search(row))
-            rows, columns = map(max, (rows, columns), _extent(_FILLED_CELL.findall(kept)))
-            sizes.check_size(rows, columns, f"sheet {name}")
-            head += kept
-        yield _DIMENSION.sub(b'<dimension ref="A1"', head, count=1) + tail
+        head, body, tail = _split(piece)
+        last_row = body[max(body.rfind(b"<row"), 0) :]
+        if not value.search(last_row):
+            filled = body.split(b"<row") if value.search(body) else []
+            body = b"".join(b"<row" + row for row in filled if value.search(row))
+            last_row = body[max(body.rfind(b"<row"), 0) :]
+        corners = _FILLED_CELL.findall(last_row) + _BEYOND_Z.findall(body)
+        rows, columns = map(max, (rows, columns), _extent(corners))
+        sizes.check_size(rows, columns, f"sheet {name}")
+        yield _DIMENSION.sub(b'<dimension ref="A1"', head, count=1) + body + tail
 
 
 def _split(piece: bytes) -> tuple[bytes, bytes, bytes]:
@@ -166,7 +168,7 @@ class _Search:
     def through(self, piece: bytes) -> None:
         if self._percent:
             self._found.shares += _cells_at(self._percent, piece)
-        if b"</f>" not in piece and b"<f " not in piece:
+        if b"<f" not in piece:
             return
         self._found.uncomputed += _cells_at(re.compile(_FORMULA + _NO_VALUE), piece, unless=b't="str"')
         if self._zeros is not None and re.search(_FORMULA + rb"\s*<v>(?!0?<)", piece):

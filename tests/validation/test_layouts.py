@@ -212,7 +212,9 @@ def test_unknown_headers_can_be_mapped():
 
 
 def as_saved(name):
-    return read(shared_file(f"data/as-saved/{name}").read_bytes()).values
+    table = read(shared_file(f"data/as-saved/{name}").read_bytes(), kind=None)
+    assert not table.doubts
+    return table.values
 
 
 def test_real_files_as_their_authors_saved_them():

@@ -1,7 +1,7 @@
 """Reads a study's files as a site's would be read. Impossible values are left out, and nothing is stored."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -15,8 +15,9 @@ from day28.domain.wording import counted
 from day28.evaluation.folds import in_time_order
 from day28.evaluation.studies.plan import Budget, Study
 from day28.validation.checks import check_table
+from day28.validation.findings import as_obstacle
 from day28.validation.formats import file_content
-from day28.validation.options import Reading, ReadOptions
+from day28.validation.options import Reading, ReadOptions, UnsettledError
 from day28.validation.reader import Context, read_table
 from day28.validation.table import LabTable
 
@@ -83,9 +84,22 @@ class _Reader:
             self.notes.append(f"{paths[0].name}: this budget takes {which} {len(kept)} of {len(table)} rows.")
         return kept.reset_index(drop=True)
 
+    def _read(self, path: Path) -> LabTable:
+        """A file that does not show its kind is of the study's. A study cannot wait for an answer."""
+        content, context = file_content(path), Context(None, Reading(), "UTC")
+        try:
+            read = read_table(path.name, content, self.options, context)
+        except UnsettledError as error:
+            if error.option != "kind":
+                raise
+            read = read_table(path.name, content, replace(self.options, kind=self.kind), context)
+        if read.doubts:
+            raise InputError(f"{path.name}: {as_obstacle(read.doubts[0])}")
+        return read
+
     def _usable(self, path: Path) -> pd.DataFrame:
         kind, target = self.kind, TARGET[self.kind]
-        read = read_table(path.name, file_content(path), self.options, Context(None, Reading(), "UTC"))
+        read = self._read(path)
         if read.kind != kind:
             raise InputError(f"{path.name} is a {read.kind} file; run day28 study {read.kind} on it")
         self.seen |= read.reading.seen
