@@ -61,7 +61,7 @@ def _seconds(cell: Any, decimals: bool = True) -> int | None:
     if isinstance(cell, time | datetime):
         cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second + cell.microsecond / 1e6)
     elif isinstance(cell, float) and decimals:
-        cell = timedelta(days=cell) if 0 <= cell < 1 else f"{cell:.2f}"
+        cell = timedelta(days=cell) if 0 <= cell < 1 else f"{cell:.2f}".removesuffix(".00")
     if isinstance(cell, timedelta):
         return min(round(cell.total_seconds()), _DAY - 1) if 0 <= cell.total_seconds() <= _DAY else None
     if not isinstance(cell, str):

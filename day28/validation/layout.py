@@ -62,7 +62,8 @@ def find_header(cells: np.ndarray, kind: Kind, mapping: Mapping[str, str]) -> He
     widest = max((sum(map(bool, row)) for row in rows), default=0)
     best, start = Header(-1, [], 0), 0
     for last, row in enumerate(rows):
-        if _holds_figures(row) or (best.score >= 2 and any(map(is_written_date, row)) and len(set(row)) > 3):
+        follows_table = best.score >= 2 or (0 < start == last and not any(map(is_written_date, row)))
+        if _holds_figures(row) or (follows_table and _is_data(row, rows[last - 1])):
             if best.score >= 2 and 2 * sum(map(bool, row)) >= widest:
                 break
             start = last + 1
@@ -87,6 +88,17 @@ def _holds_figures(row: list[str]) -> bool:
     texts = [text for text in row if text]
     return sum(text not in _HEADER_NUMBERS and bool(_FIGURE.fullmatch(text)) for text in texts) > 0.3 * len(
         texts
+    )
+
+
+def _is_data(row: list[str], above: list[str]) -> bool:
+    """Under a header, a row with a date, or whose numbers such as 28 or 45 each have their own heading."""
+    headings = [heading for heading, text in zip(above, row, strict=True) if _FIGURE.fullmatch(text)]
+    has_own = (
+        len(headings) > 1 and all(headings) and (len(set(headings)) == len(headings) or _holds_figures(above))
+    )
+    return (has_own and len(headings) > 0.3 * sum(map(bool, row))) or (
+        any(map(is_written_date, row)) and len(set(row)) > 3
     )
 
 

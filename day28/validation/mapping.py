@@ -48,6 +48,8 @@ def _fields(block: Block, kind: Kind, reading: Reading) -> Iterator[Field]:
         if sheet.name and (said := reading.mapping.get(header_key(on_sheet))):
             meaning = headers.meaning_of(parts, kind, {header_key(header): said})
             yield Field(on_sheet, letter, cells, rows, meaning)
+        elif (f"{header}_own",) in block.headers:  # in an export, the column that was set aside has moved
+            yield Field(header, letter, cells, rows, headers.meaning_of(parts, kind, {}))
         else:
             yield Field(header, letter, cells, rows, headers.meaning_of(parts, kind, reading.mapping))
 
@@ -71,6 +73,8 @@ def _settle(each: Field, kind: Kind, reading: Reading) -> None:
     each.unit = each.meaning.unit if each.meaning else None
     if name in (IGNORE, INPUT):
         each.name, each.use = "", "ignored" if name == IGNORE else INPUT
+    elif name == KEEP:
+        each.set_aside(use="record")
     elif each.measured and each.rank < NAMED and earlier != name and each.holds_words():
         each.set_aside("holds no numbers")
 

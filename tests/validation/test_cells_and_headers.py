@@ -23,17 +23,19 @@ CEMENT = {
     "Blaine (ASTM C204)",
     "residue_45um_pct": "R45|45μm筛余(%)|Refus 45 µm|g45µ|Retido #325|Residue on 0.045 mm sieve",
     "so3_pct": "SO₃|SO3 (%)|三氧化硫",
-    "clinker_pct": "Clinker %|熟料%|Clínquer|Fator clínquer|Klinkeranteil|Taux de clinker|Клинкер, %|Klinker Oranı",
+    "clinker_pct": "Clinker %|熟料%|Clínquer|Fator clínquer|Klinkeranteil|Taux de clinker|"
+    "Клинкер, %|Klinker Oranı",
     "limestone_pct": "Limestone|石灰石掺量|Caliza|Calcário|Kalkstein|Calcaire|Известняк|Kalker",
     "slag_pct": "Slag (%)|矿渣|Escoria|Escória|Hüttensand|Laitier|Шлак|Cüruf",
-    "fly_ash_pct": "Fly ash|粉煤灰|Ceniza volante|Cinza volante|Flugasche|Cendres volantes|Зола-уноса|Uçucu kül",
+    "fly_ash_pct": "Fly ash|粉煤灰|Ceniza volante|Cinza volante|Flugasche|Cendres volantes|"
+    "Зола-уноса|Uçucu kül",
     "pozzolan_pct": "Pozzolana|火山灰|Puzolana|Pozolana|Puzzolan|Pouzzolane|Пуццолана|Tras",
     "calcined_clay_pct": "Calcined clay|煅烧黏土|Arcilla calcinada|Argila calcinada|Calcinierter Ton|"
     "Argile calcinée|Обожжённая глина|Kalsine kil",
     "gypsum_pct": "Gypsum|石膏|Yeso|Gesso|Gips|Gypse|Гипс|Alçı",
     "c3s_pct": "C₃S|Clinker C3S|C3S (Bogue)|硅酸三钙|Alita|Alit|Alite|Алит",
-    "soundness_mm": "Soundness (mm)|安定性|Expansión Le Chatelier|Expansibilidade|Raumbeständigkeit|Stabilité|"
-    "Равномерность изменения объёма, мм|Hacim genleşmesi",
+    "soundness_mm": "Soundness (mm)|安定性|Expansión Le Chatelier|Expansibilidade|Raumbeständigkeit|"
+    "Stabilité|Равномерность изменения объёма, мм|Hacim genleşmesi",
     "insoluble_residue_pct": "Insoluble|不溶物|Residuo insoluble|Resíduo insolúvel|Unlöslicher Rückstand|"
     "Résidu insoluble|Нерастворимый остаток|Çözünmeyen kalıntı",
     "cl_pct": "Cl⁻|氯离子|Cloruros",

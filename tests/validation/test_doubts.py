@@ -101,7 +101,7 @@ def workbook(swapped_sheets):
                     for row in range(3)
                 ),
             ]
-            for name in ("CEM I 52.5 N", "CEM II/A-S 42.5 N")
+            for name in ("CEM I 52.5 N", "CEM II A-S 42.5 N")
         }
     )
 
@@ -116,7 +116,7 @@ def test_an_answer_about_one_sheet_leaves_the_others_alone_and_is_remembered(wor
 
 
 def test_a_doubt_that_all_sheets_share_is_asked_once():
-    assert len(read(workbook(["CEM I 52.5 N", "CEM II/A-S 42.5 N"])).doubts) == 1
+    assert len(read(workbook(["CEM I 52.5 N", "CEM II A-S 42.5 N"])).doubts) == 1
 
 
 def test_an_analysis_like_a_clinkers_is_asked_about():

@@ -155,6 +155,9 @@ def test_beside_concrete_time_is_the_age_unless_it_holds_clock_times():
 
 
 def test_zeros_for_an_analysis_that_was_not_made():
-    content = "Date,Sample,CaO,MgO,Slag,Blaine\n2026-03-01,A,63,0,0,360\n2026-03-02,B,0,0,0,370\n2026-03-03,NoDATA,0,0,0,0"
+    content = """Date,Sample,CaO,MgO,Slag,Blaine
+        2026-03-01,A,63,0,0,360
+        2026-03-02,B,0,0,0,370
+        2026-03-03,NoDATA,0,0,0,0"""
     values = read(content).values
     assert values[["mgo_pct", "slag_pct"]].fillna(-1).to_numpy().tolist() == [[0, 0], [-1, 0]]
