@@ -105,7 +105,9 @@ def test_an_undo_takes_no_load_that_was_not_listed(visitor, workspace):
     visitor.send(f"{SITE}/results", key=1, column="so3_pct", value="2.7")
     assert "Nothing was undone" in words(visitor.send(f"{SITE}/record/1/undo", status=409, listed="1,2"))
     assert stored(workspace, "so3_pct") == [(2.7,)]
-    assert "2.6 % → 2.7 %" in visitor.read(f"{SITE}/record")
+    visitor.send(f"{SITE}/results", key=1, column="mgo_pct", value="1.5")
+    history = visitor.read(f"{SITE}/record")
+    assert "2.6 % → 2.7 %" in history and "A : MgO 1.5 %" in history
 
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx"])

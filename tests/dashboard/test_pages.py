@@ -15,7 +15,6 @@ from day28.operations.running.jobs import list_jobs
 from day28.services.dashboard.navigation import sections
 from day28.services.dashboard.wording import for_a_page
 from day28.services.recent import FRESH_SECONDS
-from day28.storage.sites import get_site
 from tests.dashboard.visitor import Visitor, words
 from tests.plants import day, plant, save
 
@@ -165,18 +164,6 @@ def test_an_entry_does_not_sit_out_a_training(visitor, workspace, monkeypatch):
     monkeypatch.setattr(entries, "_PATIENCE_SECONDS", 0)
     with site_lock(workspace, "lab"):
         assert "nothing was saved" in words(visitor.send(f"{site}/samples", {"value.so3_pct": "2"}, 409))
-
-
-def test_a_missing_limit_is_asked_for_and_then_judged_by(visitor, workspace):
-    save(workspace, plant(70, types=["P.O 52.5"]), 69)
-    assert "Enter the limits" in visitor.read("/sites/plant/conformity")
-    visitor.send("/sites/plant/limits", {"product": "P.O 52.5", "limit.compressive_3d_mpa.min": "45,5"})
-    report = visitor.read("/sites/plant/conformity", month="2025-02")
-    assert "Enter the limits" not in report and "45.50 MPa" in report and "to 2025-02-28" in report
-    assert "There is no product" in visitor.read("/sites/plant/conformity", product="CEM X")
-
-    visitor.send("/sites/plant/limits", {"product": "P.O 52.5", "limit.compressive_3d_mpa.min": ""})
-    assert get_site(workspace, "plant").settings.products == {}
 
 
 def test_samples_are_found_by_any_words_and_paged(visitor, workspace):

@@ -1,21 +1,34 @@
 """What a stored load came to: its counts, what it corrected and withdrew, and what it still asks."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
+import sqlalchemy as sa
+
+from day28.domain.columns import DATE, SAMPLE_ID
 from day28.domain.errors import NotFoundError
 from day28.operations.data.ingest_report import Change
+from day28.operations.data.listing import last_values, sample_name
 from day28.operations.data.load_checks import checked_loads
 from day28.operations.data.questions import Question, open_questions
 from day28.operations.data.undo import list_loads, load_changes
 from day28.storage.loads import Load
+from day28.storage.results import KEY
+from day28.storage.schema import results
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
+
+_MOST_ENTERED = 40
 
 
 @dataclass(frozen=True)
 class LoadOutcome:
+    """`entered` tells one typed entry from another: each of its samples' key, name and `cells`."""
+
     load: Load
+    entered: list[dict[str, Any]]
     changes: list[Change]
     questions: list[Question]
     has_checks: bool
@@ -32,9 +45,11 @@ def load_outcomes(workspace: Workspace, site: Site, loads: Sequence[Load]) -> li
     if not loads:
         return []
     asked, checked = open_questions(workspace, site), checked_loads(workspace, site)
+    entered = _entered(workspace, site, loads)
     return [
         LoadOutcome(
             load,
+            entered.get(load.id, []),
             load_changes(workspace, site, load.id)
             if any(map(load.summary.get, ("corrections", "withdrawn")))
             else [],
@@ -54,3 +69,22 @@ def load_outcome(workspace: Workspace, site: Site, load_id: int) -> LoadOutcome:
     if not (found := outcomes_by_id(workspace, site, [load_id])):
         raise NotFoundError(f"{site.name} has no load {load_id}; choose one from its history")
     return found[0]
+
+
+def _entered(workspace: Workspace, site: Site, loads: Sequence[Load]) -> dict[int, list[dict[str, Any]]]:
+    small = [load.id for load in loads if not load.digest and 0 < load.summary["new_values"] <= _MOST_ENTERED]
+    query = sa.select(*results.c["load_id", KEY, "name", "number", "text", "written"]).order_by(results.c.id)
+    query = query.where(results.c.load_id.in_(small), results.c.status != "withdrawn")
+    cells: dict[tuple[int, int], dict[str, Any]] = defaultdict(dict)
+    with workspace.read() as connection:
+        for load_id, key, name, number, text, written in connection.execute(query):
+            cells[load_id, key][name] = written or text or number
+        known = last_values(connection, site, {key for _, key in cells})
+    entered = defaultdict(list)
+    for (load_id, key), values in cells.items():
+        name = sample_name(site, key, known.get(key) or values)
+        shown = {
+            column: value for column, value in values.items() if column not in (SAMPLE_ID, DATE[site.kind])
+        }
+        entered[load_id].append({"key": key, "sample": name, "cells": shown})
+    return entered

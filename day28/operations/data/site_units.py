@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any, Self
 
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import TARGET, Column, Kind, describe, label
+from day28.domain.columns import TARGET, Column, Kind, describe, holds, label
 from day28.domain.errors import InputError
 from day28.domain.units import NEVER_ASSUMED, scale, units_of
 from day28.domain.wording import number, shown, signed
@@ -68,9 +69,10 @@ class Units:
 
     def amount(self, name: str, stored: Any) -> str:
         """A cell with its unit. A history gives numbers as text, and "<0.09" or "n.a." as it was written."""
-        if isinstance(stored, str) and self.unit(name):
+        is_time = holds(name, self.kind) == "time"
+        if isinstance(stored, str) and (is_time or self.unit(name)):
             try:
-                stored = float(stored)
+                stored = datetime.fromisoformat(stored) if is_time else float(stored)
             except ValueError:
                 return str(stored)
         return f"{self.text(name, stored)} {self.unit(name)}".strip()

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from day28.domain.columns import TARGET, TARGET_AGE_DAYS, Kind
+from day28.domain.standards.requirement import BOUND_WORDS
 from day28.domain.unfamiliar import unfamiliar_warning
 from day28.operations.data.site_units import Units
 from day28.operations.forecasting.sample_story import Story
@@ -26,13 +27,6 @@ from day28.operations.pages.figures import (
 )
 from day28.storage.registry import ModelVersion
 
-BOUND_WORDS = {
-    "min": "Each result at least",
-    "max": "Each result at most",
-    "characteristic_min": "Characteristic value at least",
-    "characteristic_max": "Characteristic value at most",
-    "specified": "Specified strength",
-}
 _CROWDED = 400
 
 

@@ -48,10 +48,8 @@ def enter_sample(page: OnSite, fields: Fields) -> Response:
     return after_entry(page, entry, "/enter")
 
 
-def after_entry(
-    page: SitePage, entry: entries.Entry, path: str, pause: bool = True, **query: Any
-) -> Response:
+def after_entry(page: SitePage, entry: entries.Entry, path: str, **query: Any) -> Response:
     if not entry.report.changed:
         return page.go(page.url(path, done="unchanged", **query))
     url = page.url(path, done="entered", sample=entry.key, load=entry.report.loads[-1], **query)
-    return page.go_after_change(url, pause)
+    return page.go_after_change(url, pause=True)

@@ -145,10 +145,16 @@ class SitePage(Page):
         """Forecasts and alerts follow a change at once. With `pause`, training waits for a lull."""
         site = get_site(self.workspace, self.site.name)
         forecast_at_once(self.workspace, site, self.now)
+        # A model that went with the change must be replaced without delay.
+        pause = pause and site.champion == self.site.champion
         self.start("update", pause=pause)
+        # A job that starts at once sounds the alarms itself.
+        return self.go_with_alarms(url) if pause else self.go(url)
+
+    def go_with_alarms(self, url: str) -> Response:
+        """They sound after the answer, so that a slow mail server does not hold up the page."""
         answer = self.go(url)
-        if pause:  # otherwise the job does it; and a slow mail server must not hold up the page
-            answer.background = BackgroundTask(sound_alarms, self.workspace, site.name, self.now)
+        answer.background = BackgroundTask(sound_alarms, self.workspace, self.site.name, self.now)
         return answer
 
     @cached_property

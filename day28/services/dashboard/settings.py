@@ -25,6 +25,8 @@ def save_settings(page: OnSite, fields: Fields) -> Response:
     if least := fields.get("setting.limit_mpa"):
         changes["limit_mpa"] = typed_value(page.units, TARGET[page.site.kind], least)
     site = change_settings(page.workspace, page.site.name, changes)
-    if site.champion and site.settings != page.site.settings:
-        page.start("update")
-    return page.go(page.url("/settings", done="saved"))
+    if site.settings == page.site.settings:
+        return page.go(page.url("/settings", done="unchanged"))
+    if site.champion:
+        return page.go_after_change(page.url("/settings", done="settings"))
+    return page.go_with_alarms(page.url("/settings", done="settings"))

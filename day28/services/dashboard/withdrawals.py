@@ -24,12 +24,12 @@ def withdraw(page: OnSite, key: int, column: Column = "") -> Response:
             page.workspace, page.site, key, column or None, reason, page.now, page.user.name
         )
     if not column:  # its page now says that it is withdrawn
-        return page.go_after_change(page.url(f"/samples/{key}"))
-    return after_entry(page, Entry(key, report), f"/samples/{key}", pause=False)
+        return page.go_after_change(page.url(f"/samples/{key}"), pause=True)
+    return after_entry(page, Entry(key, report), f"/samples/{key}")
 
 
 @router.post("/samples/{key}/restore")
 def restore(page: OnSite, key: int, column: Column = "") -> Response:
     with when_free(page.workspace, page.site):
         report = withdrawals.restore(page.workspace, page.site, key, column or None, page.now, page.user.name)
-    return after_entry(page, Entry(key, report), f"/samples/{key}", pause=False)
+    return after_entry(page, Entry(key, report), f"/samples/{key}")

@@ -13,6 +13,7 @@ class Confirmation(NamedTuple):
 
 CONFIRMATIONS = {
     "saved": Confirmation("Saved."),
+    "settings": Confirmation("The settings are saved."),
     "unchanged": Confirmation("That is on record already, so nothing has changed.", ""),
     "acknowledged": Confirmation("The alert is acknowledged.", ""),
     "created": Confirmation("The site is ready. Upload the lab's workbook to begin."),

@@ -2,6 +2,9 @@
 (() => {
   let typing = false;
   document.addEventListener("input", () => (typing = true));
+  // A reload would cancel the link that was just followed.
+  let leaving = false;
+  addEventListener("beforeunload", () => (leaving = true));
 
   function refuse(form, message) {
     const problem = form.querySelector(".problem") ?? form.appendChild(document.createElement("p"));
@@ -37,6 +40,7 @@
     send(form, event.submitter);
   });
   addEventListener("pageshow", () => {
+    leaving = false;
     document.querySelectorAll("[aria-busy]").forEach((form) => form.removeAttribute("aria-busy"));
   });
 
@@ -84,7 +88,7 @@
       const part = document.createRange().createContextualFragment((shown = latest));
       if (!part.querySelector("[data-unfinished]")) {
         // A page that someone is working in is left as it is.
-        if (!typing && !document.querySelector("[aria-busy], main details[open], :is(input, select):focus")) {
+        if (!typing && !leaving && !document.querySelector("[aria-busy], main details[open], :is(input, select):focus")) {
           history.replaceState(null, "", asOpened);
           return location.reload();
         }
