@@ -13,10 +13,11 @@ from day28.operations.data.due_tests import entry_list
 from day28.operations.data.ingest import ReadOptions, ingest, ingest_table, read_contents
 from day28.operations.records import as_records
 from day28.operations.sites.recall import current_samples
+from day28.operations.training.train import train
 from day28.storage import ledger
 from day28.storage.sites import get_site
 from tests.dashboard.visitor import words
-from tests.plants import QUICK, day
+from tests.plants import QUICK, day, trial_mixes
 
 SITE = "/sites/lab"
 POUR = {"cast_at": "2025-05-01", "cement_kg_m3": 320, "water_kg_m3": 180}
@@ -139,3 +140,11 @@ def test_a_new_product_is_named_wherever_its_forecast_shows(visitor, workspace):
         assert "new product; unfamiliar: SO3" in visitor.client.get(SITE + path).text, path
     exported = pd.read_csv(io.BytesIO(visitor.client.get(f"{SITE}/export/forecasts.csv").content))
     assert exported["warning"].tolist() == ["new product; unfamiliar: SO3"]
+
+
+def test_a_concretes_banner_gives_no_forecast_that_ignores_the_entry(visitor, workspace):
+    load(workspace, **trial_mixes(4))
+    train(workspace, "lab", day(200), "", lambda step: None)
+    assert "Its 28-day forecast is" in words(add(visitor, sample_id="P1", **POUR, age_days="28"))
+    told = words(visitor.send(f"{SITE}/results", key=21, age="7", value="6"))
+    assert "Its forecast follows" in told and "Its 28-day forecast is" not in told

@@ -257,7 +257,7 @@ def test_the_labs_own_number_finds_and_names_a_sample(lab, page):
         {"name": "lab.csv", "mimeType": "text/csv", "buffer": _csv(table)}
     )
     press(page, "Upload")
-    expect(page.locator(".message", has_text="sample's id")).to_contain_text("Kennung Werk")
+    expect(page.get_by_text("sample's id")).to_contain_text("Kennung Werk")
     press(page, "Load the results")
     finish(page)
     number = table["Kennung Werk"].iloc[-1]

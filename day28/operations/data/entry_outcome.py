@@ -18,7 +18,10 @@ from day28.storage.workspace import Workspace
 
 @dataclass(frozen=True)
 class EntryOutcome:
-    """`saved` has the load's version of each cell, with the value that it `replaces`."""
+    """`saved` has the load's version of each cell, with the value that it `replaces`.
+
+    With `awaits_training` there is no `forecast`, since the last one does not know what was entered.
+    """
 
     story: Story
     is_new: bool
@@ -26,6 +29,7 @@ class EntryOutcome:
     breaches: list[dict[str, Any]]
     forecast: dict[str, Any] | None
     at_risk: bool
+    awaits_training: bool
 
     @property
     def tone(self) -> Tone:
@@ -34,6 +38,11 @@ class EntryOutcome:
         unfamiliar = self.forecast and self.forecast["outside_range"]
         doubtful = any(cell["status"] not in ("accepted", "confirmed") for cell in self.saved)
         return "attention" if unfamiliar or doubtful else "good"
+
+
+def learns_each_result(site: Site) -> bool:
+    """A concrete's early strength is no input: it reaches its batch's forecast only through training."""
+    return site.kind == "concrete"
 
 
 def forecast_at_once(workspace: Workspace, site: Site, now: datetime) -> None:
@@ -46,7 +55,9 @@ def forecast_at_once(workspace: Workspace, site: Site, now: datetime) -> None:
         issue_forecasts(workspace, site.name, now, known)
 
 
-def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> EntryOutcome | None:
+def entry_outcome(
+    workspace: Workspace, site: Site, key: int, load: int, now: datetime
+) -> EntryOutcome | None:
     """None if that load did nothing to that sample."""
     story = sample_story(workspace, site, key)
     versions = story.versions[story.versions["undone_at"].isna()]
@@ -55,7 +66,9 @@ def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> Entr
     if own.empty:
         return None
     broken = breaches(site, story.tests)
-    forecast = story.forecast if story.is_open else None
+    waits = learns_each_result(site) and story.is_open and story.can_be_forecast
+    waits = waits and bool(story.tests[TARGET[site.kind]].notna().any())
+    forecast = story.forecast if story.is_open and not waits else None
     return EntryOutcome(
         story,
         earlier.empty,
@@ -63,4 +76,5 @@ def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> Entr
         broken[broken["column"].isin(own["column"])].to_dict("records"),
         forecast,
         bool(forecast and forecast["probability_below"] >= site.settings.notify_risk),
+        waits,
     )

@@ -46,7 +46,7 @@ class Job(BaseModel):
 
     @property
     def follows_entries(self) -> bool:
-        """The entries have their forecasts and alerts already, so nobody waits for this job."""
+        """Whether it waits for a lull. Such a job speaks only of a new model or a failure."""
         return self.starts_at > self.asked_at
 
 

@@ -22,7 +22,12 @@ from day28.domain.errors import Day28Error, InputError, NotFoundError
 from day28.domain.mixes import role
 from day28.domain.standards.limits import product_name
 from day28.domain.wording import counted
-from day28.operations.data.entry_outcome import EntryOutcome, entry_outcome, forecast_at_once
+from day28.operations.data.entry_outcome import (
+    EntryOutcome,
+    entry_outcome,
+    forecast_at_once,
+    learns_each_result,
+)
 from day28.operations.data.export import XLSX_TYPE
 from day28.operations.data.load_outcome import LoadOutcome, outcomes_by_id
 from day28.operations.data.quarantine import quarantined
@@ -173,7 +178,8 @@ class SitePage(Page):
         """The same for an entry."""
         if self.query.get("done") == "entered":
             with suppress(NotFoundError):
-                return entry_outcome(self.workspace, self.site, self._number("sample"), self._number("load"))
+                key, load = self._number("sample"), self._number("load")
+                return entry_outcome(self.workspace, self.site, key, load, self.now)
         return None
 
     def _number(self, name: str) -> int:
@@ -185,13 +191,13 @@ class SitePage(Page):
         listed = jobs.list_jobs(self.workspace, self.site)
         if any(job.unfinished for job in listed):
             self.start_worker(self.workspace)
-        return [job for job in listed if _worth_showing(job, self.now)]
+        return [job for job in listed if _worth_showing(job, self.site, self.now)]
 
 
-def _worth_showing(job: jobs.Job, now: datetime) -> bool:
+def _worth_showing(job: jobs.Job, site: Site, now: datetime) -> bool:
     if job.state == "done":
         return bool(job.outcome) and (now - (job.ended_at or now)).total_seconds() < _SUCCESS_SHOWN_SECONDS
-    return job.state == "failed" or not job.follows_entries
+    return job.state == "failed" or not job.follows_entries or learns_each_result(site)
 
 
 AnyPage = Annotated[Page, Depends()]
