@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
 from day28.monitoring.charts import Chart
 from day28.monitoring.cusum import climb, scores
 from day28.monitoring.episodes import Episode
+from day28.monitoring.history import day_number
 from day28.monitoring.sightings import Sighting
 
 _LEAST_REFERENCE, _MOST_REFERENCE = 5, 30  # days with results
@@ -26,10 +28,13 @@ class Deepening:
     in_all: float
 
 
-def newest_days(episode: Episode) -> dict[str, int]:
-    """How far each of the episode's charts reaches."""
+def newest_days(episode: Episode, known_on: date = date.max) -> dict[str, int]:
+    """How far each of the episode's charts reaches, or can have reached on an earlier day."""
     charts = (part.chart for part in episode.parts if part.chart.product in (None, episode.product))
-    return {chart.title: int(chart.days[-1]) for chart in charts}
+    return {
+        chart.title: int(min(chart.days[-1], day_number(known_on) - chart.quantity.age_days))
+        for chart in charts
+    }
 
 
 def find_deepening(

@@ -39,7 +39,8 @@ def record_deepenings(workspace: Workspace, site: Site, episodes: Sequence[Episo
         ]
         alert = later[0] if later else own[episode.key]
         seen = newest_days(episode)
-        heard = {"told": seen} | facts[alert.id] | {"seen": seen}
+        at_first = newest_days(episode, site_time(site, alert.acknowledged_at or alert.raised_at))
+        heard = {"told": at_first} | facts[alert.id] | {"seen": seen}
         if heard != facts[alert.id]:
             changes.update(alert, facts=heard)
         level_since = day_number(alert.since) if later else 0
