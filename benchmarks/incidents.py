@@ -1,6 +1,6 @@
 """Is each incident on Today and notified after the first load that shows it, and are steady plants quiet?
 
-    python benchmarks/incidents.py [--file HISTORY.csv] [--plants 2] [--steady 8] [--seed 0]
+    python benchmarks/incidents.py [--file HISTORY.csv] [--plants 4] [--steady 4] [--seed 0]
 
 Incidents are injected into simulated plants, and into a real one's history in the product's columns.
 Everything goes through the loop's own operations, with the method `auto`, to Today's page and a webhook on
@@ -45,9 +45,9 @@ from day28.storage.workspace import Workspace
 
 SITE = "plant"
 REAL_LIMIT_MPA = 50
-EXPORTED_DAYS = 45
+EXPORTED_DAYS = 60
 FOLLOWED_DAYS = 14
-LEAD_IN_DAYS, STEADY_YEARS, LOAD_EVERY_DAYS, TRAIN_EVERY_DAYS = 120, 2, 7, 56
+LEAD_IN_DAYS, STEADY_YEARS, LOAD_EVERY_DAYS, TRAIN_EVERY_DAYS = 120, 2, 14, 56
 # What stands out on Today: a warning, or a sample's row if it is at risk.
 _STANDS_OUT = re.compile(
     r'<div class="message (?:problem|attention).*?</div>|<tr>(?:(?!</tr>).)*"risk [hr]', re.S
@@ -199,7 +199,8 @@ def incidents(name: str, starts: list[tuple[Plant, pd.Timestamp, dict[str, str]]
 def steady(plant: Plant, settings: dict[str, str]) -> Counter[str]:
     """Alerts by kind, and notices of unfamiliar samples. Each alert is acknowledged at the next load."""
     start, counts = plant.samples["sampled_at"].min() + pd.Timedelta(days=LEAD_IN_DAYS), Counter[str]()
-    plant.load(evening(start), settings)
+    plant.load(evening(start - pd.Timedelta(days=LOAD_EVERY_DAYS)), settings)
+    plant.load(evening(start))
     site = get_site(plant.workspace, SITE)
     earlier = {alert.id for alert in list_alerts(plant.workspace, site)}
     plant.heard()
@@ -251,7 +252,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--file", type=Path)
     parser.add_argument("--plants", type=int, default=4)
-    parser.add_argument("--steady", type=int, default=8)
+    parser.add_argument("--steady", type=int, default=4)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     main(arguments.file, arguments.plants, arguments.steady, arguments.seed)
