@@ -130,7 +130,7 @@ def _says_the_same(cells: pd.DataFrame, record: Record) -> np.ndarray:
 
 
 def _echoed(cells: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame | None:
-    """The `stored` cells that came from no file, each with the place of the one of `cells` that repeats it."""
+    """The `stored` cells that came from no file, each with its place in this one."""
     wanted = (stored["cell"].isna() & (stored["status"] != "quarantined")).to_numpy()
     places = {name: cells[name].to_numpy()[wanted] for name in PLACE}
     return stored[wanted].assign(**places) if wanted.any() else None

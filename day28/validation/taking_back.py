@@ -127,10 +127,11 @@ def _once_its_own(
     own, older, suppliers = np.zeros(len(empty), dtype=bool), False, record.of(empty, "load_id", 0)
     for load in np.unique(suppliers).tolist():
         cells, later = suppliers == load, {each for each in repeats if each > load}
-        another_name = cells.sum() > 1 and load not in past.namesakes
+        # With nothing in common but ids, or under another name, it is another person's copy.
+        is_another_copy = len(news) > 0 and cells.sum() > 1 and not (repeats and load in past.namesakes)
         if load in repeats or later.difference(past.partial_loads) or moved[cells].all():
             own |= cells
-        elif load not in past.partial_loads and not later and (news.empty or (repeats and not another_name)):
+        elif load not in past.partial_loads and not later and not is_another_copy:
             own, older = own | cells, True
     if own.sum() > FEW_CELLS and not older and not moved[own].all():
         # Two people have each filled in columns of their own, beside some that both have.

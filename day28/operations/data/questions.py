@@ -17,6 +17,7 @@ from day28.storage.questions import WHOLE_SAMPLE, Asked, is_blank
 from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
+from day28.validation import identity
 from day28.validation.options import ReadOptions
 from day28.validation.plan import Trust
 from day28.validation.record import CELL, PLACE, among, fingerprints
@@ -93,6 +94,8 @@ def _apply(recorder: Recorder, asked: Asked, choice: str, cells: pd.DataFrame, o
     gone = stored[stored[KEY].isin(whole) | among(stored, cells[blank], CELL)]
     gone = gone.assign(reason=f"on the answer to question {asked.id}")
     values = cells[~blank]
+    if asked.topic == "takeover":
+        values = _not_on_record(recorder, values)
     if asked.topic == "corrections" and choice == "new":
         values = _whole_rows(values, stored)
     if choice in ("new", "replace"):
@@ -101,6 +104,14 @@ def _apply(recorder: Recorder, asked: Asked, choice: str, cells: pd.DataFrame, o
         values.loc[values["position"] != values.groupby(KEY)["position"].transform("first"), KEY] = -1
     values = values[~among(values, stored, [*CELL, "print"])]
     return recorder.add_cells(values.assign(**{KEY: values[KEY].where(values[KEY] >= 0)}), origin, gone)
+
+
+def _not_on_record(recorder: Recorder, rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the samples that have been loaded again meanwhile."""
+    rows = rows.astype({"position": "int64"})
+    record = record_around(recorder.connection, recorder.site, None)
+    keys = identity.match(rows, rows["position"].max() + 1, record, (), is_file=False).keys
+    return rows[keys[rows["position"]] < 0]
 
 
 def _whole_rows(changed: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:

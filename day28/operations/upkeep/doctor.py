@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from importlib import metadata
 from typing import Any, Literal
@@ -13,7 +14,8 @@ from packaging.requirements import Requirement
 
 from day28.domain.errors import Day28Error, WorkspaceError
 from day28.domain.wording import counted
-from day28.storage import migrations
+from day28.operations.upkeep.old_damage import ask_about_old_damage
+from day28.storage import migrations, questions
 from day28.storage.fleet_settings import WORK_POOL, FleetSettings
 from day28.storage.model_files import is_sound, kept_versions, model_folder
 from day28.storage.sites import Site, all_sites
@@ -34,7 +36,7 @@ class _ConcernError(Day28Error):
     """Worth putting right, but nothing fails for it yet."""
 
 
-def examine(workspace: Workspace) -> Iterator[Finding]:
+def examine(workspace: Workspace, now: datetime | None = None) -> Iterator[Finding]:
     yield _finding("packages", _packages)
     yield (settings := _finding("settings", partial(_settings, workspace)))
     if settings.state == "problem":
@@ -51,6 +53,7 @@ def examine(workspace: Workspace) -> Iterator[Finding]:
     yield from (_finding(name, check) for name, used, check in servers if used)
     for site in all_sites(workspace) if database.state != "problem" else ():
         yield _finding(f"site {site.name}", partial(_models, workspace, site))
+        yield _finding(f"record {site.name}", partial(_record, workspace, site, now or datetime.now(UTC)))
 
 
 def check_prefect(settings: FleetSettings) -> str:
@@ -176,6 +179,16 @@ def check_dask(settings: FleetSettings) -> str:
     if others := [worker for worker, release in releases.items() if release != ours]:
         raise WorkspaceError(f"day28 {ours} is not on {', '.join(others)}; install it there")
     return f"{counted(len(releases), 'worker')} at {settings.dask_address}"
+
+
+def _record(workspace: Workspace, site: Site, now: datetime) -> str:
+    remedy = f"see day28 questions --site {site.name}"
+    if ask_about_old_damage(workspace, site, now):
+        raise WorkspaceError(f"an earlier day28 may have overwritten samples or stored results too early; {remedy}")
+    with workspace.read() as connection:
+        if asked := questions.unanswered(connection, site):
+            raise _ConcernError(f"{counted(len(asked), 'question is', 'questions are')} open; {remedy}")
+    return "no question is open"
 
 
 def _models(workspace: Workspace, site: Site) -> str:
