@@ -184,7 +184,9 @@ def check_dask(settings: FleetSettings) -> str:
 def _record(workspace: Workspace, site: Site, now: datetime) -> str:
     remedy = f"see day28 questions --site {site.name}"
     if ask_about_old_damage(workspace, site, now):
-        raise WorkspaceError(f"an earlier day28 may have overwritten samples or stored results too early; {remedy}")
+        raise WorkspaceError(
+            f"an earlier day28 may have overwritten samples or stored results too early; {remedy}"
+        )
     with workspace.read() as connection:
         if asked := questions.unanswered(connection, site):
             raise _ConcernError(f"{counted(len(asked), 'question is', 'questions are')} open; {remedy}")

@@ -86,7 +86,9 @@ def _takeovers(record: Record, old: list[int], loaded_at: pd.Series) -> list[Ask
         inherited[move.key] = {name: move.before[name] for name in {*too_early, *unsaid}}
     blanks = pd.DataFrame([cell for cells in inherited.values() for cell in cells.values()])
     if len(blanks):
-        held += as_records(blanks.loc[among(blanks.astype({"number": float}), record.latest, [*CELL, "number"]), CELL])
+        held += as_records(
+            blanks.loc[among(blanks.astype({"number": float}), record.latest, [*CELL, "number"]), CELL]
+        )
     details = {"count": len(pairs), "pairs": pairs[:_PAIRS_SHOWN]}
     return [Ask("takeover", details, pd.DataFrame(held))] if held else []
 
