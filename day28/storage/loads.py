@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.storage.frames import ROWS_AT_ONCE, fetch_frame
+from day28.storage.frames import ROWS_AT_ONCE, fetch_frame, listed
 from day28.storage.results import KEY
 from day28.storage.schema import held_cells, loads, questions, results, samples, sites
 from day28.storage.sites import Site
@@ -102,17 +102,13 @@ def versions(connection: sa.Connection, site: Site, keys: Collection[int] | None
     """Every version of the samples' cells, oldest first, whatever its status."""
     query = sa.select(*results.c[*_VERSION]).join(loads).where(live(site)).order_by(results.c.id)
     if keys is not None:
-        query = query.where(results.c.sample_key.in_(_listed(keys)))
+        query = query.where(results.c.sample_key.in_(listed(keys)))
     return fetch_frame(connection, query, {KEY: "int64", "number": float, "row": float, "load_id": "int64"})
-
-
-def _listed(values: Collection[Any]) -> sa.BindParameter[Any]:
-    return sa.bindparam(None, list(values), expanding=True, literal_execute=True)
 
 
 def keys_with(connection: sa.Connection, site: Site, name: str, texts: Collection[str]) -> list[int]:
     """The samples that ever had one of `texts` in a column."""
-    found = sa.select(results.c.sample_key).where(results.c.text.in_(_listed(texts)), results.c.name == name)
+    found = sa.select(results.c.sample_key).where(results.c.text.in_(listed(texts)), results.c.name == name)
     query = sa.select(samples.c.id).where(samples.c.id.in_(found), samples.c.site_id == site.id)
     return list(connection.scalars(query))
 

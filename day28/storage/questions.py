@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.storage.frames import fetch_frame
+from day28.storage.frames import fetch_frame, listed
 from day28.storage.loads import live, not_done
 from day28.storage.results import KEY
 from day28.storage.schema import held_cells, held_files, loads, questions
@@ -60,7 +60,7 @@ def standing(connection: sa.Connection, site: Site) -> list[Asked]:
     cells = sa.exists().where(held_cells.c.question_id == questions.c.id, not_done(held_cells.c.dropped_in))
     files = sa.exists().where(held_files.c.question_id == questions.c.id, _file_is_held())
     answer = sa.case((not_done(questions.c.answered_in), None), else_=questions.c.answer)
-    query = sa.select(
+    query: sa.Select[Any] = sa.select(
         *questions.c["id", "topic", "details", "load_id"], *loads.c["file", "loaded_at"], answer
     )
     query = query.join_from(questions, loads, questions.c.load_id == loads.c.id)
@@ -81,7 +81,7 @@ def cells_of(connection: sa.Connection, asked: Collection[Asked]) -> pd.DataFram
 
 
 def files_of(connection: sa.Connection, asked: Collection[Asked]) -> list[HeldFile]:
-    query = sa.select(
+    query: sa.Select[Any] = sa.select(
         *held_files.c["id", "question_id", "load_id"], *loads.c["file", "digest"], held_files.c.options
     )
     query = query.join_from(held_files, loads, held_files.c.load_id == loads.c.id)
@@ -127,8 +127,11 @@ def drop_files(connection: sa.Connection, ids: Collection[int], load_id: int) ->
 
 def _drop(connection: sa.Connection, table: sa.Table, ids: Collection[int], load_id: int) -> None:
     if len(ids):
-        listed = sa.bindparam(None, [int(each) for each in ids], expanding=True, literal_execute=True)
-        connection.execute(table.update().where(table.c.id.in_(listed)).values(dropped_in=load_id))
+        connection.execute(
+            table.update()
+            .where(table.c.id.in_(listed([int(each) for each in ids])))
+            .values(dropped_in=load_id)
+        )
 
 
 def record_answer(connection: sa.Connection, question: Asked, answer: str, load_id: int) -> None:

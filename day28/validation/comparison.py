@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, components, describe
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER, components, describe
 from day28.storage.results import KEY
 from day28.validation.record import Record, fingerprints, is_measurement
 
@@ -44,9 +44,9 @@ class Comparison:
         self._recipe = [name for name in self._known if name not in naming and site.is_input(name)]
 
     def _aligned(self, side: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-        """In a mix, a component that is not given is 0 kg."""
+        """In a mix, a component that is not given is 0 kg. A row without its water is no whole mix."""
         side = side.reindex(columns=names, fill_value=0).astype("uint64")
-        is_mix = side[self._masses].to_numpy().any(axis=1)
+        is_mix = side[WATER] != 0 if WATER in side else False
         return side.assign(
             **{name: np.where(is_mix & (side[name] == 0), _NO_MASS, side[name]) for name in self._masses}
         )
@@ -56,12 +56,16 @@ class Comparison:
         naming = self._rows.reindex(columns=[SAMPLE_ID, _DAY], fill_value=0).to_numpy().any(axis=1)
         return naming | (np.count_nonzero(self._rows[self._measured].to_numpy(), axis=1) >= 3)
 
-    def pair_equals(self, partner: np.ndarray, ignore_new_columns: bool) -> None:
-        """The n-th of several equal rows is the n-th of the equal samples, so repeated tests all count."""
+    def pair_equals(self, partner: np.ndarray, reread: Collection[str] | None) -> None:
+        """The n-th of several equal rows is the n-th of the equal samples, so repeated tests all count.
+
+        A file may also have columns that are new, or a recipe that is `reread` under another mapping.
+        """
         everything = np.ones(len(partner), dtype=bool)
         passes = [(list(self._rows), everything)]
-        if ignore_new_columns:
+        if reread is not None:
             shared = [name for name in self._known if name in self._shared or name in self._masses]
+            shared = [name for name in shared if name not in self._recipe or name not in reread]
             measured = self._rows[[name for name in shared if name in self._measured]]
             passes.append((shared, measured.to_numpy().any(axis=1)))
         for names, rows in passes:

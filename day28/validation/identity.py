@@ -3,7 +3,7 @@
 Another id on another day is another sample, always. A recipe and a file's name are no evidence.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,7 +35,12 @@ class Matching:
 
 
 def match(
-    cells: pd.DataFrame, row_count: int, record: Record, saves: Sequence[Save], is_file: bool
+    cells: pd.DataFrame,
+    row_count: int,
+    record: Record,
+    saves: Sequence[Save],
+    is_file: bool,
+    reread: Collection[str] = (),
 ) -> Matching:
     partner = np.full(row_count, NEW)
     if record.versions.empty or cells.empty:
@@ -48,7 +53,7 @@ def match(
     def resave() -> Resave:
         return compare_saves(keys[partner[partner >= 0]], cells, newest_day, record, saves)
 
-    sides.pair_equals(partner, ignore_new_columns=is_file)
+    sides.pair_equals(partner, reread if is_file else None)
     equal = partner >= 0
     pairs = _evidence(sides, *sides.unpaired(partner), record, is_file)
     tied = _pair(partner, _ranked(pairs, rules.same_anywhere(pairs)), sides)

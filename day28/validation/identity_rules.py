@@ -54,7 +54,7 @@ def same_in_a_resave(pair: pd.DataFrame) -> list[pd.Series]:
     one_edit = (pair.differences <= 1) & ~pair.other_id & ~moved_without_its_result
     return [
         _keeps_its_place(pair) & (mostly_agree | one_edit),
-        (pair.agree >= 3) & pair.results_agree & (~pair.other_id | pair.same_day),
+        (pair.agree >= 3) & pair.results_agree,
     ]
 
 

@@ -8,7 +8,6 @@ import pandas as pd
 
 from day28.domain.columns import CEMENT_TYPE, DATE, SAMPLE_ID, TARGET
 from day28.storage.results import KEY
-from day28.validation.options import Reading
 from day28.validation.past import Past
 from day28.validation.record import Record, is_measurement, measurements
 from day28.validation.table import LabTable
@@ -26,16 +25,15 @@ def signs(file: Compared, changed: pd.DataFrame, past: Past) -> dict[str, object
     if (file.matching.keys >= 0).any():
         count = _contradicted(changed[~changed["name"].isin(past.reread)], file.repeated, past.record)
         return {"contradicted": count} if count else {}
-    if past.loaded_at_site:
-        return {"site": past.loaded_at_site}
-    return _unlike_the_site(file.table, past.record, past.reading)
+    return _unlike_the_site(file.table, past)
 
 
-def _unlike_the_site(table: LabTable, record: Record, reading: Reading) -> dict[str, object]:
+def _unlike_the_site(table: LabTable, past: Past) -> dict[str, object]:
     """For a file that holds none of the site's samples.
 
-    A product or a mill that is new explains other ids, values and days, so only other headers count then.
+    A product or a mill that is new explains other ids, values and days, so those do not count then.
     """
+    record, reading = past.record, past.reading
     if len(table.values) < _FEWEST_ROWS or len(record.days) < _FEWEST_STORED:
         return {}
     headers = [each.header for each in table.mapping if each.use != "unmapped"]
@@ -43,6 +41,8 @@ def _unlike_the_site(table: LabTable, record: Record, reading: Reading) -> dict[
     found: dict[str, object] = (
         {"headers": unseen[:4]} if reading.seen and 2 * len(unseen) > len(headers) else {}
     )
+    if past.loaded_at_site:
+        found["site"] = past.loaded_at_site
     if unknown := _unknown_labels(table, record):
         return {**found, "labels": unknown[:4]} if found else {}
     if values := _other_values(table, record):

@@ -64,7 +64,7 @@ def plan_load(table: LabTable, past: Past, is_file: bool, trust: Trust = "ask") 
     cells["print"] = fingerprints(cells)
     matching = Matching(np.full(len(table.values), NEW))
     if trust != "all new":
-        matching = identity.match(cells, len(table.values), record, past.saves, is_file)
+        matching = identity.match(cells, len(table.values), record, past.saves, is_file, past.reread)
         _doubt_unknown_ids(matching, table, cells, record, is_file)
     cells[KEY] = matching.keys[cells["position"]]
     plan = Plan(matching, cells, record.latest[:0])

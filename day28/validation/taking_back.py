@@ -148,13 +148,22 @@ def _doubts(
     in_use = record.of(taken, "status", "") != "quarantined"
     if not in_use.any():
         return [], in_use
-    counts = taken.loc[in_use, "name"].value_counts()
-    columns = counts.index[(counts > 1) & ~counts.index.isin(repeated["name"].unique())]
+    columns = _columns(taken, record)
+    counts = columns[in_use].value_counts()
+    emptied = counts.index[(counts > 1) & ~counts.index.isin(_columns(repeated, record).unique())]
     reasons = {
         "older copy": np.full(len(taken), older),
-        "column": taken["name"].isin(columns).to_numpy(),
+        "column": columns.isin(emptied).to_numpy(),
         "many": np.full(len(taken), in_use.sum() > FEW_CELLS),
         "failure": in_use & among(taken, past.failures(taken[KEY].unique()), CELL),
         "name": in_use & taken["name"].isin([SAMPLE_ID, DATE[record.site.kind]]).to_numpy(),
     }
     return [why for why, cells in reasons.items() if cells.any()], np.any(list(reasons.values()), axis=0)
+
+
+def _columns(cells: pd.DataFrame, record: Record) -> pd.Series:
+    """A concrete's strengths at each age count as a column."""
+    is_strength = cells["name"] == CONCRETE_TARGET
+    if not is_strength.any():
+        return cells["name"]
+    return cells["name"].mask(is_strength, record.of(cells.assign(name=AGE), "number", np.nan))

@@ -7,6 +7,8 @@ from day28.cli import reading
 from day28.cli.main import app
 from day28.operations.data.ingest import ReadOptions
 from day28.storage.sites import get_site
+from tests.labs import csv_of, stored
+from tests.record.books import LATE, book, edited
 
 
 @pytest.fixture
@@ -65,3 +67,40 @@ def test_an_account_without_a_name_can_load_results(day28, tmp_path, monkeypatch
     (path := tmp_path / "lab.csv").write_text("SO3,28d\n2.9,50.5\n")
     day28("ingest", path)
     assert [load["loaded_by"] for load in json.loads(day28("loads", "--json"))] == ["local"]
+
+
+def _saved(path, rows):
+    path.write_bytes(csv_of(rows))
+    return path
+
+
+def test_plan_ask_answer_withdraw_and_reinstate(day28, tmp_path):
+    rows, path = book(), tmp_path / "lab.csv"
+    day28("ingest", _saved(path, rows))
+    _saved(path, edited(rows, r5=(LATE, 59))[:-1])
+    assert f"{rows[5][LATE]:g} -> 59" in day28("ingest", path, "--dry-run")
+    assert json.loads(day28("questions", "--json"))["questions"] == []
+    assert "1 question to answer" in day28("ingest", path)
+    assert f"{rows[5][LATE]:g} -> 59 (cell G6)" in day28("loads", 2)
+    assert "A1000 of 2026-06-01 is no longer there" in day28("questions")
+    assert "holds 59 samples" in day28("answer", 1, "follow")
+    day28("undo")
+    assert "holds 60 samples" in day28("questions", "answer", 1, "keep")
+
+    assert "59 -> withdrawn: re-test" in day28(
+        "withdraw", "A945", "compressive_28d_mpa", "--reason", "re-test"
+    )
+    assert ",59\n" not in day28("export", "samples")
+    day28("reinstate", "A945", "compressive_28d_mpa")
+    assert ",59\n" in day28("export", "samples")
+
+
+@pytest.mark.parametrize(("typed", "samples"), [("", 60), ("what\nfollow", 59)])
+def test_a_terminal_asks_a_loads_questions(day28, workspace, tmp_path, monkeypatch, typed, samples):
+    day28("ingest", _saved(path := tmp_path / "lab.csv", book()))
+    monkeypatch.setattr("day28.cli.questions.at_terminal", lambda: True)
+    command = ["ingest", str(_saved(path, book()[:-1])), "--site", "lab", "--workspace", str(workspace.root)]
+    assert (
+        "(suggested)" in CliRunner().invoke(app, command, input=typed + "\n", catch_exceptions=False).stdout
+    )
+    assert len(stored(workspace)) == samples

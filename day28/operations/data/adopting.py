@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from day28.domain.columns import DATE, describe
+from day28.domain.columns import describe
 from day28.storage.sites import Site
 from day28.validation.options import Reading
 from day28.validation.table import LabTable, MappedColumn
@@ -39,12 +39,11 @@ def adopt(site: Site, table: LabTable, is_file: bool) -> Adopted:
         if earlier != current or (each.use == "input" and not site.is_input(each.column)):
             mapping.append(each)
         if said and earlier and (earlier != current or before.decimal != reading.decimal):
-            reread.add(each.column)
+            reread |= {each.column, earlier["column"]}
         retired.add(earlier.get("column", ""))
     retired -= {each.column for each in table.mapping} | set(table.values)
     retired -= {column for doubt in table.doubts for column in doubt.columns}
     remapped = (before.mapping, site.own_inputs) != (reading.mapping, own)
-    reread |= {DATE[site.kind]} if before.dates != reading.dates else set()
     return Adopted(
         replace(site, reading=reading.stored(), own_inputs=own), mapping, retired, remapped, reread
     )

@@ -33,7 +33,7 @@ def sample_name(site: Site, key: int | None, values: dict[str, str]) -> str:
     """Such as "A-1042 of 2026-04-07", or "#12 at 7 days"."""
     name = (
         values.get(SAMPLE_ID)
-        or " ".join(filter(None, [key and f"#{key}", values.get("mix_name")]))
+        or " ".join(filter(None, [f"#{key}" if key else None, values.get("mix_name")]))
         or "a row"
     )
     day, age = values.get(DATE[site.kind]), values.get(AGE)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import pandas as pd
 
@@ -64,7 +65,7 @@ def answer(
 
 
 def _load_held_files(recorder: Recorder, asked: Asked, choice: str, files: list[questions.HeldFile]) -> None:
-    chosen = next(
+    chosen: dict[str, Any] = next(
         (each["options"] for each in asked.details.get("choices", ()) if each["name"] == choice), {}
     )
     trusts: dict[str, Trust] = {"load": "as it is", "new": "all new"}

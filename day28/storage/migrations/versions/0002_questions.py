@@ -75,7 +75,11 @@ def _workbooks_as_saves() -> None:
         if key - save["sample_keys"][-1][1] > 1:
             save["sample_keys"].append([key, key])
         save["sample_keys"][-1][1] = key
-    columns = sa.column("load_id"), sa.column("sample_keys", sa.JSON), sa.column("partial", sa.Boolean)
+    columns: list[Any] = [
+        sa.column("load_id", sa.Integer),
+        sa.column("sample_keys", sa.JSON),
+        sa.column("partial", sa.Boolean),
+    ]
     op.bulk_insert(sa.table("saves", *columns), sorted(saves.values(), key=lambda save: save["load_id"]))
     op.drop_column("samples", "workbook")
 
@@ -104,5 +108,5 @@ def _table(
 
 
 def _results_index(name: str, columns: list[str], rows: str, **options: Any) -> None:
-    only = {"sqlite_where": sa.text(rows), "postgresql_where": sa.text(rows)}
+    only: dict[str, Any] = {"sqlite_where": sa.text(rows), "postgresql_where": sa.text(rows)}
     op.create_index(f"ix_results_{name}", "results", columns, **only, **options)
