@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from day28.domain.columns import TARGET
 from day28.domain.errors import Day28Error
 from day28.operations.data.entries import when_free
 from day28.operations.forecasting.forecast import issue_forecasts
@@ -55,9 +56,7 @@ def forecast_at_once(workspace: Workspace, site: Site, now: datetime) -> None:
         issue_forecasts(workspace, site.name, now, known)
 
 
-def entry_outcome(
-    workspace: Workspace, site: Site, key: int, load: int, now: datetime
-) -> EntryOutcome | None:
+def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> EntryOutcome | None:
     """None if that load did nothing to that sample."""
     story = sample_story(workspace, site, key)
     versions = story.versions[story.versions["undone_at"].isna()]

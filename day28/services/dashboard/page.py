@@ -178,8 +178,7 @@ class SitePage(Page):
         """The same for an entry."""
         if self.query.get("done") == "entered":
             with suppress(NotFoundError):
-                key, load = self._number("sample"), self._number("load")
-                return entry_outcome(self.workspace, self.site, key, load, self.now)
+                return entry_outcome(self.workspace, self.site, self._number("sample"), self._number("load"))
         return None
 
     def _number(self, name: str) -> int:
