@@ -141,6 +141,15 @@ class Record:
         values = self.latest[field].to_numpy()
         return np.append(values, np.array([absent], dtype=values.dtype))[self.stored(cells)]
 
+    def first_loads(self, stored: pd.DataFrame) -> set[int]:
+        """The loads that first brought these values: one that was mistyped and put back is not new."""
+        content = [*CELL, "print"]
+        earlier = self.earlier[among(self.earlier, stored, content)].drop_duplicates(content)
+        return {
+            *stored.loc[~among(stored, earlier, content), "load_id"].unique().tolist(),
+            *earlier["load_id"],
+        }
+
     def gains_its_time(self, cells: pd.DataFrame) -> np.ndarray:
         """Which cells give a stored date its time of day. That fills it in, and corrects nothing."""
         gains = (cells["name"] == DATE[self.site.kind]).to_numpy() & (len(self.latest) > 0)

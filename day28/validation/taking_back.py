@@ -119,7 +119,7 @@ def _once_its_own(
     It did if it repeats other values of the load that filled them, or of a later save of that workbook.
     """
     record = past.record
-    repeats = set(repeated.loc[measurements(repeated, record.site), "load_id"].unique().tolist())
+    repeats = record.first_loads(repeated[measurements(repeated, record.site)])
     news = news[measurements(news, record.site)]
     was = empty.assign(print=record.of(empty, "print", 0))
     moved = among(was, news, [KEY, "print"]) | (among(was, news, ["name", "print"]) & (len(empty) == 1))

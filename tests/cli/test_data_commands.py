@@ -43,7 +43,7 @@ def test_a_terminal_asks_what_is_open(workspace, tmp_path, monkeypatch):
     (path := tmp_path / "lab.csv").write_text("date,sb,so3,remark\n03/04/2025,385,2.9,fine\n")
     answers = iter(["first", "mdy", "blain", "blaine_m2_kg", "keep"])
     monkeypatch.setattr("typer.prompt", lambda *_, **__: next(answers))
-    monkeypatch.setattr(reading, "_at_terminal", lambda: True)
+    monkeypatch.setattr(reading, "at_terminal", lambda: True)
     (file,) = reading.lab_files(workspace, "lab", [path], ReadOptions())
     assert file.options == ReadOptions({"sb": "blaine_m2_kg", "remark": "keep"}, dates="mdy")
 

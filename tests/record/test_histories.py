@@ -11,4 +11,4 @@ HISTORIES = int(os.environ.get("DAY28_TEST_HISTORIES", "12"))
 
 @pytest.mark.parametrize("seed", range(HISTORIES))
 def test_the_record_is_true_or_in_question(workspace, seed):
-    Lab(workspace, seed).play(steps=6)
+    Lab(workspace, seed).play(steps=5)

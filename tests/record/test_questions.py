@@ -6,6 +6,7 @@ import pytest
 
 from day28.domain.errors import InputError, NotFoundError
 from day28.evaluation.simulator import simulate_plant, workbook_on
+from day28.operations.data.inbox import take_file
 from day28.operations.data.ingest import ReadOptions, ingest, read_contents
 from day28.operations.data.questions import answer
 from day28.operations.data.undo import list_loads, undo_load
@@ -108,3 +109,14 @@ def test_ordinary_saves_raise_no_question(workspace, dropped):
         report = load(workspace, saved, now=datetime(day.year, day.month, day.day, 23, tzinfo=UTC))
         assert (report.questions, report.corrections, report.withdrawn, report.quarantined) == ([], 0, 0, 0)
     assert report.samples == len(workbook_on(plant, day))
+
+
+def test_an_inbox_file_that_needs_options_waits_for_each_in_turn(workspace):
+    load(workspace, "id,so3\nA,2.9\n")
+    path = workspace.folder("inbox", "lab") / "lab.csv"
+    path.write_text("id;date;Kiln speed;mgo\nB;03/04/2026;1;1,234\n")
+    take_file(workspace, "lab", path.name, f"{path.stat().st_mtime_ns:020d} {path.stat().st_size}", NOW)
+    while questions := asked(workspace):
+        assert len(stored(workspace)) == 1
+        settle(workspace, next(each.name for each in questions[0].choices if each.name in ("mdy", "comma")))
+    assert stored(workspace).iloc[0][["sampled_at", "mgo_pct"]].tolist() == [datetime(2026, 3, 4), 1.234]

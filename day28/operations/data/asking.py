@@ -13,11 +13,20 @@ from day28.operations.data.site_past import held_cells
 from day28.storage import loads, questions
 from day28.storage.results import KEY
 from day28.storage.sites import Site
-from day28.validation.doubts import Doubt
+from day28.validation.doubts import Choice, Doubt
+from day28.validation.options import ReadOptions, UnsettledError
 from day28.validation.plan import Ask
 from day28.validation.record import CELL, among
 from day28.validation.resaving import Resave
 from day28.validation.table import LabTable
+
+_CHOICE_LABELS = {
+    "dmy": "The day comes first",
+    "mdy": "The month comes first",
+    "ymd": "The year comes first",
+    "point": "The decimal mark is a point",
+    "comma": "The decimal mark is a comma",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ class Doubts:
 
     raised: list[tuple[Doubt, int | None]] = field(default_factory=list)
     outdated: list[int] = field(default_factory=list)
+    # None of the file is loaded, so the site has taken up none of its options.
+    whole: bool = False
 
 
 def hold_cells(connection: sa.Connection, load_id: int, ask: Ask) -> int:
@@ -72,6 +83,20 @@ def weigh_doubts(
     return Doubts([(raised[key], open_by_key.get(key)) for key in raised if key not in settled], outdated)
 
 
+def unsettled(connection: sa.Connection, site: Site, error: UnsettledError) -> Doubts:
+    """A file that cannot be read at all until one of the error's choices is made."""
+    cause = str(error).partition(": ")[2].rpartition("; ")[0]
+    choices = [
+        Choice(name, _CHOICE_LABELS.get(name, name), error.settled_by(name, ReadOptions()))
+        for name in error.choices
+    ]
+    doubt = error.doubt or Doubt(" ".join([error.option, *error.headers]), f"{cause}.", (), tuple(choices))
+    waiting = [
+        each.id for each in questions.unanswered(connection, site) if each.details.get("key") == doubt.key
+    ]
+    return Doubts([(doubt, next(iter(waiting), None))], whole=True)
+
+
 def hold_doubts(connection: sa.Connection, load_id: int, doubts: Doubts, file: LabFile) -> list[int]:
     questions.drop_files(connection, doubts.outdated, load_id)
     ids = [
@@ -79,9 +104,11 @@ def hold_doubts(connection: sa.Connection, load_id: int, doubts: Doubts, file: L
         for doubt, question in doubts.raised
     ]
     for question in ids:
-        # The site has taken up the other options, and may have changed them by the time of the answer.
-        options = {"encoding": file.options.encoding, "sheets": file.options.sheets}
-        questions.hold_file(connection, question, load_id, options, file.content)
+        # The site may have changed the options that it has taken up by the time of the answer.
+        own = ReadOptions(encoding=file.options.encoding, sheets=file.options.sheets)
+        questions.hold_file(
+            connection, question, load_id, asdict(file.options if doubts.whole else own), file.content
+        )
     return ids
 
 

@@ -9,12 +9,21 @@ from pathlib import Path
 import psutil
 
 from day28.domain.errors import InputError
-from day28.operations.data.ingest import ReadOptions, ingest, read_files
+from day28.operations.data.ingest import (
+    IngestReport,
+    LabFile,
+    ReadOptions,
+    UnsettledError,
+    ingest,
+    read_contents,
+    recording,
+)
 from day28.operations.monitoring.notifications import queue
 from day28.storage import unattended
 from day28.storage.files import replace_atomically
 from day28.storage.sites import all_sites, check_name, find_site
 from day28.storage.workspace import Workspace
+from day28.validation.formats import file_content
 
 SETTLED_AFTER = timedelta(seconds=5)
 REFUSED = ".refused.txt"
@@ -67,10 +76,10 @@ def take_file(workspace: Workspace, inbox: str, name: str, stamp: str, now: date
     path = workspace.folder("inbox", inbox) / name
     note = path.with_name(name + REFUSED)
     try:
-        files = read_files(workspace, inbox, [path], ReadOptions())
+        content = file_content(path)
         if _stamp(path) != stamp:  # It is being saved again, and will be offered again.
             return Taken(False, [])
-        report = ingest(workspace, inbox, files, now, by="inbox")
+        report = _load_or_ask(workspace, inbox, name, content, now)
         taken = Taken(report.changed, [f"{name}: {line}" for line in report.lines()])
         note.unlink(missing_ok=True)
     except InputError as error:
@@ -84,6 +93,19 @@ def take_file(workspace: Workspace, inbox: str, name: str, stamp: str, now: date
     with workspace.write() as connection:
         unattended.note_file(connection, inbox, name, stamp)
     return taken
+
+
+def _load_or_ask(workspace: Workspace, inbox: str, name: str, content: bytes, now: datetime) -> IngestReport:
+    """Nobody is there to add an option, so a file that one would settle waits as a question."""
+    try:
+        files = read_contents(workspace, inbox, [(name, content)], ReadOptions())
+    except UnsettledError as error:
+        if not error.choices or not (site := find_site(workspace, inbox)):
+            raise
+        with recording(workspace, site.name, site.kind, now, by="inbox") as recorder:
+            recorder.hold_unsettled(LabFile(name, site.kind, content, ReadOptions()), error)
+        return recorder.report
+    return ingest(workspace, inbox, files, now, by="inbox")
 
 
 def _names_a_site(folder: Path) -> bool:

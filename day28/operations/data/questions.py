@@ -1,6 +1,5 @@
 """The open questions of a site, and answering one."""
 
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -19,7 +18,7 @@ from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 from day28.validation import identity
-from day28.validation.options import ReadOptions
+from day28.validation.options import ReadOptions, UnsettledError
 from day28.validation.plan import Trust
 from day28.validation.record import CELL, PLACE, among, fingerprints
 from day28.validation.table import stacked
@@ -71,9 +70,18 @@ def _load_held_files(recorder: Recorder, asked: Asked, choice: str, files: list[
     trusts: dict[str, Trust] = {"load": "as it is", "new": "all new"}
     trust = "ask" if asked.topic == "reading" else trusts[choice]
     for held, content in [(held, questions.content_of(recorder.connection, held)) for held in files]:
-        options = ReadOptions(**{**held.options, **{name: value for name, value in chosen.items() if value}})
-        file = LabFile(held.name, recorder.site.kind, content, replace(options, sheets=tuple(options.sheets)))
-        recorder.add_table(file.read(context_of(recorder.site)), file.name, file, trust)
+        options = {**held.options, **{name: value for name, value in chosen.items() if value}}
+        options |= {
+            "mapping": held.options["mapping"] | options["mapping"],
+            "sheets": tuple(options["sheets"]),
+        }
+        file = LabFile(held.name, recorder.site.kind, content, ReadOptions(**options))
+        try:
+            recorder.add_table(file.read(context_of(recorder.site)), file.name, file, trust)
+        except UnsettledError as error:
+            if not error.choices:
+                raise
+            recorder.hold_unsettled(file, error)
         # The first file's samples are on record by now, and a later save must not add them again.
         trust = "as it is" if trust == "all new" else trust
 

@@ -22,6 +22,7 @@ from day28.storage.results import KEY
 from day28.storage.sites import Site, update_site
 from day28.validation import changes
 from day28.validation.identity import NEW
+from day28.validation.options import UnsettledError
 from day28.validation.past import Past
 from day28.validation.plan import Ask, Plan, Trust, plan_load
 from day28.validation.record import CELL, Record, among
@@ -118,6 +119,14 @@ class Recorder:
         cells, leaving = cells.assign(**{KEY: keys}), leaving.astype({KEY: "int64"})
         record = record_around(self.connection, self.site, [*keys.tolist(), *leaving[KEY]])
         self._store(_Load(origin, record, cells, leaving, new_keys=new_keys))
+
+    def hold_unsettled(self, file: LabFile, error: UnsettledError) -> None:
+        doubts, record = (
+            asking.unsettled(self.connection, self.site, error),
+            record_around(self.connection, self.site, []),
+        )
+        load_id = self._store(_Load(file.name, record, record.latest[:0], record.latest[:0]), asked=1)
+        self._asked(asking.hold_doubts(self.connection, load_id, doubts, file))
 
     def raise_questions(self, asks: Sequence[Ask], origin: str) -> None:
         record = record_around(self.connection, self.site, [])
