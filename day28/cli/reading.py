@@ -23,7 +23,8 @@ MapOption = Annotated[
     typer.Option(
         "--map",
         metavar="HEADER=COLUMN",
-        help="Say what a header means: COLUMN, COLUMN:UNIT, input, keep or ignore. Saved for the site.",
+        help="Say what a header means: COLUMN, COLUMN:UNIT, input, keep or ignore. "
+        "SHEET!HEADER names it on one sheet. Saved for the site.",
     ),
 ]
 DatesOption = Annotated[

@@ -91,7 +91,11 @@ def read_dates(cells: np.ndarray, header: str, zone: str, hint: str | None) -> D
 
 def are_dates(cells: np.ndarray) -> bool:
     """Whether most of these cells are written as dates. A plain number is not, though it could be one."""
-    written = [cell for cell in cells[:20] if isinstance(cell, date) or is_written_date(as_text(cell))]
+    written = [
+        cell
+        for cell in cells[:20]
+        if is_written_date(as_text(cell)) or months().keys() & set(tokens(as_text(cell)))
+    ]
     return 2 * sum(any(read_cell(cell, "UTC")) for cell in written) > len(cells[:20])
 
 
@@ -101,6 +105,9 @@ def is_written_date(text: str) -> bool:
 
 def possible_orders(readings: pd.DataFrame) -> list[str]:
     """The orders that read most cells. Two that each read many which the other cannot both remain."""
+    stamps = readings.to_numpy().view("int64")
+    if (stamps == stamps[:, :1]).all():
+        return list(ORDERS)
     read = readings.notna()
     best = read[read.sum().idxmax()]
     orders = [each for each in ORDERS if (best & ~read[each]).sum() <= 4 * (read[each] & ~best).sum()]

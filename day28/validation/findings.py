@@ -73,7 +73,7 @@ def _uncomputed(drafts: list[Draft]) -> list[Doubt]:
     count = sum(len(rows) for _, _, rows in found)
     text = (
         f"{counted(count, 'cell holds', 'cells hold')} a formula and no value: {_some(places)}. "
-        "Open the workbook in a spreadsheet, save it and load it again."
+        "Open the workbook in a spreadsheet, mend any that show an error, save it and load it again."
     )
     evidence = tuple(
         f"{each.header!r} on sheet {draft.sheet_name}: {_some([f'{each.letter}{row}' for row in rows])}"
@@ -106,12 +106,17 @@ def as_obstacle(doubt: Doubt) -> InputError:
     )
 
 
+def has_own_option(obstacle: InputError) -> str | None:
+    """The option that settles this obstacle for the whole file, if there is one."""
+    option = obstacle.option if isinstance(obstacle, UnsettledError) else None
+    return option if option in ("kind", "dates", "decimal") else None
+
+
 def refuse(obstacles: list[InputError]) -> None:
     """Raises one error that names every obstacle. Of those that one option settles, it names the first."""
     distinct: dict[str, InputError] = {}
     for each in obstacles:
-        by_option = isinstance(each, UnsettledError) and each.option in ("kind", "dates", "decimal")
-        distinct.setdefault(getattr(each, "option", "") if by_option else str(each), each)
+        distinct.setdefault(has_own_option(each) or str(each), each)
     if len(found := list(distinct.values())) == 1:
         raise found[0]
     if found:

@@ -38,7 +38,7 @@ class Sheet:
     # Set where the encoding was a guess.
     encoding: str | None = None
     has_uncomputed: bool = False
-    # For a sheet that was rearranged, the row that each cell came from, and each column's letter.
+    # For a sheet that was rearranged, the row that each cell came from or 0, and each column's letter.
     origins: np.ndarray | None = None
     letters: tuple[str, ...] = ()
 

@@ -128,8 +128,7 @@ def keys_of(parts: tuple[str, ...]) -> list[str]:
 def _readable(tails: list[str], kind: Kind) -> list[str]:
     """A heading that is not understood can be left out, unless all that stands under it is an age."""
     naming = [
-        any(not is_unit(word) and word not in (NUMBER, *SHAPES) for word, _, _ in phrases(tail, kind))
-        for tail in tails
+        not all(is_unit(word) or word in (NUMBER, *SHAPES) for word in meanings(tail, kind)) for tail in tails
     ]
     return [tail for position, tail in enumerate(tails) if naming[position] or not position]
 

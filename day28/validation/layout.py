@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -58,10 +58,12 @@ class Header:
 def find_header(cells: np.ndarray, kind: Kind, mapping: Mapping[str, str]) -> Header:
     """The run of rows above the first data that explains most columns."""
     filled = np.flatnonzero((cells[: 20 * _ROWS_SEARCHED] != "").any(axis=1))[:_ROWS_SEARCHED]
-    rows = [[" ".join(as_text(cell).split()) for cell in cells[position]] for position in filled]
-    widest = max((sum(map(bool, row)) for row in rows), default=0)
+    widest = (cells[filled] != "").sum(axis=1).max(initial=0)
+    texts = ([" ".join(as_text(cell).split()) for cell in cells[position]] for position in filled)
+    rows = list(islice(texts, 1))
     best, start = Header(-1, [], 0), 0
     for last, row in enumerate(rows):
+        rows.extend(islice(texts, 1))  # most sheets need only their first few rows
         follows_table = best.score >= 2 or (0 < start == last and not any(map(is_written_date, row)))
         if _holds_figures(row) or (follows_table and _is_data(row, rows[last - 1])):
             if best.score >= 2 and 2 * sum(map(bool, row)) >= widest:

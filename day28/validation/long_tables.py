@@ -1,5 +1,6 @@
 """Exports with a row for each test or age, turned into sheets with a row for each sample."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ from day28.validation import dates, headers
 from day28.validation.formats import Sheet, column_letter
 from day28.validation.headers import TESTED, TIME_OF_DAY, Meaning, recognise
 from day28.validation.layout import Header
+from day28.validation.numbers import read_cell
 from day28.validation.options import Reading
 from day28.validation.sizes import check_size
 from day28.validation.texts import as_text
@@ -20,6 +22,7 @@ from day28.validation.vocabulary import header_key, is_missing, is_unit, meaning
 
 _ROWS_SEARCHED = 30
 _CELLS_SAMPLED = 300
+_MEASURED = ("_mpa", "_pct", "_min", "_m2_kg", "_mm", "_kg_m3")
 _NAMING = (CEMENT_TYPE, "mill", "mix_name", "product")
 _KINDS: tuple[Kind, ...] = ("cement", "concrete")
 
@@ -141,7 +144,7 @@ def _test_column(table: _Long) -> int | None:
         if not isinstance(label, str) or not any(map(str.isalpha, label)):
             return False
         meaning = recognise(label, "cement") or _meaning(label, table.reading.mapping)
-        measured = meaning and meaning.column.endswith(("_mpa", "_pct", "_min", "_m2_kg"))
+        measured = meaning and meaning.column.endswith(_MEASURED[:-1])
         return bool(meaning and measured and meaning.column not in CONSTITUENTS) or _lacks_age(label)
 
     naming = table.where(SAMPLE_ID, *_NAMING, *DATE.values())
@@ -231,47 +234,60 @@ def _sampling_days(table: _Long, position: int, labels: np.ndarray, sample: np.n
 def _widened(table: _Long, tests: list[tuple[np.ndarray, np.ndarray, int]], spent: set[int]) -> Sheet:
     """`tests` has each row's label and cell, and the position of the column that the cells came from."""
     sample, derived = _samples(table, tests[0][0])
-    first_rows = table.rows[np.unique(sample, return_index=True)[1]]
-    columns: list[tuple[str, int, np.ndarray, np.ndarray]] = []
-
-    def add(name: str, position: int, cells: np.ndarray, rows: np.ndarray) -> bool:
-        """Returns whether no sample has two different cells. If one has, it gets both, and is unreadable."""
-        check_size(len(first_rows), len(columns) + 1)
-        rows = rows[~_each(lambda cell: isinstance(cell, str) and is_missing(cell), cells[rows]).astype(bool)]
-        found = pd.DataFrame(
-            {"sample": sample[rows], "cell": pd.Series(cells[rows], dtype=object)}
-        ).drop_duplicates()
-        wide, origin = np.full(len(first_rows), "", dtype=object), first_rows.copy()
-        wide[found["sample"]], origin[found["sample"]] = found["cell"], table.rows[rows[found.index]]
-        twice = found[found.duplicated("sample", keep=False)]
-        for each, its in twice.groupby("sample")["cell"] if _meaning(name, {}) or position in spent else ():
-            wide[each] = "; ".join(map(as_text, its))
-        columns.append((name, position, wide, origin))
-        return twice.empty
-
-    everywhere = np.arange(len(sample))
+    everywhere, columns = np.arange(len(sample)), []
+    if table.where(*DATE.values()):
+        spent = spent | {*table.where(TESTED)}
     for position, name in enumerate(table.names):
-        meaning = _meaning(name, table.reading.mapping)
-        if position in spent or (
-            position not in derived and meaning and meaning.column == TESTED and table.where(*DATE.values())
-        ):
+        if position in spent:
             continue
-        # A column such as the analyst's or the method's is about a test, not about the sample.
-        if (
-            not add(name, position, derived.get(position, table.cells[:, position]), everywhere)
-            and not meaning
-        ):
-            columns.pop()
+        meaning = _meaning(name, table.reading.mapping)
+        measured = bool(meaning and meaning.column.endswith(_MEASURED))
+        cells = derived.get(position, table.cells[:, position])
+        wide, origin, agree = _gathered(table, sample, cells, everywhere, measured)
+        if agree or meaning:  # a column such as the analyst's is about a test, not about the sample
+            columns.append((name, position, wide, origin))
     for labels, cells, position in tests:
-        for label, rows in pd.Series(everywhere).groupby(labels, sort=False).indices.items():
-            turns = pd.Series(rows).groupby(sample[rows]).cumcount().to_numpy() * _is_strength(str(label))
-            for turn in range(turns.max() + 1 if str(label).strip() else 0):  # replicates stand side by side
-                add(str(label), position, cells, rows[turns == turn])
-    names, positions, wide, origins = zip(*columns, strict=True)
+        for rows in pd.Series(everywhere).groupby(_each(header_key, labels), sort=False).indices.values():
+            label = str(labels[rows[0]])
+            turns = pd.Series(rows).groupby(sample[rows]).cumcount().to_numpy() * _is_strength(label)
+            for turn in range(turns.max() + 1 if label.strip() else 0):  # replicates stand side by side
+                check_size(sample.max() + 1, len(columns) + 1)
+                columns.append(
+                    (label, position, *_gathered(table, sample, cells, rows[turns == turn], True)[:2])
+                )
+    names, positions, wides, origins = zip(*columns, strict=True)
     return replace(
         table.sheet,
-        cells=np.vstack([np.array(names, dtype=object), np.column_stack(wide)]),
+        cells=np.vstack([np.array(names, dtype=object), np.column_stack(wides)]),
         origins=np.vstack([np.zeros(len(names), dtype=int), np.column_stack(origins)]),
         letters=tuple(map(column_letter, positions)),
         first_row=0,
     )
+
+
+def _gathered(
+    table: _Long, sample: np.ndarray, cells: np.ndarray, rows: np.ndarray, measured: bool
+) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Each sample's cell among these rows, its row's number or 0, and whether no sample has two that differ.
+
+    Two measurements that differ are both kept, and so are unreadable until one is chosen.
+    """
+    wide, origin = np.full(sample.max() + 1, "", dtype=object), np.zeros(sample.max() + 1, dtype=int)
+    origin[sample[rows]] = table.rows[rows]
+    found = pd.DataFrame({"sample": sample[rows], "text": _each(_compared, cells[rows])}, index=rows)
+    found = found[found["text"] != ""].drop_duplicates()
+    first = found.drop_duplicates("sample")
+    wide[first["sample"]], origin[first["sample"]] = cells[first.index], table.rows[first.index]
+    twice = found[found.duplicated("sample", keep=False)]
+    for each, its in twice.groupby("sample") if measured else ():
+        wide[each] = "; ".join(map(as_text, cells[its.index]))
+    return wide, origin, twice.empty
+
+
+def _compared(cell: Any) -> str:
+    """Equal for two ways of typing one thing, and empty for nothing."""
+    read = read_cell(cell)
+    if not read.noted and not math.isnan(read.value):
+        return repr(read.value)
+    text = as_text(cell).casefold()
+    return "" if isinstance(cell, str) and is_missing(text) else text or "=="  # a formula with no value

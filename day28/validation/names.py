@@ -8,6 +8,8 @@ from day28.validation.vocabulary import NUMBER, UNKNOWN, is_unit, meanings, mont
 
 PROCESS, CONSTITUENT = "process", "constituent"
 _LONGEST_NAME = 80
+_LONGEST_DESIGNATION = 18
+_PERIOD = re.compile(r"(?<![\d.,])\d{1,4}(年|月份?)|\bQ[1-4]\b|\(\d\)$")
 _YEAR = re.compile(r"(19|20)\d\d")
 _DESIGNATIONS: dict[Kind, re.Pattern[str]] = {
     "cement": re.compile(
@@ -20,11 +22,22 @@ _DESIGNATIONS: dict[Kind, re.Pattern[str]] = {
 
 
 def designation(text: str, kind: Kind) -> str | None:
-    """The product in a text such as "CEM I 42.5 R", "OPC 53 Jan 2026" or "Grade: C30/37"."""
-    words = text[:_LONGEST_NAME].rpartition(":")[2].split()
-    name = " ".join(word for word in words if not _is_period(word, kind)).strip(" -–_")
+    """The product in a name such as "CEM I 42.5 R", "OPC 53 Jan 2026" or "Grade: C30/37"."""
+    words = _PERIOD.sub(" ", text[:_LONGEST_NAME].rpartition(":")[2].replace("_", " ")).split()
+    name = " ".join(word for word in words if not _is_period(word, kind) and not _is_filler(word)).strip(
+        " -–"
+    )
     found = recognise(name)
     return name if (found.standard.kind == kind if found else _DESIGNATIONS[kind].fullmatch(name)) else None
+
+
+def designation_in_title(text: str, kind: Kind) -> str | None:
+    """A title may be a whole sentence, of which only a standard's designation counts."""
+    if found := recognise(text):
+        return found.name if found.standard.kind == kind else None
+    name = designation(text, kind)
+    is_limit = re.search(r"[<>≤≥]|\bm(in|ax)\b|mpa", text, re.IGNORECASE)
+    return name if name and len(name) <= _LONGEST_DESIGNATION and not is_limit else None
 
 
 def _is_period(word: str, kind: Kind) -> bool:
@@ -32,6 +45,16 @@ def _is_period(word: str, kind: Kind) -> bool:
     if any(part in months() for part in parts):
         return all(part in months() or part.isdecimal() for part in parts)
     return kind == "cement" and bool(parts) and bool(_YEAR.fullmatch(parts[0]))
+
+
+def _is_filler(word: str) -> bool:
+    return word.isalpha() and (len(word) > 3 or word[0] > "\u4e00") and meanings(word, "names") == {"filler"}
+
+
+def names_a_period(text: str) -> bool:
+    return bool(_PERIOD.search(text)) or any(
+        word in months() or _YEAR.fullmatch(word) for word in tokens(text)
+    )
 
 
 def says_nothing(text: str) -> bool:

@@ -7,13 +7,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import (
-    AGE,
-    CEMENT_TARGET,
     CEMENT_TYPE,
-    CONCRETE_TARGET,
-    DATE,
-    SAMPLE_ID,
-    WATER,
     Kind,
     describe,
     usual_names,
@@ -27,6 +21,7 @@ from day28.validation import (
     layout,
     long_tables,
     mapping,
+    needs,
     recipes,
     rows,
     shapes,
@@ -34,13 +29,13 @@ from day28.validation import (
     values,
     written_once,
 )
-from day28.validation.drafts import UNMAPPED, Draft, Field
+from day28.validation.drafts import Draft, Field
 from day28.validation.formats import read_sheets, sheet_of
 from day28.validation.layout import Block
-from day28.validation.options import Reading, ReadOptions, UnsettledError
+from day28.validation.options import Reading, ReadOptions
 from day28.validation.table import LabTable
 from day28.validation.texts import one_spelling
-from day28.validation.vocabulary import header_key, meanings, tokens
+from day28.validation.vocabulary import header_key, tokens
 
 
 @dataclass(frozen=True)
@@ -106,19 +101,17 @@ def _read(survey: kinds.Survey, context: Context, what_if: bool) -> LabTable:
         parts[draft] = rows.samples(draft, reading, len(sources))
         sources += [(draft.block.sheet.name, each.letter) for each in draft.fields]
     counts = {draft: len(frames.values) for draft, frames in parts.items()}
-    doubts = findings.doubts_of([draft for draft in drafts if counts[draft] or _is_all_in_doubt(draft)])
+    doubts = findings.doubts_of(
+        [draft for draft in drafts if counts[draft] or draft.uncomputed or _is_all_in_doubt(draft)]
+    )
     obstacles = [each for draft in drafts for each in draft.obstacles]
-    if survey.question:
-        obstacles = [
-            survey.question,
-            *(each for each in obstacles if getattr(each, "option", "map") != "map"),
-        ]
-    elif not what_if:
-        obstacles += _lacking(drafts, knows_strength, known_site=context.kind is not None)
-    if not survey.question and (
-        what_if or all(_is_all_in_doubt(draft) or not counts[draft] for draft in drafts)
-    ):
-        obstacles += map(findings.as_obstacle, doubts)
+    if survey.question:  # of the others, only dates and decimal marks are the same for either kind
+        obstacles = [survey.question, *(each for each in obstacles if findings.has_own_option(each))]
+    else:
+        if not what_if:
+            obstacles += needs.lacking(drafts, knows_strength, known_site=context.kind is not None)
+        if what_if or all(_is_all_in_doubt(draft) or not counts[draft] for draft in drafts):
+            obstacles += map(findings.as_obstacle, doubts)
     findings.refuse(obstacles)
 
     notes = findings.notes_of(drafts, counts, left_out)
@@ -128,7 +121,7 @@ def _read(survey: kinds.Survey, context: Context, what_if: bool) -> LabTable:
         raise InputError(f"there are headers but no rows with results{told}; fill some in and save again")
     if kind == "concrete" and not what_if:
         tables = [shapes.one_row_a_test(frames) for frames in tables]
-    notes += [] if what_if else _cautions(drafts, reading, knows_strength)
+    notes += [] if what_if else needs.cautions(drafts, reading, knows_strength)
     mapped = list(dict.fromkeys(each.shown() for draft in drafts for each in draft.fields if each.header))
     return LabTable(kind, *shapes.joined(tables, kind).finished(), sources, reading, mapped, notes, doubts)
 
@@ -148,7 +141,9 @@ def _drafts(survey: kinds.Survey, context: Context) -> tuple[list[Draft], dict[s
     if not (
         measured := [draft for draft in drafts if any(each.measured and each.column for each in draft.fields)]
     ):
-        findings.refuse([*filter(None, [survey.question] if drafts else []), _nothing_recognised(survey)])
+        findings.refuse(
+            [*filter(None, [survey.question] if drafts else []), needs.nothing_recognised(survey)]
+        )
     kept, reasons = sheets.with_samples(measured, reading)
     if not kept:
         name, reason = next(iter(reasons.items()))
@@ -161,24 +156,11 @@ def _drafts(survey: kinds.Survey, context: Context) -> tuple[list[Draft], dict[s
     }
 
 
-def _nothing_recognised(survey: kinds.Survey) -> InputError:
-    found = [each[survey.kind] for _, each in survey.sheets]
-    parts = max(found, key=lambda header: header.score).parts if found else []
-    if not (names := tuple(" ".join(header) for header in parts if header)):
-        return InputError("no row of headers was found; put the columns' names above the first row")
-    return UnsettledError(
-        f"no strength or other result was found among {', '.join(names[:12])[:300]}; keep one row a "
-        "sample, and name the columns with --map HEADER=COLUMN or start from day28 template",
-        "map",
-        headers=names,
-    )
-
-
 def _read_values(draft: Draft, context: Context) -> bool:
     """Returns whether nothing stood in the way. The reading learns what the columns showed."""
     reading = context.reading
     if draft.block.sheet.origins is None:
-        _require_straight_rows(draft)
+        needs.require_straight_rows(draft)
     else:
         draft.told.append("each put together from the rows of one sample")
     written_once.carry_down(draft, reading)
@@ -201,74 +183,8 @@ def _read_values(draft: Draft, context: Context) -> bool:
 
 def _is_all_in_doubt(draft: Draft) -> bool:
     """Whether nothing is left that could tell the rows apart when the answer comes."""
-    unknown = any(each.name in (SAMPLE_ID, *DATE.values()) for each in draft.uncomputed)
     known = [each for each in draft.fields if each.column and each.header and not each.in_doubt]
-    return bool(draft.queries and not known) or (
-        unknown
-        and not any(each.values[~each.unknown].size for each in draft.uncomputed if each.unknown is not None)
-    )
-
-
-def _require_straight_rows(draft: Draft) -> None:
-    """In a text file, cells beyond the last header mean that an unquoted separator has shifted the row."""
-    block = draft.block
-    last = max(position for position, parts in enumerate(block.headers) if parts)
-    width = last + 1 + sum(each.is_strength for each in draft.fields[last + 1 :])
-    if not block.sheet.separator or width >= block.cells.shape[1]:
-        return
-    beyond = (block.cells[:, width:] != "").any(axis=1) & (block.cells[:, :width] != "").any(axis=1)
-    if beyond.any():
-        remedy = (
-            f"put quotes around cells that hold {block.sheet.separator!r}, or give the last column a header"
-        )
-        cause = f"row {block.rows[beyond][0]} has more cells than there are headers"
-        draft.obstacles.append(InputError(f"{cause}; {remedy}"))
-
-
-def _unknown_headers(draft: Draft) -> list[Field]:
-    return [each for each in draft.fields if each.use == UNMAPPED and each.rank < headers.MAPPED]
-
-
-def _lacking(drafts: list[Draft], knows_strength: bool, known_site: bool) -> list[InputError]:
-    """A site's first strengths must be found, and a concrete's tests need their age."""
-    kind, lacking = drafts[0].kind, []
-    unknown = [each for draft in drafts for each in _unknown_headers(draft)]
-    names = tuple(dict.fromkeys(each.header for each in unknown))
-    among = f" among {', '.join(names)[:300]}" if names else ""
-    ageless = [
-        draft
-        for draft in drafts
-        if kind == "concrete" and not draft.named(AGE)
-        if not any(headers.strength_age(each.name) for each in draft.strengths)
-        # Results for tests that are on record need only their ids.
-        if not (known_site and draft.named(SAMPLE_ID) and not any(each.is_mass for each in draft.fields))
-    ]
-    if not any(draft.strengths for draft in drafts):
-        figures = [each for each in unknown if each.sample().size and not each.holds_words()]
-        worded = any(meanings(each.header, kind) & headers.STRENGTH_WORDS for each in figures)
-        if ageless or (not knows_strength and (worded or (figures and kind == "concrete"))):
-            name = CEMENT_TARGET if kind == "cement" else "strength_28d_mpa" if ageless else CONCRETE_TARGET
-            remedy = f"name its column with --map HEADER={name}"
-            lacking.append(UnsettledError(f"no strength was found{among}; {remedy}", "map", headers=names))
-    elif ageless:
-        names = (*names, *(each.header for each in ageless[0].strengths))
-        remedy = f"name it with --map HEADER={AGE}, or a strength's with --map HEADER=strength_28d_mpa"
-        lacking.append(UnsettledError(f"no column{among} gives {AGE}; {remedy}", "map", headers=names))
-    return [*lacking]
-
-
-def _cautions(drafts: list[Draft], reading: Reading, knows_strength: bool) -> list[str]:
-    notes = []
-    if not any(draft.strengths for draft in drafts) and (
-        not knows_strength or any(map(_unknown_headers, drafts))
-    ):
-        notes.append("No strength was found in this file; --map HEADER=COLUMN names one.")
-    if drafts[0].kind == "concrete" and all(seen["column"] != WATER for seen in reading.seen.values()):
-        notes.append(
-            "No column gives the water, so these tests count for conformity but get no forecast; "
-            f"--map HEADER={WATER} names one."
-        )
-    return notes
+    return bool(draft.queries and not known)
 
 
 def _spelled(frames: shapes.Frames, reading: Reading) -> shapes.Frames:

@@ -78,8 +78,10 @@ def _best(group: list[Field]) -> list[Field]:
     """The mean before its replicates, and a stated unit, above all the product's own, before another."""
     column = group[0].column
     assert column
-    if column.holds != "number" or (column.role == "record" and not group[0].is_strength):
+    if column.holds != "number":
         return group[:1]
+    if column.role == "record" and not group[0].is_strength:  # such as densities, which no model sees
+        return [min(group, key=lambda each: (not (each.meaning and each.meaning.mean), len(each.header)))]
     group = [each for each in group if each.meaning and each.meaning.mean] or _unnamed_mean(group) or group
     if len(group) > 1 and len({each.unit for each in group}) == len(group):
         first = max(group, key=lambda each: (each.unit == column.unit, bool(each.unit)))

@@ -71,6 +71,8 @@ def frames_of(fields: list[Field], first_source: int) -> Frames:
                     np.where(unknown, -abs(place), place),
                 )
                 noted = noted if noted is None else np.where(unknown, np.array(None), noted)
+        if not each.rows.all():  # a test that a long export has no row for is not one that was emptied
+            place = np.where((each.rows == 0) & pd.isna(value) & pd.isna(noted), np.nan, place)
         values[each.name], places[each.name] = value, place
         if noted is not None:
             written[each.name] = noted

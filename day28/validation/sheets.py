@@ -113,7 +113,9 @@ def name_products(drafts: list[Draft], reading: Reading) -> None:
         column = draft.named(product)
         if said == SAMPLES or (column and column.sample().size):
             continue
-        titled = {found for text in draft.block.title if (found := names.designation(text, draft.kind))}
+        titled = {
+            found for text in draft.block.title if (found := names.designation_in_title(text, draft.kind))
+        }
         if said == PRODUCT or (name and spelling_key(name) in reading.spellings):
             _fill(draft, product, name)
         elif found := names.designation(name, draft.kind):
@@ -127,7 +129,9 @@ def name_products(drafts: list[Draft], reading: Reading) -> None:
 def _runs_beside_another(draft: Draft, drafts: list[Draft]) -> bool:
     """Sheets with the same strengths for the same days are no periods, so their names tell them apart."""
     name = draft.sheet_name
-    if names.says_nothing(name) or names.names_a_mill(name) or draft.named("mix_name") or draft.named(WATER):
+    if names.says_nothing(name) or names.names_a_mill(name) or names.names_a_period(name):
+        return False
+    if draft.named("mix_name") or draft.named(WATER):
         return False
     ours = {each.name for each in draft.strengths}
     for other in drafts:
@@ -141,9 +145,10 @@ def _runs_beside_another(draft: Draft, drafts: list[Draft]) -> bool:
 
 
 def _span(draft: Draft) -> tuple[pd.Timestamp, pd.Timestamp] | None:
+    """Of most of the dates, so that a mistyped one does not stretch it."""
     date = draft.named(DATE[draft.kind])
     days = pd.Series(date.values if date else []).dropna()
-    return (days.min(), days.max()) if len(days) else None
+    return (days.quantile(0.1, "nearest"), days.quantile(0.9, "nearest")) if len(days) else None
 
 
 def _fill(draft: Draft, name: str, text: str, told: str = "product {} from the sheet's name") -> None:

@@ -24,7 +24,8 @@ _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*>')
 _BEYOND_Z = re.compile(rb'<c r="([A-Z]{2,3})(\d+)"[^>/]*>')
 _REFERENCE = re.compile(rb' r="([A-Z]+)(\d+)"')
 # The end of a formula, which is an empty tag where it is shared, and then no value or a zero.
-_NO_VALUE = rb"\s*(?:<v\s*/>|<v></v>)?\s*</c>"
+# A broken formula has no value either, but #DIV/0! and #VALUE! usually just wait for their inputs.
+_NO_VALUE = rb"\s*(?:<v\s*/>|<v>(?:#REF!|#NAME\?)?</v>)?\s*</c>"
 _ZERO = rb"\s*<v>0</v>"
 _FORMULA = rb"<f(?:>[^<]*</f>| [^>]*/>| [^>]*>[^<]*</f>)"
 

@@ -59,6 +59,12 @@ def test_each_value_knows_its_own_cell():
     ]
 
 
+def test_a_test_with_no_row_is_not_a_blanked_cell_and_spellings_do_not_split_a_test():
+    table = read("id,Test,Result\nA,SO3,3\nA,28d,50\n A ,so3,3.0\nB,SO3,3\nC,SO3,3\nC,28d,")
+    assert table.values["so3_pct"].tolist() == [3, 3, 3]
+    assert table.places["compressive_28d_mpa"].notna().tolist() == [True, False, True]
+
+
 def test_a_reused_id_is_another_sample_and_a_retest_is_not_chosen_in_silence():
     rows = ["id,Date,Test,Result", "1,2026-03-01,SO3,3", "1,2026-04-01,SO3,2.9", "1,2026-04-01,SO3,3.6"]
     table = read("\n".join(rows))

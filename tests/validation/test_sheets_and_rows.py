@@ -56,6 +56,8 @@ def test_a_site_keeps_its_kind_and_leaves_out_sheets_of_the_other(workspace):
         (["OPC 53", "PLC 42.5"], ["OPC 53", "PLC 42.5"]),
         (["ЦЕМ I 52,5Н", "ЦЕМ II А-Ш 32,5Б"], ["ЦЕМ I 52,5Н", "ЦЕМ II А-Ш 32,5Б"]),
         (["CEM I 42.5 R Jan", "CEM I 42.5 R Feb 2026"], ["CEM I 42.5 R"]),
+        (["3月P.O42.5", "P.O42.5 strength Q2"], ["P.O42.5"]),
+        (["March final", "April draft"], []),
         (["Supercem", "Masonry"], ["Supercem", "Masonry"]),
         (["Sheet1", "Lab data 2"], []),
         (["Mill 1", "CM2"], []),
@@ -72,6 +74,14 @@ def test_sheets_for_periods_are_one_product_unless_the_user_says_otherwise():
     assert "cement_type" not in read(content).values
     said = {"sheet Before": "ignore", "sheet After": "product"}
     assert read(content, mapping=said).values["cement_type"].tolist() == ["After"]
+
+
+def test_only_the_designation_in_a_long_title_counts():
+    titles = {
+        f"{month}月": [[f"某水泥厂2026年{month}月P.O42.5出厂水泥检验台账"], *cement(date(2026, month, 1))]
+        for month in (3, 4)
+    }
+    assert read(xlsx_of(titles)).values["cement_type"].tolist() == ["P.O 42.5"] * 2
 
 
 def test_tables_under_their_products_titles():

@@ -85,7 +85,10 @@ def computed_as(value):
     return rewritten(with_formulas(), lambda xml: re.sub(r"<v\s*/>|<v></v>", f"<v>{value}</v>", xml))
 
 
-@pytest.mark.parametrize("content", [with_formulas(), computed_as(0)], ids=["no value", "zero"])
+BROKEN = rewritten(computed_as("#REF!"), lambda xml: xml.replace("><f>", ' t="e"><f>'))
+
+
+@pytest.mark.parametrize("content", [with_formulas(), computed_as(0), BROKEN], ids=["none", "zero", "error"])
 def test_formulas_without_values_are_named_and_are_not_blank(content):
     table = read(content)
     (doubt,) = table.doubts
