@@ -89,6 +89,8 @@ def lab_files(
 
 def _settle(error: "UnsettledError", options: "ReadOptions") -> "ReadOptions":
     progress(str(error).rpartition("; ")[0] + ".")
+    if error.doubt:
+        progress("\n".join(f"  {choice.name}: {choice.label}" for choice in error.doubt.choices))
     if not error.choices:
         return _ask_columns(error.headers, options)
     answer = ""

@@ -61,7 +61,7 @@ def survey(sheets: list[Sheet], reading: Reading, site: Kind | None, said: str |
         )
         question = UnsettledError(f"the file {cause}; add --kind cement or --kind concrete", "kind")
     for header, target in reading.mapping.items():
-        if not is_about_rows(header, target):
+        if not is_about_rows(header, target) and not target.startswith(AGE):  # a cement's rows can have ages
             parse_target(target, kind)
     other = "about cement" if kind == "concrete" else "about concrete"
     left_out = {str(sheet.name): "hidden" for sheet in sheets if sheet.hidden}

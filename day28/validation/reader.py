@@ -141,9 +141,7 @@ def _drafts(survey: kinds.Survey, context: Context) -> tuple[list[Draft], dict[s
     if not (
         measured := [draft for draft in drafts if any(each.measured and each.column for each in draft.fields)]
     ):
-        findings.refuse(
-            [*filter(None, [survey.question] if drafts else []), needs.nothing_recognised(survey)]
-        )
+        raise needs.nothing_recognised(survey)
     kept, reasons = sheets.with_samples(measured, reading)
     if not kept:
         name, reason = next(iter(reasons.items()))

@@ -9,9 +9,10 @@ from day28.domain.columns import AGE, DATE, Column
 from day28.domain.errors import InputError
 from day28.domain.units import scale
 from day28.validation import dates, headers, numbers
-from day28.validation.drafts import Answer, Draft, Field, listed, target
+from day28.validation.drafts import Draft, Field
 from day28.validation.marks import Share
 from day28.validation.options import Reading, UnsettledError
+from day28.validation.swaps import check_swaps
 from day28.validation.texts import as_text, read_texts
 from day28.validation.unit_choice import choose_units
 
@@ -39,7 +40,7 @@ def read_values(draft: Draft, reading: Reading, zone: str, exact: bool = False) 
     }
     _drop_zeros(list(converted), exact)
     if not exact:
-        _check_swap(draft, reading)
+        check_swaps(draft, reading)
         plain = {each: each.values[~own & ~np.isnan(each.values)] for each, own in converted.items()}
         choose_units(draft, plain, reading)
     for each, own in converted.items():
@@ -87,35 +88,6 @@ def _drop_zeros(fields: list[Field], exact: bool) -> None:
         assert each.column and each.column.possible
         void = each.column.possible[0] > 0 or (unanalysed if _ANALYSIS.fullmatch(each.name) else untested)
         each.values = np.where((each.values == 0) & void, np.nan, each.values)
-
-
-def _check_swap(draft: Draft, reading: Reading) -> None:
-    """A flexural column that is above its compressive one in nearly every row may have the other's header."""
-    named = {each.name: each for each in draft.strengths if not each.in_doubt}
-    swapped: dict[str, str] = {}
-    for name, flexural in named.items():
-        compressive = named.get(name.replace("flexural_", "compressive_"), flexural)
-        if compressive is flexural or (flexural.has_mapped_unit and compressive.has_mapped_unit):
-            continue
-        if len({flexural.unit, compressive.unit} - {None}) < 2:
-            above, below = (flexural.values > compressive.values), (flexural.values < compressive.values)
-            if above.sum() >= 2 and above.sum() > 9 * below.sum():
-                swapped |= {name: compressive.name, compressive.name: name}
-    fields = [each for each in draft.strengths if each.name in swapped]
-    if all(each.earlier(reading).get("column") == swapped[each.name] for each in fields):
-        for each in fields:
-            each.become(swapped[each.name], "cement")
-            each.notes.append("the flexural and compressive headers are swapped, as before")
-        return
-    answers = [
-        Answer("swapped", "The headers are swapped", {each.header: swapped[each.name] for each in fields}),
-        Answer(
-            "as-written",
-            "The headers are right",
-            {each.header: target(each, each.unit or "MPa") for each in fields},
-        ),
-    ]
-    draft.ask("swapped", f"Under {listed(fields)}, flexural strength is above compressive", fields, answers)
 
 
 def _convert(each: Field, column: Column, own_unit: np.ndarray) -> None:

@@ -36,6 +36,9 @@ def answered(content, choice=0):
         ("id,Initial set\nA,3.5\nB,3\n", "initial_set_min", [210, 180]),
         ("id,SO3,Flexural 28d\nA,3,57\nB,3,58\nC,3,56\n", TARGET, [57, 58, 56]),
         ("id,Flexural 28d,28d\nA,57,8.4\nB,58,8.5\n", TARGET, [57, 58]),
+        ("id,2d,28d\n" + "A,55,25\n" * 5, TARGET, [55] * 5),
+        ("id,Initial set,Final set\n" + "A,240,180\n" * 3, "final_set_min", [240] * 3),
+        (MIX + "Water,28d\n" + "A,175,800,350,40\n" * 3, "water_kg_m3", [175] * 3),
         ("id,SO3,R28,28d cube\nA,3,51,49\n", TARGET, [51]),
         (MIX + "Water,Effective water,28d\nA,350,800,190,176,40\n", "water_kg_m3", [176]),
         (MIX + "water_kg_m3,water_eff_kg_m3,28d\nA,350,800,190,176,40\n", "water_kg_m3", [176]),
@@ -65,6 +68,7 @@ def test_a_doubtful_column_is_left_out_until_it_is_answered(content, column, sug
     [
         "id,SO3,2d (MPa),7d,28d\nA,3,4,9,15\nB,3,5,9,14\nC,3,4,8,15\n",
         "id,SO3,7d,28d\nA,3,40,583\n",
+        "id,SO3,7d,28d\n" + "A,3,40,25\n" * 3,
         "id,SO3 (%),28d (kgf/cm2)\nA,0.6,510\n",
         MIX + "Water 1,Water 2,28d (MPa)\nA,900,800,100,60,165\nB,900,800,100,60,170\nC,900,800,90,60,180\n",
     ],

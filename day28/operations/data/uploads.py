@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 import pandas as pd
 from pydantic import BaseModel
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, SAMPLE_ID, Kind, describe, in_order, usual_names
+from day28.domain.columns import AGE, CONCRETE_TARGET, SAMPLE_ID, Kind, in_order, usual_names
 from day28.domain.errors import NotFoundError
 from day28.domain.units import units_of
 from day28.domain.wording import shown
@@ -27,8 +27,17 @@ from day28.storage.files import replace_atomically
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 from day28.validation.doubts import Doubt
-from day28.validation.headers import IGNORE, INPUT, KEEP, TIME_OF_DAY, entry, is_about_rows, strength_age
-from day28.validation.table import LabTable, MappedColumn
+from day28.validation.headers import (
+    IGNORE,
+    INPUT,
+    KEEP,
+    TIME_OF_DAY,
+    entry,
+    is_about_rows,
+    on_sheet,
+    strength_age,
+)
+from day28.validation.table import ROWS_A_SOURCE, LabTable, MappedColumn
 from day28.validation.vocabulary import header_key
 
 _KEPT = timedelta(days=1)
@@ -184,9 +193,7 @@ def _read_column(site: Site, table: LabTable, mapped: MappedColumn) -> ReadColum
     column, key = entry(mapped.column, site.kind), header_key(mapped.header)
     target = mapped.column if column else _USES.get(mapped.use, KEEP)
     unit = table.reading.seen.get(key, {}).get("unit", "")
-    values = table.values.get(mapped.column, pd.Series())
-    if column and not describe(mapped.column, site.kind):
-        values = table.values.loc[table.values[AGE] == strength_age(mapped.column), CONCRETE_TARGET]
+    values = _values(table, mapped)
     examples = ", ".join(shown(value)[:24] for value in values.dropna().drop_duplicates().head(_EXAMPLES))
     return ReadColumn(
         mapped.header,
@@ -198,6 +205,17 @@ def _read_column(site: Site, table: LabTable, mapped: MappedColumn) -> ReadColum
         mapped.use != "unmapped",
         mapped.use == "unmapped" and _may_be_id(values),
     )
+
+
+def _values(table: LabTable, mapped: MappedColumn) -> pd.Series:
+    """Those of one age, or of one sheet, where the header names it."""
+    age = strength_age(mapped.column) if table.kind == "concrete" else None
+    name = CONCRETE_TARGET if age else mapped.column
+    if name not in table.values:
+        return pd.Series()
+    values = table.values[name][table.values[AGE] == age] if age else table.values[name]
+    own = [at for at, (sheet, _) in enumerate(table.sources) if mapped.header.startswith(on_sheet(sheet, ""))]
+    return values[(table.places[name] // ROWS_A_SOURCE).isin(own)] if own else values
 
 
 def _may_be_id(values: pd.Series) -> bool:
