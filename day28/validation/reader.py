@@ -93,6 +93,7 @@ def _read(survey: kinds.Survey, context: Context, what_if: bool) -> LabTable:
         drafts[position] = mapping.assign(drafts[position].block, kind, reading, context.own_inputs)
         _read_values(drafts[position], context)
     sheets.question_untested(drafts, reading)
+    sheets.question_shapes(drafts, reading)
     sheets.name_products(drafts, reading)
 
     parts: dict[Draft, shapes.Frames] = {}

@@ -8,10 +8,10 @@ import pandas as pd
 from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER, Kind
 from day28.validation import names
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
-from day28.validation.headers import IGNORE, PRODUCT, SAMPLES, WEAK, Meaning
+from day28.validation.headers import IGNORE, PRODUCT, SAMPLES, SHAPES, WEAK, Meaning
 from day28.validation.options import Reading
 from day28.validation.texts import as_text, spelling_key
-from day28.validation.vocabulary import header_key
+from day28.validation.vocabulary import header_key, meanings
 
 _PRODUCT: dict[Kind, str] = {"cement": CEMENT_TYPE, "concrete": "product"}
 
@@ -103,6 +103,29 @@ def question_untested(drafts: list[Draft], reading: Reading) -> None:
             draft.ask("material", text, [each for each in draft.fields if each.name], answers)
 
 
+def question_shapes(drafts: list[Draft], reading: Reading) -> None:
+    """A sheet of cubes and a sheet of cylinders are never pooled."""
+    tested = [
+        each for each in drafts if each.kind == "concrete" and each.strengths and not _said(each, reading)
+    ]
+    shaped = {shape: [each for each in tested if _shapes(each) == {shape}] for shape in SHAPES}
+    if not all(shaped.values()) or len({each.sheet_name for each in tested}) < 2:
+        return
+    answers = [
+        Answer(f"{shape}s", f"Use the {shape}s", {about(each): IGNORE for each in shaped[other]})
+        for shape, other in (SHAPES, SHAPES[::-1])
+    ]
+    for draft in (each for its in shaped.values() for each in its):
+        draft.ask(
+            "shape", "There are sheets of cubes and of cylinders, which differ", draft.strengths, answers
+        )
+
+
+def _shapes(draft: Draft) -> set[str]:
+    headed = {each.meaning.shape for each in draft.strengths if each.meaning and each.meaning.shape}
+    return headed or {*SHAPES} & meanings(draft.sheet_name, "concrete")
+
+
 def name_products(drafts: list[Draft], reading: Reading) -> None:
     """A table with no column for its product or mill takes them from its sheet's name, or from its title."""
     for draft in drafts:
@@ -131,7 +154,7 @@ def _runs_beside_another(draft: Draft, drafts: list[Draft]) -> bool:
     name = draft.sheet_name
     if names.says_nothing(name) or names.names_a_mill(name) or names.names_a_period(name):
         return False
-    if draft.named("mix_name") or draft.named(WATER):
+    if draft.named("mix_name") or draft.named(WATER) or {*SHAPES} & meanings(name, "concrete"):
         return False
     ours = {each.name for each in draft.strengths}
     for other in drafts:

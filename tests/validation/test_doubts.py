@@ -123,6 +123,13 @@ def test_a_doubt_that_all_sheets_share_is_asked_once():
     assert len(read(workbook(["CEM I 52.5 N", "CEM II A-S 42.5 N"])).doubts) == 1
 
 
+def test_a_sheet_of_cubes_and_one_of_cylinders():
+    header = ["Mix", "Age", "Strength"]
+    content = xlsx_of({"Cubes": [header, ["A", 28, 45]], "Cylinders": [header, ["A", 28, 36]]})
+    assert read(content).values["strength_mpa"].isna().all()
+    assert [answered(content, choice).values["strength_mpa"].tolist() for choice in (0, 1)] == [[45], [36]]
+
+
 def test_an_analysis_like_a_clinkers_is_asked_about():
     day = date(2026, 3, 1)
     content = xlsx_of(
