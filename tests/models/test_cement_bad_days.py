@@ -225,3 +225,11 @@ def test_the_worst_days_of_a_real_plant(method):
     assert all(CEMENT_TYPE in found for found in made.outside_range[4:])
     assert made.probability_below[4] < 0.2
     assert 33 < made.forecast_mpa[5] < 42 and made.probability_below[5] > 0.05
+
+
+@both_methods
+def test_a_run_of_weak_open_samples_does_not_make_them_familiar(method):
+    past = PAST[PAST[CEMENT_TYPE] == "P.O 42.5"][:70].copy()
+    past.loc[past.index[-14:], [CEMENT_TARGET, *EARLY]] = np.nan, 14.0, 3.5
+    made = fit(past, method, swarm="1x1").forecast(past[-14:], limit_mpa=42.5)
+    assert made.probability_below.min() > 0.8

@@ -60,6 +60,8 @@ class Products:
 
     @classmethod
     def of(cls, history: History, encoding: Encoding) -> Self:
+        """Open samples are left out: a run of weak ones must not pass for the product's usual scatter."""
+        history = history.take(np.flatnonzero(history.measured))
         matrix = encoding.matrix(history.table())
         values, types = matrix[:, : len(encoding.names)], encoding.codes(matrix)[:, 0]
         members = [types == code for code in range(len(encoding.centres))]
@@ -67,7 +69,8 @@ class Products:
         # A long history is not remembered whole, but the encoding still has its products' centres.
         own = (counts >= FEWEST_FOR_CENTRE) | (encoding.centres != encoding.centres[-1])
         own |= np.ptp(encoding.centres, axis=0) == 0 if len(members) <= 2 else False
-        pooled = np.where(_varies(values), encoding.scales, _sd_of_constant(encoding.centres[-1]))
+        pooled = spreads(values - encoding.centres[types])
+        pooled = np.where(_varies(values), pooled, _sd_of_constant(encoding.centres[-1]))
         sds, lows, highs = np.empty((3, *counts.shape))
         for code, rows in enumerate(members):
             centre, count = encoding.centres[code], counts[code]
@@ -85,8 +88,8 @@ class Products:
         own[-1] = True
         strength = history.strength[:, None]
         levels = np.concatenate([*(medians(strength[rows]) for rows in members[:-1]), medians(strength)])
-        results = np.array([history.measured[rows].sum() for rows in members])
-        centres = np.array([medians(values[rows & history.measured]) for rows in members])
+        results = np.array([rows.sum() for rows in members])
+        centres = np.array([medians(values[rows]) for rows in members])
         return cls(
             results,
             levels,
