@@ -9,7 +9,9 @@ from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, open_work
 
 app = typer.Typer()
 
-SampleArgument = Annotated[str, typer.Argument(metavar="SAMPLE", help="Its id, or # and its number.")]
+SampleArgument = Annotated[
+    str, typer.Argument(metavar="SAMPLE", help="Its id, its date, or # and its number.")
+]
 ColumnArgument = Annotated[
     str | None,
     typer.Argument(metavar="[COLUMN]", help="Such as compressive_7d_mpa; by default the whole sample."),

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from day28.domain.columns import DATE
 from day28.storage.frames import ROWS_AT_ONCE, fetch_frame, listed
 from day28.storage.results import KEY
 from day28.storage.schema import held_cells, loads, questions, results, samples, sites
@@ -111,6 +112,12 @@ def keys_with(connection: sa.Connection, site: Site, name: str, texts: Collectio
     found = sa.select(results.c.sample_key).where(results.c.text.in_(listed(texts)), results.c.name == name)
     query = sa.select(samples.c.id).where(samples.c.id.in_(found), samples.c.site_id == site.id)
     return list(connection.scalars(query))
+
+
+def keys_on(connection: sa.Connection, site: Site, day: str) -> list[int]:
+    """The samples that ever had a date on this day, given as 2026-04-07."""
+    query = sa.select(results.c.sample_key).join(loads).where(live(site), results.c.name == DATE[site.kind])
+    return list(connection.scalars(query.where(results.c.text.startswith(day, autoescape=True)).distinct()))
 
 
 def lacks_column(connection: sa.Connection, site: Site, name: str) -> bool:

@@ -117,10 +117,16 @@ def replaced_in(connection: sa.Connection, load_id: int) -> pd.DataFrame:
 
 
 def unknown_recipes(connection: sa.Connection, site: Site) -> list[int]:
-    """The tests of concrete with a mass in quarantine. A model would take its empty cell for zero."""
+    """The tests of concrete with a mass in quarantine, or withdrawn by hand.
+
+    A model would take its empty cell for zero.
+    """
     if site.kind != "concrete":
         return []
-    cells = faults(connection, site)
+    gone = withdrawn(connection, site)
+    cells = pd.concat(
+        [each[[KEY, "column"]] for each in (faults(connection, site), gone[gone["row"].isna()])]
+    )
     return cells.loc[cells["column"].isin(components(cells["column"])), KEY].unique().tolist()
 
 

@@ -72,7 +72,12 @@ def match(
         again = resave()
 
     doubtful = _free(pd.concat([tied, _ranked(pairs, rules.maybe_anywhere(pairs))]), partner)
-    doubtful = doubtful.drop_duplicates(["row", "stored"]).groupby("row").head(_CANDIDATES_OFFERED)
+    doubtful = doubtful.drop_duplicates(["row", "stored"])
+    # Rows that are alike each get another of the samples as their first candidate.
+    turns = doubtful.groupby("row").cumcount() != doubtful.groupby("stored").cumcount()
+    doubtful = (
+        doubtful.iloc[np.argsort(turns.to_numpy(), kind="stable")].groupby("row").head(_CANDIDATES_OFFERED)
+    )
     candidates = {int(row): keys[stored].tolist() for row, stored in doubtful.groupby("row")["stored"]}
     found = np.where(partner < 0, NEW, keys[partner])
     found[list(candidates)] = IN_DOUBT

@@ -73,7 +73,11 @@ def maybe_anywhere(pair: pd.DataFrame) -> list[pd.Series]:
     same_day = pair.same_day & ~pair.other_id & ~pair.other_label & ~pair.other_age
     half_agree = pair.agree >= np.maximum(np.where(pair.typed, 1, 2), pair.differ)
     may_be_weighed = pair.has_recipe & pair.only_adds & (pair.weighed_in | pair.same_mix_name)
+    renumbered = pair.by_file & pair.other_id & pair.same_day & pair.fits & pair.same_recipe & pair.only_adds
+    # Once several rows show that a file was numbered anew, its rows without results are in doubt too.
+    is_numbered_anew = pair.loc[renumbered & pair.results_agree, "row"].nunique() >= 3
     return [
+        renumbered & (pair.results_agree | is_numbered_anew),
         pair.same_id & pair.fits & (~pair.contradicted | pair.only_adds | pair.same_day),
         (pair.same_id | (same_day & ~pair.other_time)) & (pair.agree >= 3) & (pair.differ == 0),
         same_day & pair.lacks_id & (pair.same_time | (half_agree & (pair.typed | ~pair.other_time))),

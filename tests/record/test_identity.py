@@ -189,3 +189,10 @@ def test_a_file_of_bad_days_is_no_other_sites(workspace):
     load(workspace, book(last=10))
     bad = [row if at == 0 else [*row[:SO3], 1.2, 290, 14, ""] for at, row in enumerate(book(first=9, last=2))]
     assert load(workspace, bad, "week.csv").new_samples == 8
+
+
+def test_an_export_that_is_numbered_anew_is_one_question(workspace):
+    load(workspace, pours(40, 3, ids="restarting"))
+    report = load(workspace, pours(37, 0, ids="restarting"))
+    assert (report.new_samples, [each.suggested for each in report.questions]) == (9, ["same"])
+    assert settle(workspace, "same").samples == 3 * 41

@@ -6,6 +6,7 @@ from day28.domain.errors import InputError, NotFoundError
 from day28.operations.data import quarantine, withdrawals
 from day28.operations.data.undo import load_changes, undo_load
 from day28.operations.sites.settings import change_settings
+from day28.storage.quarantine import unknown_recipes
 from day28.storage.sites import get_site
 from day28.storage.unjudged import unjudged
 from tests.labs import NOW, load, stored
@@ -140,6 +141,7 @@ def test_a_withdrawal_names_one_sample_one_of_its_values_and_a_reason(workspace)
     with pytest.raises(InputError, match=r"#1 \(7 of 2026-01-05\), #2"):
         withdrawals.sample_key(workspace, site(workspace), "7")
     key = withdrawals.sample_key(workspace, site(workspace), "#2")
+    assert withdrawals.sample_key(workspace, site(workspace), "2026-02-05") == key
     with pytest.raises(NotFoundError, match="did you mean so3_pct"):
         withdrawals.withdraw(workspace, site(workspace), key, "so3_pc", "why", NOW)
     with pytest.raises(InputError, match="reason"):
@@ -151,3 +153,10 @@ def test_a_changed_bound_is_a_correction(workspace, cells):
     for cell in cells:
         report = load(workspace, f"id,date,Cl %\nB,2026-04-07,{cell}\n")
     assert [(each.old, each.new) for each in report.changes] == [cells]
+
+
+def test_a_withdrawn_mass_is_unknown_and_not_zero(workspace):
+    load(workspace, "id,cement,slag,water,28d\nA,200,100,150,40\nB,300,,150,40\n")
+    withdrawals.withdraw(workspace, site(workspace), 1, "slag_kg_m3", "scale fault", NOW)
+    with workspace.read() as connection:
+        assert unknown_recipes(connection, site(workspace)) == [1]

@@ -23,7 +23,7 @@ from day28.operations.data.lab_files import (
 from day28.operations.data.recording import Recorder
 from day28.operations.locks import site_lock
 from day28.operations.sites.settings import settings_now
-from day28.storage import loads
+from day28.storage import loads, questions
 from day28.storage.sites import Site, check_name, create_site, find_site, update_site
 from day28.storage.workspace import Workspace
 from day28.validation.options import Reading, ReadOptions, UnsettledError
@@ -117,6 +117,7 @@ def recording(
         yield Recorder(connection, site, now, by, report)
         if report.changed:
             report.samples = loads.count_samples(connection, site)
+        report.open_questions = len(questions.unanswered(connection, site))
         if dry_run:
             connection.rollback()
             report.new_keys = []

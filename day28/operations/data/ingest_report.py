@@ -74,6 +74,8 @@ class IngestReport:
     notes: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
+    # How many of the site's questions wait for an answer, those of earlier loads included.
+    open_questions: int = 0
     new_keys: list[int] = field(default_factory=list)
     # Nothing was stored: this is what a load would do.
     dry_run: bool = False
@@ -123,15 +125,16 @@ class IngestReport:
         return lines + self.notes + self.question_lines()
 
     def question_lines(self) -> list[str]:
-        if not self.questions:
-            return []
-        asked = counted(len(self.questions), "question")
-        head = (
-            f"{asked} would be asked:"
-            if self.dry_run
-            else f"{asked} to answer; see day28 questions --site {self.site}"
-        )
-        return [head, *(f"  {question.text}" for question in self.questions[:FAULTS_SHOWN])]
+        listing = f"see day28 questions --site {self.site}"
+        lines = [f"  {question.text}" for question in self.questions[:FAULTS_SHOWN]]
+        if asked := len(self.questions):
+            what = "would be asked:" if self.dry_run else f"to answer; {listing}"
+            lines.insert(0, f"{counted(asked, 'question')} {what}")
+        if (earlier := self.open_questions - asked) > 0:
+            lines.append(
+                f"{counted(earlier, 'earlier question is', 'earlier questions are')} still open; {listing}"
+            )
+        return lines
 
     def _mapping_lines(self) -> list[str]:
         mapped = [each for each in self.mapping if each.use != "unmapped" or each.note]

@@ -16,6 +16,7 @@ from day28.storage import questions
 from day28.storage.questions import WHOLE_SAMPLE, Asked
 from day28.storage.results import KEY
 from day28.storage.sites import Site
+from day28.validation.record import is_measurement
 from day28.validation.table import locate
 
 _LINES_SHOWN = 10
@@ -163,16 +164,16 @@ def _identity(subject: _Subject) -> _Words:
         evidence.append(f"{place}: {_values(subject, values, values)}")
         for key in candidates or filter(None, [row[0][KEY]]):
             evidence.append(f"On record as #{key}: {_values(subject, subject.stored[key], values)}")
+    results = [cell for cell in subject.shown if cell[KEY] and is_measurement(cell["name"], site)]
+    agree = [as_text(cell) == old for cell in results if (old := subject.stored[cell[KEY]].get(cell["name"]))]
+    is_alike = 2 * sum(agree) >= len(agree)
     others = {"new": "Another sample: add it", "ignore": "Leave the row out"}
     if count > 1:
         text = f"{count} rows of {subject.asked.file} may be samples that are on record, or new ones. Which?"
         evidence += [f"and {count - _LINES_SHOWN} more"] if count > _LINES_SHOWN else []
         same = {"same": "Each is the sample shown with it"} if subject.cells[KEY].notna().all() else {}
-        return (
-            text,
-            evidence,
-            {"new": "They are other samples: add them", **same, "ignore": "Leave the rows out"},
-        )
+        new = {"new": "They are other samples: add them"}
+        return text, evidence, {**(same | new if is_alike else new | same), "ignore": "Leave the rows out"}
     row_name = sample_name(site, None, {cell["name"]: as_text(cell) for cell in subject.shown})
     if not candidates:
         return (
@@ -187,7 +188,7 @@ def _identity(subject: _Subject) -> _Words:
     if subject.asked.details.get("vanished"):
         same["replace"] = f"Another sample, and {subject.name(candidates[0])} was deleted"
     text = f"In {subject.asked.file}, {row_name} may be a sample that is on record, or another one. Which?"
-    return text, evidence, {**same, **others}
+    return text, evidence, same | others if is_alike else {"new": others["new"], **same, **others}
 
 
 def _values(subject: _Subject, values: dict[str, str], beside: dict[str, str]) -> str:

@@ -1,5 +1,6 @@
 """Taking a value or a whole sample out of use, with a reason, and putting it back. The history keeps all."""
 
+import re
 from datetime import datetime
 from difflib import get_close_matches
 
@@ -20,21 +21,36 @@ from day28.validation.record import CELL, PLACE, Record
 
 _LONGEST_REASON = 500
 _KEY_DIGITS = 9
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def sample_key(workspace: Workspace, site: Site, name: str) -> int:
-    """The one sample, in use or withdrawn, that has this id. `#12` names the key itself."""
+    """The one sample, in use or withdrawn, that has this id, mix name or day. `#12` names the key itself."""
     with workspace.read() as connection:
-        keys = loads.keys_with(connection, site, SAMPLE_ID, [name]) if name.isprintable() else []
-        values = last_values(connection, site, keys)
-        keys = [key for key in sorted(keys) if values[key].get(SAMPLE_ID) == name]
+        keys: list[int] = []
+        for column in (SAMPLE_ID, "mix_name", DATE[site.kind]) if name.isprintable() else ():
+            if not keys:
+                is_day = column == DATE[site.kind] and _DAY.fullmatch(name)
+                found = (
+                    loads.keys_on(connection, site, name)
+                    if is_day
+                    else loads.keys_with(connection, site, column, [name])
+                )
+                values = last_values(connection, site, found)
+                keys = [
+                    key
+                    for key in sorted(found)
+                    if values[key].get(column, "")[: 10 if is_day else None] == name
+                ]
         if not keys and name[:1] == "#" and name[1:].isdecimal() and len(name[1:]) <= _KEY_DIGITS:
             keys = [key for key, cells in last_values(connection, site, [int(name[1:])]).items() if cells]
     if len(keys) > 1:
         listed = ", ".join(f"#{key} ({sample_name(site, key, values[key])})" for key in keys[-8:])
-        raise InputError(f"{len(keys)} samples have the id {name!r}; name one by its number: {listed}")
+        raise InputError(f"{len(keys)} samples go by {name!r}; name one by its number: {listed}")
     if not keys:
-        raise NotFoundError(f"site {site.name} has no sample {name!r}; give its id, or # and its number")
+        raise NotFoundError(
+            f"site {site.name} has no sample {name!r}; give its id, its date, or # and its number"
+        )
     return keys[0]
 
 
