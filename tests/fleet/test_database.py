@@ -109,7 +109,7 @@ def test_a_restart_of_the_server_loses_nothing_and_ends_the_runs_that_lost_their
 
     with site_lock(workspace, site.name):
         with pytest.raises(UnavailableError, match="run the command again"), workspace.write() as connection:
-            loads.add_samples(connection, site, 5, None)
+            loads.add_samples(connection, site, 5)
             postgres.crash()
         try:
             with pytest.raises(UnavailableError, match=r"day28:\*\*\*@") as raised:
