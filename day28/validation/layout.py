@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from itertools import chain, islice
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -143,9 +143,9 @@ def _score(headers: Sequence[tuple[str, ...]], kind: Kind, mapping: Mapping[str,
 def blocks(sheet: Sheet, header: Header, kind: Kind, mapping: Mapping[str, str]) -> Iterator[Block]:
     """The table under `header`, then those under its repetitions, whose columns may have moved."""
     names = list({text for parts in header.parts for text in parts} - _HEADER_NUMBERS)
-    hits = (
-        pd.Series(sheet.cells.ravel(order="F")).isin(names).to_numpy().reshape(sheet.cells.shape, order="F")
-    )
+    order: Literal["C", "F"] = "C" if sheet.cells.flags.c_contiguous else "F"  # whichever needs no copy
+    hits = pd.Series(sheet.cells.ravel(order), dtype=object).isin(names).to_numpy()
+    hits = hits.reshape(sheet.cells.shape, order=order)
     repeats = np.flatnonzero(hits.sum(axis=1) >= max(2, sum(map(bool, header.parts)) / 4))
     start = header.end
     for repeat in repeats.tolist():

@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER
 from day28.validation import names, values
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
 from day28.validation.headers import IGNORE, SAMPLES, SHAPES
@@ -62,10 +62,9 @@ def samples(draft: Draft, reading: Reading, first_source: int) -> Frames:
             kept &= ~each.unknown  # such a row could not be told from another
     if dates := draft.named(date):
         values.require_dates(draft, dates, kept)
-        if draft.kind == "cement":
-            footer = _footer(frames, kept, date)
-            draft.block.summaries.extend(f"row {row}" for row in dates.rows[footer])
-            kept[footer] = False
+        footer = _footer(frames, kept, date)
+        draft.block.summaries.extend(f"row {row}" for row in dates.rows[footer])
+        kept[footer] = False
     if draft.queries or draft.uncomputed:
         kept &= frames.values.notna().any(axis="columns").to_numpy()
     return frames.only(kept)
@@ -86,12 +85,16 @@ def _footer(frames: Frames, kept: np.ndarray, date: str) -> np.ndarray:
     """Last rows with no date and no numbered id, under rows that all have a date, are figures about those."""
     rows = np.flatnonzero(kept)
     dated = frames.values[date].notna().to_numpy()[rows]
-    if dated.sum() < _FEWEST_ABOVE_A_FOOTER or not dated[: dated.sum()].all():
+    if dated.all() or dated.sum() < _FEWEST_ABOVE_A_FOOTER or not dated[: dated.sum()].all():
         return rows[:0]
     labels = [
         side[name] for side, name in ((frames.values, SAMPLE_ID), (frames.written, date)) if name in side
     ]
-    last = [row for row in rows[~dated] if not any(re.search(r"\d", str(label[row])) for label in labels)]
+    # A trial mix may well have no date yet.
+    mixes = frames.values.filter(["mix_name", WATER]).notna().any(axis="columns").to_numpy()[rows]
+    last = [
+        row for row in rows[~dated & ~mixes] if not any(re.search(r"\d", str(label[row])) for label in labels)
+    ]
     return np.array(last, dtype=int)
 
 

@@ -21,7 +21,7 @@ def case(name):
         ("clinker_share.csv", 4, "cement_kg_m3", [320], 0),
         ("cube_densities.csv", 3, STRENGTH, [29, 41, 37], 0),
         ("cubes_and_cylinders.csv", 4, "cement_kg_m3", [350], 1),
-        ("cubes_under_merged_age.xlsx", 14, STRENGTH, [30, 42], 0),
+        ("cubes_under_merged_age.xlsx", 12, STRENGTH, [30, 42], 0),
         ("date_once.xlsx", 210, AT_28, [60.2], 0),
         ("dispatch_headers.csv", 3, "initial_set_min", [120], 1),
         ("fibre_yes_no.csv", 4, "fiber_kg_m3", [0, 2.7, 39], 0),

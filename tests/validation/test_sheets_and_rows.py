@@ -145,6 +145,11 @@ def test_a_date_holds_for_the_rows_under_it_but_a_forgotten_one_is_not_made_up()
     assert days([FIRST, "-", SECOND, "-"]) == [1, 0, 2, 0]
 
 
+def test_figures_under_a_concrete_table_are_no_pours_but_an_undated_mix_is_one():
+    pours = "Date,Mix,28d\n" + "".join(f"2026-03-0{day},A,4{day}\n" for day in (1, 2, 3))
+    assert [len(read(pours + last).values) for last in ("Overall,,42", ",B,44")] == [3, 4]
+
+
 def test_a_mix_written_once_holds_for_its_tests():
     content = "Mix,Cement,Slag,Water,Age,Strength\nA,300,50,175,7,25\n,,,,28,38\nB,350,,170,7,29\n,,,,28,42\n"
     values = read(content).values.fillna(0)
