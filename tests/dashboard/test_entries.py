@@ -57,6 +57,14 @@ def test_adding_a_sample_never_changes_a_stored_value(visitor, workspace):
     assert "correct it on the sample's page" in words(visitor.send(f"{SITE}/results", added, 422))
 
 
+def test_a_typed_sample_without_an_id_is_the_one_that_arrives_with_a_time(visitor, workspace):
+    load(workspace, sampled_at=["2025-05-01 08:30"], so3_pct=[2.5], mgo_pct=[1.2])
+    add(visitor, sampled_at="2025-05-02", so3_pct="2.7")
+    content = b"sampled_at,so3_pct,mgo_pct\n2025-05-01 08:30,2.5,1.2\n2025-05-02 09:10,2.7,1.4\n"
+    ingest(workspace, "lab", read_contents(workspace, "lab", [("lab.csv", content)], ReadOptions()), day(201))
+    assert stored(workspace, "so3_pct", "mgo_pct") == [(2.5, 1.2), (2.7, 1.4)]
+
+
 def test_a_new_sample_cannot_bring_a_result_that_is_not_due(visitor, workspace):
     load(workspace, sample_id=["A"], sampled_at=["2025-05-01"], compressive_28d_mpa=[50])
     add(visitor, 422, sample_id="B", sampled_at=str(date.today()), compressive_28d_mpa="50")

@@ -186,8 +186,7 @@ def test_a_second_cylinder_counts_and_weighed_water_corrects(lab, page):
     lab.open("/enter")
     for strength in ("44", "46"):
         lab.choose("T3")
-        if strength == "46":
-            page.locator("[name=age]").fill("28")
+        expect(page.locator("[name=age]")).to_have_value("28")
         page.locator("[name=value]").fill(strength)
         press(page, "Save the result")
     page.get_by_role("status").get_by_role("link").first.click()

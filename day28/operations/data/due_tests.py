@@ -24,32 +24,36 @@ from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
-_MOST_LISTED, _COMMON_AGES = 1000, 8
+_MOST_LISTED, _COMMON_AGES, _FRESH_DAYS = 1000, 8, 2
 # A test is usual if half of the product's last samples that are old enough have it.
 _HABIT_SAMPLES, _HABIT_SHARE = 40, 0.5
 
 
 @remembered(16)
-def entry_list(workspace: Workspace, site: Site, today: date, also: int | None = None) -> pd.DataFrame:
-    """The open samples and the sample `also`, oldest first: `sample`, `product`, `date`, `due`, `older`.
+def entry_list(workspace: Workspace, site: Site, today: date, entered: int | None = None) -> pd.DataFrame:
+    """The open samples, oldest first: `sample`, `product`, `date`, `due` and `older`.
 
-    `older` marks those that were left open long before the site's newest sample.
+    `older` marks those that were left open long before the site's newest sample. A set of concrete that was
+    just broken, or just `entered`, stays listed with that age, since it may have another specimen.
     """
     samples = current_samples(workspace, site)
-    keys = open_samples(site, samples).index
+    dates, keys = samples[DATE[site.kind]], open_samples(site, samples).index
+    fresh = pd.Series(dtype=object)
     if site.kind == "concrete":
         sets = specimen_sets(site, samples)
         unfinished = batch_keys(site, samples).isin(keys).reindex(samples.index, fill_value=False)
-        keys = pd.Index(sets[unfinished | samples[CONCRETE_TARGET].isna()].unique())
-    dates = samples[DATE[site.kind]]
-    keys = dates[keys].sort_values(kind="stable").index[-_MOST_LISTED:]
-    own = samples.loc[dates[keys.union(samples.index.intersection([also]))].sort_values(kind="stable").index]
+        age = samples.reindex(columns=[AGE])[AGE].where(samples[CONCRETE_TARGET].notna())
+        just_broken = ((pd.Timestamp(today) - dates).dt.days - age).abs() <= _FRESH_DAYS
+        fresh = age[just_broken | (age.index == entered)].dropna().groupby(sets).max().map("{:g}".format)
+        keys = fresh.index.union(pd.Index(sets[unfinished | samples[CONCRETE_TARGET].isna()].unique()))
+    own = samples.loc[dates[keys].sort_values(kind="stable", na_position="first").index[-_MOST_LISTED:]]
+    due = due_tests(site, samples, own.index, today)
     return pd.DataFrame(
         {
             "sample": sample_names(site, own),
             "product": products(own),
             "date": own[dates.name],
-            "due": due_tests(site, samples, own.index, today),
+            "due": [fresh.get(key, "") if test == "" else test for key, test in due.items()],
             "older": own[dates.name] < dates.max() - ABANDONED,
         }
     ).rename_axis(KEY)

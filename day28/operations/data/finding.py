@@ -9,7 +9,7 @@ from day28.operations.forecasting.forecast import measured_28d
 from day28.operations.forecasting.sample_story import WITHDRAWAL, last_values
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import PRODUCT_COLUMNS, kept_columns, products, sample_names
-from day28.operations.sites.recall import current_samples
+from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import ledger, results
 from day28.storage.results import KEY
 from day28.storage.sites import Site
@@ -25,6 +25,7 @@ def find_samples(workspace: Workspace, site: Site, words: str, only_open: bool) 
     return _matching(site, samples, words)
 
 
+@remembered(16)
 def find_withdrawn(workspace: Workspace, site: Site, words: str) -> pd.DataFrame:
     """The withdrawn samples that match: `sample`, `product`, `date`, and why, when and by whom."""
     gone = withdrawn_samples(workspace, site)

@@ -14,6 +14,7 @@ from day28.operations.data.listing import last_values, sample_name
 from day28.operations.data.load_checks import checked_loads
 from day28.operations.data.questions import Question, open_questions
 from day28.operations.data.undo import list_loads, load_changes
+from day28.operations.sites.recall import remembered
 from day28.storage.loads import Load
 from day28.storage.results import KEY
 from day28.storage.schema import results
@@ -21,6 +22,7 @@ from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
 _MOST_ENTERED = 40
+_changes = remembered(64)(load_changes)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def load_outcomes(workspace: Workspace, site: Site, loads: Sequence[Load]) -> li
         LoadOutcome(
             load,
             entered.get(load.id, []),
-            load_changes(workspace, site, load.id)
+            _changes(workspace, site, load.id)
             if any(map(load.summary.get, ("corrections", "withdrawn")))
             else [],
             [question for question in asked if question.load == load.id],

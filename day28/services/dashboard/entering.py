@@ -13,11 +13,10 @@ router = page_router()
 
 @router.get("/enter")
 def entry_forms(page: OnSite, sample: int | None = None) -> Response:
-    """The `sample` that was entered last stays listed, since its set may have another specimen."""
-    also = sample if page.site.kind == "concrete" else None
+    """`sample` is the one that was entered last."""
     return page.show(
         "enter.html",
-        waiting=entry_list(page.workspace, page.site, page.today, also),
+        waiting=entry_list(page.workspace, page.site, page.today, sample),
         columns=entries.entry_columns(page.workspace, page.site),
     )
 

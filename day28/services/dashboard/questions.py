@@ -38,8 +38,10 @@ def quarantine(page: OnSite, flagged: bool = False, start: Annotated[int, Query(
 def answer(page: OnSite, question: int, choice: Annotated[str, Form()]) -> Response:
     with entries.when_free(page.workspace, page.site):
         report = questions.answer(page.workspace, page.site, question, choice, page.now, page.user.name)
+    # Training would hold up the next answer, but a site without a model should not wait for one.
     return page.go_after_change(
-        page.url("/quarantine", done="answered", load=max(report.loads, default=None))
+        page.url("/quarantine", done="answered", load=max(report.loads, default=None)),
+        pause=bool(page.site.champion),
     )
 
 
