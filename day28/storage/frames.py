@@ -1,4 +1,4 @@
-"""Millions of rows as a DataFrame, in a fraction of the time and memory that `pd.read_sql` takes."""
+"""Millions of rows from and to a DataFrame, in a fraction of the time and memory that pandas takes."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -8,6 +8,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 ROWS_AT_ONCE = 50_000
+_ROWS_A_STATEMENT = 100
 
 
 def listed(values: Collection[Any]) -> sa.BindParameter[Any]:
@@ -24,6 +25,22 @@ def fetch_frame(connection: sa.Connection, query: sa.Select[Any], numbers: Mappi
             for name, values in zip(names, np.array(rows, dtype=object).T, strict=True):
                 columns[name].append(values.astype(numbers[name]) if name in numbers else _shared(values))
     return pd.DataFrame({name: np.concatenate(columns.pop(name)) for name in names}, copy=False)
+
+
+def insert_frame(connection: sa.Connection, table: sa.Table, rows: pd.DataFrame) -> None:
+    """The values go to the driver as they are: SQLAlchemy's handling would take five times as long.
+
+    Empty columns are left out, since SQLite's driver is slowest over None.
+    """
+    names = [name for name in rows if name in table.c and rows[name].notna().any()]
+    values = np.column_stack([rows[name].to_numpy(dtype=object, na_value=None) for name in names])
+    columns = ", ".join(map(connection.dialect.identifier_preparer.quote, names))
+    marks = "({})".format(", ".join(["?" if connection.dialect.positional else "%s"] * len(names)))
+    rest = len(values) % _ROWS_A_STATEMENT
+    for part, size in ((values[:rest], rest), (values[rest:], _ROWS_A_STATEMENT)):
+        if len(part):
+            statement = f"INSERT INTO {table.name} ({columns}) VALUES {', '.join([marks] * size)}"
+            connection.exec_driver_sql(statement, list(map(tuple, part.reshape(-1, size * len(names)))))
 
 
 def _shared(values: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from day28.domain.columns import DATE
-from day28.storage.frames import ROWS_AT_ONCE, fetch_frame, listed
+from day28.storage.frames import ROWS_AT_ONCE, fetch_frame, insert_frame, listed
 from day28.storage.results import KEY
 from day28.storage.schema import held_cells, loads, questions, results, samples, sites
 from day28.storage.sites import Site
@@ -145,19 +145,12 @@ def add_load(connection: sa.Connection, site: Site, added: pd.DataFrame, **load:
     load_id = connection.execute(statement).scalar_one()
     if added.empty:
         return load_id
-    # SQLAlchemy's handling of each value would take five times as long as the database does.
     codes, times = pd.factorize(added["known_at"].dt.tz_localize(None))
     stamps = np.char.replace(np.datetime_as_string(times.to_numpy(), unit="us"), "T", " ").astype(object)
-    names = [column.name for column in results.c if column.name != "id"]
-    insert = results.insert().compile(connection, column_keys=names)
     for start in range(0, len(added), ROWS_AT_ONCE):
         batch = slice(start, start + ROWS_AT_ONCE)
-        part = (
-            added.iloc[batch].astype({"row": "Int64"}).assign(load_id=load_id, known_at=stamps[codes[batch]])
-        )
-        rows = zip(*(part[name].to_numpy(dtype=object, na_value=None) for name in names), strict=True)
-        values = list(rows) if insert.positional else [dict(zip(names, row, strict=True)) for row in rows]
-        connection.exec_driver_sql(str(insert), values)
+        part = added.iloc[batch].astype({"row": "Int64"})
+        insert_frame(connection, results, part.assign(load_id=load_id, known_at=stamps[codes[batch]]))
     return load_id
 
 

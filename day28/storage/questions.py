@@ -60,12 +60,12 @@ def standing(connection: sa.Connection, site: Site) -> list[Asked]:
     cells = sa.exists().where(held_cells.c.question_id == questions.c.id, not_done(held_cells.c.dropped_in))
     files = sa.exists().where(held_files.c.question_id == questions.c.id, _file_is_held())
     answer = sa.case((not_done(questions.c.answered_in), None), else_=questions.c.answer)
-    query: sa.Select[Any] = sa.select(
+    query = sa.select(
         *questions.c["id", "topic", "details", "load_id"], *loads.c["file", "loaded_at"], answer
     )
     query = query.join_from(questions, loads, questions.c.load_id == loads.c.id)
     rows = connection.execute(query.where(live(site), cells | files).order_by(questions.c.id))
-    return [Asked(*row) for row in rows]
+    return [Asked(*row._asdict().values()) for row in rows]
 
 
 def unanswered(connection: sa.Connection, site: Site) -> list[Asked]:
@@ -81,12 +81,12 @@ def cells_of(connection: sa.Connection, asked: Collection[Asked]) -> pd.DataFram
 
 
 def files_of(connection: sa.Connection, asked: Collection[Asked]) -> list[HeldFile]:
-    query: sa.Select[Any] = sa.select(
+    query = sa.select(
         *held_files.c["id", "question_id", "load_id"], *loads.c["file", "digest"], held_files.c.options
     )
     query = query.join_from(held_files, loads, held_files.c.load_id == loads.c.id)
     query = query.where(held_files.c.question_id.in_([each.id for each in asked]), _file_is_held())
-    return [HeldFile(*row) for row in connection.execute(query.order_by(held_files.c.id))]
+    return [HeldFile(*row._asdict().values()) for row in connection.execute(query.order_by(held_files.c.id))]
 
 
 def content_of(connection: sa.Connection, file: HeldFile) -> bytes:

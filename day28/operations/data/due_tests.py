@@ -16,9 +16,8 @@ from day28.domain.columns import (
     holds,
     in_order,
 )
-from day28.operations.forecasting.forecast import ABANDONED
 from day28.operations.sites.naming import products, sample_names
-from day28.operations.sites.open_samples import batch_keys, open_samples
+from day28.operations.sites.open_samples import ABANDONED, batch_keys, open_samples
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage.results import KEY
 from day28.storage.sites import Site

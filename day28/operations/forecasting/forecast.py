@@ -17,15 +17,12 @@ from day28.operations.records import as_records
 from day28.operations.sites.features import site_features
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import naming_columns, products, sample_names
-from day28.operations.sites.open_samples import batch_keys, is_late, open_samples
+from day28.operations.sites.open_samples import ABANDONED, batch_keys, is_late, open_samples
 from day28.storage import ledger, results
 from day28.storage.quarantine import unknown_recipes
 from day28.storage.results import KEY
 from day28.storage.sites import Site, get_site, site_time
 from day28.storage.workspace import Workspace
-
-# A sample this much older than the site's newest was never tested: a new model does not forecast it again.
-ABANDONED = pd.Timedelta(days=3 * TARGET_AGE_DAYS)
 
 
 def what_if(

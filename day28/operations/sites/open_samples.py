@@ -10,6 +10,9 @@ from day28.domain.mixes import has_recipe, mix_ids
 from day28.domain.stages import stage_reached
 from day28.storage.sites import Site
 
+# A sample this much older than the site's newest was never tested: a new model does not forecast it again.
+ABANDONED = pd.Timedelta(days=3 * TARGET_AGE_DAYS)
+
 
 def open_samples(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
     """`stage_days` and `date`, by sample key. An open batch of concrete goes by the key of its first test."""
