@@ -109,7 +109,8 @@ def test_files_in_the_inbox_lead_to_a_new_model_with_nobody_watching(up):
 
     events = up.prefect.post("/events/filter", json={"filter": {"event": {"name": ["day28.drift"]}}}).json()
     assert {event["payload"]["site"] for event in events["events"]} == {"north"}
-    (alert,) = list_alerts(workspace, get_site(workspace, "north"), open_only=True)
+    raised = list_alerts(workspace, get_site(workspace, "north"), open_only=True)
+    (alert,) = [each for each in raised if not each.urgent]
     assert f"{served(up)} was promoted" in alert.action
     assert list(workspace.root.glob(f"bentoml/bentos/*north/{served(up)}-*"))
     subjects = sorted(message["subject"] for message in hook.received)

@@ -18,12 +18,11 @@ from day28.domain.columns import (
 from day28.domain.mixes import has_recipe
 from day28.domain.unfamiliar import is_new_product
 from day28.operations.forecasting.far_outside import far_outside
-from day28.operations.forecasting.forecast import ABANDONED
 from day28.operations.forecasting.low_readings import believed
 from day28.operations.sites.acceptance import at_age
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import products, sample_names
-from day28.operations.sites.open_samples import batch_keys, open_samples
+from day28.operations.sites.open_samples import ABANDONED, batch_keys, open_samples
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import ledger
 from day28.storage.results import KEY

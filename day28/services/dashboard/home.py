@@ -10,12 +10,12 @@ from fastapi.responses import RedirectResponse
 from day28.domain.columns import TARGET, Kind
 from day28.domain.errors import Day28Error
 from day28.domain.settings import SiteSettings
-from day28.operations.forecasting.forecast import ABANDONED
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import site_trends
 from day28.operations.pages.forecast_figures import trend_figure
 from day28.operations.sites.limits import risk_limit
 from day28.operations.sites.new_site import add_site
+from day28.operations.sites.open_samples import ABANDONED
 from day28.services.dashboard.page import AnyPage, OnSite, SitePage, page_router, site_url
 from day28.storage.sites import all_sites
 
