@@ -47,7 +47,8 @@ def main() -> None:
         ["git", "archive", wanted.commit, "day28"], cwd=ROOT, check=True, capture_output=True
     )
     with TemporaryDirectory() as folder:
-        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(earlier := Path(folder), filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(earlier := Path(folder), filter="data")
         subprocess.run([sys.executable, "-m", "compileall", "-q", earlier, ROOT / "day28"], check=True)
         print("| rows | format | earlier, CPU s | now, CPU s | ratio |\n| --- | --- | --- | --- | --- |")
         for rows in wanted.rows:

@@ -137,7 +137,9 @@ def _slip(subject: _Subject) -> _Words:
     slip, first = subject.asked.details["slip"], subject.shown[0]
     label, cause = subject.site.label(first["name"]), "its decimal point may have slipped"
     cause = cause if slip == "decimal" else f"it may be in {slip}"
-    written, likely = (subject.amount(first["name"], f"{first[what]:g}") for what in ("number", "likely"))
+    written, likely = (
+        subject.amount(first["name"], f"{round(first[what], 2):g}") for what in ("number", "likely")
+    )
     if len(subject.cells) == 1:
         sample = subject.name(first[KEY])
         text = f"{sample}: {label} of {written} is far from the usual; {cause}. Is it {likely}?"
@@ -149,7 +151,7 @@ def _slip(subject: _Subject) -> _Words:
     column = describe(first["name"], subject.site.kind)
     if column and column.possible and not subject.cells["number"].between(*column.possible).all():
         del choices["written"]
-    evidence = subject.lines(lambda cell: f": {as_text(cell)} as written, or {cell['likely']:g}")
+    evidence = subject.lines(lambda cell: f": {as_text(cell)} as written, or {round(cell['likely'], 2):g}")
     if (subject.cells["number"] < subject.cells["likely"]).any():
         evidence.append("Until this is answered, forecasts believe the low value and no verdict counts it.")
     return text, evidence, {**choices, "ignore": "Use neither"}

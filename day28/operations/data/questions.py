@@ -89,7 +89,7 @@ def _load_held_files(recorder: Recorder, asked: Asked, choice: str, files: list[
 def _apply(recorder: Recorder, asked: Asked, choice: str, cells: pd.DataFrame, origin: str) -> None:
     if asked.topic == "slip":
         likely = cells.assign(number=cells["likely"], written=None, **_NO_PLACE)
-        return recorder.add_cells(likely if choice == "likely" else cells.assign(status="confirmed"), origin)
+        cells = likely if choice == "likely" else cells.assign(status="confirmed")
     candidates = asked.details.get("candidates", [])
     if choice.startswith("same") and candidates:
         cells[KEY] = candidates[int(choice.removeprefix("same") or 1) - 1]
@@ -111,7 +111,7 @@ def _apply(recorder: Recorder, asked: Asked, choice: str, cells: pd.DataFrame, o
         values = values.assign(**{KEY: -1})
     elif asked.topic == "identity":  # Two rows cannot both be one sample.
         values.loc[values["position"] != values.groupby(KEY)["position"].transform("first"), KEY] = -1
-    values = values[~among(values, stored, [*CELL, "print"])]
+    values = values[~among(values, stored, [*CELL, "print"]) | (choice == "written")]
     return recorder.add_cells(values.assign(**{KEY: values[KEY].where(values[KEY] >= 0)}), origin, gone)
 
 
