@@ -109,8 +109,9 @@ def test_files_in_the_inbox_lead_to_a_new_model_with_nobody_watching(up):
 
     events = up.prefect.post("/events/filter", json={"filter": {"event": {"name": ["day28.drift"]}}}).json()
     assert {event["payload"]["site"] for event in events["events"]} == {"north"}
-    raised = list_alerts(workspace, get_site(workspace, "north"), open_only=True)
-    (alert,) = [each for each in raised if not each.urgent]
+    alert, silence = list_alerts(workspace, get_site(workspace, "north"), open_only=True)
+    # The first file was three weeks old.
+    assert (silence.kind, silence.state) == ("silence", "ended")
     assert f"{served(up)} was promoted" in alert.action
     assert list(workspace.root.glob(f"bentoml/bentos/*north/{served(up)}-*"))
     subjects = sorted(message["subject"] for message in hook.received)
