@@ -70,7 +70,11 @@ def _readable(site: Site, cells: pd.DataFrame) -> Rule:
     return Rule(
         "Each cell can be read",
         "quarantined",
-        lambda row: f"{row['unreadable']!r} cannot be read as {site.label(row['name'])}",
+        lambda row: (
+            f"the specimens {row['unreadable']} give no mean: one is unreadable, or far from the others"
+            if "; " in row["unreadable"] and row["name"].endswith("_mpa")
+            else f"{row['unreadable']!r} cannot be read as {site.label(row['name'])}"
+        ),
         cells.assign(unreadable=cells["written"].astype(str)).reset_index(drop=True),
         "unreadable",
     )

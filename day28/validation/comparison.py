@@ -7,7 +7,7 @@ import pandas as pd
 
 from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER, components, describe
 from day28.storage.results import KEY
-from day28.validation.record import Record, fingerprints, is_measurement
+from day28.validation.record import Record, days_of, fingerprints, is_measurement, rounds_to
 
 LABELS = (CEMENT_TYPE, "mill", "mix_name", "product")
 _DAY = "day of sampling"
@@ -29,8 +29,8 @@ class Comparison:
         rows = _grid(cells, "position", positions, self._date)
         views = [_grid(view, KEY, self.keys, self._date) for view in record.views]
         self._masses = components(rows.columns.union(views[0].columns)) if components(rows) else []
-        self._row_kg = _masses(cells, "position", positions, self._masses)
-        self._stored_kg = _masses(record.views[0], KEY, self.keys, self._masses)
+        self._row_kg = _numbers(cells, "position", positions, self._masses)
+        self._stored_kg = _numbers(record.views[0], KEY, self.keys, self._masses)
         self._shared = list(rows.columns.intersection(views[0].columns))
 
         names = list(dict.fromkeys([*rows, *self._masses]))
@@ -40,6 +40,10 @@ class Comparison:
             name for name in names if name == _DAY or site.is_input(name) or describe(name, site.kind)
         ]
         self._measured = [name for name in names if is_measurement(name, site)]
+        self._row_results = _numbers(cells, "position", positions, self._measured)
+        self._stored_results = _numbers(record.views[0], KEY, self.keys, self._measured)
+        self._row_days = days_of(cells, "position", site).reindex(positions).to_numpy()
+        self._stored_days = record.days.reindex(self.keys).to_numpy()
         naming = (SAMPLE_ID, _DAY, self._date, AGE, *LABELS, *self._measured)
         self._recipe = [name for name in self._known if name not in naming and site.is_input(name)]
 
@@ -82,6 +86,10 @@ class Comparison:
     def unpaired(self, partner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.flatnonzero(partner < 0), np.setdiff1d(np.arange(len(self.keys)), partner)
 
+    def on_the_days_of(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """Those of the samples in `right` that have the day of a row in `left`."""
+        return right[np.isin(self._stored_days[right], self._row_days[left])]
+
     def evidence(self, left: np.ndarray, right: np.ndarray) -> pd.DataFrame:
         """One row for each pair of a row in `left` and a sample in `right` that have anything in common."""
         pairs = self._candidates(left, right)
@@ -107,12 +115,20 @@ class Comparison:
         timed = found["same_day"] & (ours[1] != ours[2]) & (theirs[1] != theirs[2])
         same_time, other_time, _ = (tally([self._date]) > 0) & timed
         agree, differ, lost = tally(self._measured)
+        given, known = self._row_results[row], self._stored_results[stored]
+        rounded = (rounds_to(given, known, self._measured) | rounds_to(known, given, self._measured)) & (
+            given * known != 0
+        )
+        rounded = np.minimum(rounded.sum(axis=1), differ)
+        agree, differ = agree + rounded, differ - rounded
         same_recipe, recipe_changes, _ = tally(self._recipe)
         same_extras, other_extras, _ = tally(set(self._rows) - set(self._known))
         planned, weighed = self._stored_kg[stored], self._row_kg[row]
         near = np.abs(planned - weighed) <= np.maximum(_WEIGHING_SHARE * planned, _WEIGHING_KG_M3)
         return pairs.assign(
             **found,
+            days_moved=self._row_days[row] - self._stored_days[stored],
+            row_has_results=self._row_results.any(axis=1)[row],
             same_time=same_time,
             other_time=other_time,
             row_has_id=ours[0] != 0,
@@ -183,7 +199,7 @@ def _grid(cells: pd.DataFrame, by: str, rows: pd.Index, date: str) -> pd.DataFra
     return pd.DataFrame(matrix, index=rows, columns=[*names, _DAY])
 
 
-def _masses(cells: pd.DataFrame, by: str, rows: pd.Index, names: list[str]) -> np.ndarray:
+def _numbers(cells: pd.DataFrame, by: str, rows: pd.Index, names: list[str]) -> np.ndarray:
     matrix = np.zeros((len(rows), len(names)))
     if names:
         cells = cells[cells["name"].isin(names)]

@@ -72,6 +72,10 @@ def match(
         again = resave()
 
     doubtful = _free(pd.concat([tied, _ranked(pairs, rules.maybe_anywhere(pairs))]), partner)
+    left, taken = np.flatnonzero(partner < 0), partner[partner >= 0]
+    if is_file and _FEWEST_RESULTS[record.site.kind] > 1 and len(taken := sides.on_the_days_of(left, taken)):
+        copies = _evidence(sides, left, taken, record, is_file)
+        doubtful = pd.concat([doubtful, _ranked(copies, rules.maybe_a_copy(copies))])
     doubtful = doubtful.drop_duplicates(["row", "stored"])
     # Rows that are alike each get another of the samples as their first candidate.
     turns = doubtful.groupby("row").cumcount() != doubtful.groupby("stored").cumcount()

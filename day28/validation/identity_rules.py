@@ -6,6 +6,9 @@ Each takes the counts of `Comparison.evidence`, with one row for each pair of a 
 import numpy as np
 import pandas as pd
 
+_FEWEST_EDITED = 5
+_EDITS = ["other_id", "other_day", "other_time", "other_label"]
+
 
 def with_terms(pair: pd.DataFrame, fewest_results: int) -> pd.DataFrame:
     """Adds the terms that the rules use. `fewest_results` must agree before results count as evidence."""
@@ -74,15 +77,40 @@ def maybe_anywhere(pair: pd.DataFrame) -> list[pd.Series]:
     half_agree = pair.agree >= np.maximum(np.where(pair.typed, 1, 2), pair.differ)
     may_be_weighed = pair.has_recipe & pair.only_adds & (pair.weighed_in | pair.same_mix_name)
     renumbered = pair.by_file & pair.other_id & pair.same_day & pair.fits & pair.same_recipe & pair.only_adds
-    # Once several rows show that a file was numbered anew, its rows without results are in doubt too.
-    is_numbered_anew = pair.loc[renumbered & pair.results_agree, "row"].nunique() >= 3
+    # A request for a day that has a sample of cement may mean to correct it.
+    may_correct = ~pair.by_file & ~pair.same_age & (pair.differ < 3)
     return [
-        renumbered & (pair.results_agree | is_numbered_anew),
+        _edited_throughout(pair),
+        renumbered & pair.results_agree,
         pair.same_id & pair.fits & (~pair.contradicted | pair.only_adds | pair.same_day),
         (pair.same_id | (same_day & ~pair.other_time)) & (pair.agree >= 3) & (pair.differ == 0),
-        same_day & pair.lacks_id & (pair.same_time | (half_agree & (pair.typed | ~pair.other_time))),
+        same_day
+        & pair.lacks_id
+        & (pair.same_time | ((half_agree | may_correct) & (pair.typed | ~pair.other_time))),
         pair.lacks_id & pair.fits & may_be_weighed,
     ]
+
+
+def maybe_a_copy(pair: pd.DataFrame) -> list[pd.Series]:
+    """The row repeats a sample of cement that another row of the file has already."""
+    return [pair.same_day & pair.fits & ~pair.other_id & (pair.agree >= 3) & (pair.differ == 0)]
+
+
+def _edited_throughout(pair: pd.DataFrame) -> pd.Series:
+    """Most rows differ from a sample in one thing: the year, the id, a name or one result."""
+    one_edit = pair.by_file & (pair.differences <= 1) & ~pair.other_age
+    shows = one_edit & (pair.results_agree | (pair.same_day & (pair.differ == 1)))
+    # One strength is often the same by chance, so then the dates must all have moved alike.
+    moves = pair.loc[shows & pair.other_day, ["days_moved", "row"]].drop_duplicates()["days_moved"]
+    moved_alike = ~pair.other_day | (pair.agree >= 3) | pair.days_moved.isin(moves.mode().head(1))
+    usual_edit = pair.loc[shows & moved_alike, _EDITS].mean() > 0.5
+    edited_alike = one_edit & moved_alike & (pair[_EDITS] == usual_edit).all(axis="columns")
+    shown, finished = (
+        pair.loc[rows, "row"].nunique() for rows in (edited_alike & shows, pair.row_has_results)
+    )
+    # The rows without results have had the same edit.
+    is_open = pair.only_adds & (pair.recipe_changes == 0)
+    return edited_alike & (shows | is_open) & (shown >= _FEWEST_EDITED and 2 * shown > finished)
 
 
 def _keeps_its_place(pair: pd.DataFrame) -> pd.Series:

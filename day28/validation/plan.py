@@ -1,29 +1,27 @@
 """Works out a load before anything is stored: what is certain, and what has two readings."""
 
 from dataclasses import dataclass, field
-from difflib import get_close_matches
+from datetime import datetime
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET, describe
-from day28.domain.errors import InputError
+from day28.domain.columns import AGE, DATE, TARGET_AGE_DAYS
 from day28.storage.questions import WHOLE_SAMPLE, Topic, is_blank
 from day28.storage.results import KEY
-from day28.validation import identity, other_site, taking_back
+from day28.validation import doubtful_rows, identity, other_site, taking_back, zeros
+from day28.validation.corrections import doubtful_corrections
 from day28.validation.identity import IN_DOUBT, NEW, Matching
 from day28.validation.past import Past
-from day28.validation.record import CELL, PLACE, Record, among, content_of, fingerprints, only
+from day28.validation.record import CELL, PLACE, Record, among, content_of, fingerprints, only, rounds_to
 from day28.validation.table import LabTable, stacked
 from day28.validation.taking_back import Compared
 
 Trust = Literal["ask", "as it is", "all new"]
 """What a person has said of a whole table: nothing yet, that it is right, or that all its samples are new."""
 
-MANY_SAMPLES = 5
 _ROWS_ASKED_SINGLY = 5
-_IDS_SEARCHED = 2000
 _CONTENT = [*CELL, "print"]
 
 
@@ -59,16 +57,24 @@ class Plan:
         return any(ask.cells is None for ask in self.asks)
 
 
-def plan_load(table: LabTable, past: Past, is_file: bool, trust: Trust = "ask") -> Plan:
+def plan_load(table: LabTable, past: Past, is_file: bool, now: datetime, trust: Trust = "ask") -> Plan:
     record, cells = past.record, table.cells()
+    zeros.as_bounds(cells, record.site)
     cells["print"] = fingerprints(cells)
     matching = Matching(np.full(len(table.values), NEW))
     if trust != "all new":
         matching = identity.match(cells, len(table.values), record, past.saves, is_file, past.reread)
-        _doubt_unknown_ids(matching, table, cells, record, is_file)
+        matching.candidates.update(doubtful_rows.unknown_ids(table, matching.keys, record, is_file))
+        matching.keys[list(matching.candidates)] = IN_DOUBT
+        if is_file:
+            _set_copies_aside(matching, table, record)
     cells[KEY] = matching.keys[cells["position"]]
     plan = Plan(matching, cells, record.latest[:0])
     if record.versions.empty or trust == "all new":
+        if IN_DOUBT in matching.keys:
+            plan.changed = cells[cells[KEY] != IN_DOUBT]
+            _ask_which_samples(plan, cells, past)
+        _ask_about_zeros(plan, cells, record, now)
         return plan
 
     same = _says_the_same(cells, record)
@@ -83,46 +89,30 @@ def plan_load(table: LabTable, past: Past, is_file: bool, trust: Trust = "ask") 
 
     _ask_which_samples(plan, cells, past)
     _settle_held(plan, file, past, is_file)
+    _ask_about_zeros(plan, cells, record, now)
     if is_file:
         _take_back(plan, file, past, trust)
         plan.echoed = _echoed(cells[same], repeated)
     if trust == "ask":
-        _ask_about_many_corrections(plan, past)
+        _ask_about_corrections(plan, file, past, is_file)
     return plan
 
 
-def _doubt_unknown_ids(
-    matching: Matching, table: LabTable, cells: pd.DataFrame, record: Record, is_file: bool
-) -> None:
-    """An id and a strength with no date are meant for a sample on record, so an unknown id is mistyped."""
-    if record.versions.empty or SAMPLE_ID not in table.values or 2 * record.days.count() <= len(record.days):
-        return
-    cells = cells[matching.keys[cells["position"]] == NEW]
-    late = {name for name in cells["name"].unique() if name.endswith("_mpa")}
-    rows = [
-        set(cells.loc[wanted, "position"])
-        for wanted in (
-            cells["name"] == SAMPLE_ID,
-            cells["name"].isin(late),
-            ~cells["name"].isin([SAMPLE_ID, AGE, *late]),
-        )
-    ]
-    ids = (
-        record.latest[record.latest["name"] == SAMPLE_ID].set_index("text")[KEY].tail(_IDS_SEARCHED).to_dict()
-    )
-    for turn, position in enumerate(sorted(rows[0] & rows[1] - rows[2])):
-        name = table.values.at[position, SAMPLE_ID]
-        close = get_close_matches(name, ids, 3, 0.75) if turn <= _ROWS_ASKED_SINGLY else []
-        if not is_file:
-            guess = f"did you mean {close[0]}? " if close else ""
-            remedy = f"{guess}To add a new sample, give its {DATE[table.kind]} too"
-            raise InputError(f"site {record.site.name} has no sample {name!r}; {remedy}")
-        matching.keys[position], matching.candidates[position] = IN_DOUBT, [int(ids[each]) for each in close]
+def _set_copies_aside(matching: Matching, table: LabTable, record: Record) -> None:
+    """A copy is in doubt, with no sample that it might be."""
+    for position in doubtful_rows.copied_rows(table, matching.keys, record).tolist():
+        matching.keys[position] = IN_DOUBT
+        matching.candidates.pop(position, None)
 
 
 def _says_the_same(cells: pd.DataFrame, record: Record) -> np.ndarray:
-    """A date without its time of day takes nothing back."""
+    """A date without its time of day takes nothing back, and neither does a value that is only rounded."""
     same = cells["print"].to_numpy() == record.of(cells, "print", 0)
+    others = cells[~same]
+    plain = others["written"].isna().to_numpy()
+    same[~same] = plain & rounds_to(
+        record.of(others, "number", np.nan), others["number"].to_numpy(), others["name"]
+    )
     dates = cells[is_date := ~same & (cells["name"] == DATE[record.site.kind]).to_numpy()]
     stored = record.of(dates, "text", None)
     same[is_date] = [bool(text) and text[:10] == day for text, day in zip(stored, dates["text"], strict=True)]
@@ -148,6 +138,10 @@ def _ask_which_samples(plan: Plan, cells: pd.DataFrame, past: Past) -> None:
         )
         plan.moot += held.loc[moot & ~theirs.isin(ours), "id"].tolist()
     rows = rows[~ours.isin(theirs)]
+    is_copy = ~rows["position"].isin(matching.candidates)
+    if is_copy.any():
+        plan.asks.append(Ask("identity", {"copies": True}, rows[is_copy].assign(**{KEY: np.nan})))
+    rows = rows[~is_copy]
     rows = rows.assign(**{KEY: [next(iter(matching.candidates[at]), np.nan) for at in rows["position"]]})
     if rows["position"].nunique() > _ROWS_ASKED_SINGLY:
         plan.asks.append(Ask("identity", {}, rows))
@@ -175,6 +169,22 @@ def _settle_held(plan: Plan, file: Compared, past: Past, is_file: bool) -> None:
     plan.changed = only(plan.changed, ~among(plan.changed, held, _CONTENT))
 
 
+def _ask_about_zeros(plan: Plan, cells: pd.DataFrame, record: Record, now: datetime) -> None:
+    if not plan.changed["zero"].any():
+        return
+    found, plan.changed = plan.changed[plan.changed["zero"]], plan.changed[~plan.changed["zero"]]
+    doubtful = zeros.may_be_measured(found, cells, record, now)
+    if doubtful.any():
+        plan.asks.append(Ask("slip", {"slip": "zero"}, found[doubtful].copy()))
+    # Where each age has a column, a 0 that is no result is no test either.
+    ages = cells[(cells["name"] == AGE) & (cells["number"] != TARGET_AGE_DAYS) & (cells[KEY] == NEW)]
+    no_tests = ages.loc[
+        among(ages, found[~doubtful], ["position", "cell"]) & ages["cell"].notna(), "position"
+    ]
+    plan.matching.keys[no_tests] = IN_DOUBT
+    plan.changed = only(plan.changed, ~plan.changed["position"].isin(no_tests))
+
+
 def _take_back(plan: Plan, file: Compared, past: Past, trust: Trust) -> None:
     held = past.held[(past.held["topic"] == "taking back") & ~past.held["id"].isin(plan.moot)]
     reverts = taking_back.reverts(plan.changed, past) & (trust == "ask")
@@ -186,21 +196,9 @@ def _take_back(plan: Plan, file: Compared, past: Past, trust: Trust) -> None:
     plan.leaving = taken.certain.assign(reason="the cell is now empty")
 
 
-def _ask_about_many_corrections(plan: Plan, past: Past) -> None:
-    """A column that was sorted alone, or pasted a row too low, changes many results that were finished."""
-    record, changed, site = past.record, plan.changed, past.record.site
-    read = [name for name in changed["name"].unique() if describe(name, site.kind) or site.is_input(name)]
-    corrects = (record.of(changed, "status", "quarantined") != "quarantined") & ~record.gains_its_time(
-        changed
-    )
-    corrects &= changed["name"].isin(set(read) - set(past.reread)).to_numpy()
-    if corrects.sum() < 3:
-        return
-    finished = record.latest.loc[record.latest["name"] == TARGET[site.kind], KEY]
-    keys = changed.loc[corrects, KEY]
-    touched, named = finished.isin(keys).sum(), finished.isin(plan.matching.keys).sum()
-    if touched > MANY_SAMPLES or (touched >= 3 and 2 * touched > named):
-        plan.asks.append(
-            Ask("corrections", {"undated": bool(record.days[keys].isna().all())}, changed[corrects])
-        )
-        plan.changed = changed[~corrects]
+def _ask_about_corrections(plan: Plan, file: Compared, past: Past, is_file: bool) -> None:
+    why, doubtful = doubtful_corrections(plan.changed, file, past, is_file)
+    if doubtful.any():
+        cells, plan.changed = plan.changed[doubtful], plan.changed[~doubtful]
+        may_be_new = why != "many" or bool(past.record.days[cells[KEY]].isna().all())
+        plan.asks.append(Ask("corrections", {"why": why, "may_be_new": may_be_new}, cells))

@@ -1,5 +1,6 @@
 """A site's stored cells, as a load compares itself with them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -31,6 +32,16 @@ def fingerprints(cells: pd.DataFrame) -> np.ndarray:
     return prints | np.uint64(1)
 
 
+def rounds_to(fine: np.ndarray, coarse: np.ndarray, names: Iterable[str]) -> np.ndarray:
+    """Whether each `coarse` number is the `fine` one as a sheet shows it, such as 34.0 for 34.0333."""
+    is_strength = np.array([name.endswith("_mpa") for name in names], dtype=bool)
+    found = np.zeros(np.shape(fine), dtype=bool)
+    for digits in (1, 2):
+        near = np.abs(fine - coarse) <= 0.5 * 10.0**-digits + 1e-9
+        found |= near & (coarse == coarse.round(digits)) & (fine != fine.round(digits))
+    return found & (is_strength | (fine != fine.round(2)))
+
+
 def is_measurement(name: str, site: Site) -> bool:
     """Whether a column is measured on the sample itself. A recipe is shared, so it tells no two apart."""
     if site.kind == "concrete":
@@ -42,6 +53,11 @@ def is_measurement(name: str, site: Site) -> bool:
 def measurements(cells: pd.DataFrame, site: Site) -> np.ndarray:
     names = [name for name in cells["name"].unique() if is_measurement(name, site)]
     return cells["name"].isin(names).to_numpy()
+
+
+def days_of(cells: pd.DataFrame, row: str, site: Site) -> pd.Series:
+    dates = cells[cells["name"] == DATE[site.kind]].set_index(row)["text"]
+    return pd.to_datetime(dates, format="ISO8601", errors="coerce").dt.normalize()
 
 
 def among(cells: pd.DataFrame, others: pd.DataFrame, by: list[str]) -> np.ndarray:
@@ -125,9 +141,7 @@ class Record:
     def days(self) -> pd.Series:
         """Each sample's day, by its key, in the order of time. Undated ones come last, as stored."""
         cells = self.views[0]
-        dates = cells[cells["name"] == DATE[self.site.kind]].set_index(KEY)["text"]
-        days = pd.to_datetime(dates, format="ISO8601", errors="coerce").dt.normalize()
-        return days.reindex(np.unique(cells[KEY])).sort_values(kind="stable")
+        return days_of(cells, KEY, self.site).reindex(np.unique(cells[KEY])).sort_values(kind="stable")
 
     def stored(self, cells: pd.DataFrame) -> np.ndarray:
         """For each of `cells`, the position of the same cell in `latest`, or -1."""

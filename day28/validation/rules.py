@@ -232,6 +232,9 @@ def _against_usual(values: pd.DataFrame, groups: np.ndarray, wanted: np.ndarray)
     judged = (high > low) & ~np.isnan(numbers) & wanted[:, None]
     row, column = np.nonzero(judged)
     value, low, high = numbers[judged], low[judged], high[judged]
+    widths = np.maximum(low - value, value - high) / (high - low)
+    # A steady value cannot fall by three widths before it reaches 0, but it can by a slipped decimal point.
+    widths[(high < 2 * low) & (value < low / 4)] += _SPREADS_TO_UNUSUAL
     return pd.DataFrame(
         {
             "key": values.index.to_numpy()[row],
@@ -239,7 +242,7 @@ def _against_usual(values: pd.DataFrame, groups: np.ndarray, wanted: np.ndarray)
             "value": value,
             "low": low,
             "high": high,
-            "widths_outside_usual": np.maximum(low - value, value - high) / (high - low),
+            "widths_outside_usual": widths,
         },
         copy=False,
     )

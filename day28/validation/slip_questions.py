@@ -55,4 +55,12 @@ def slips_to_ask(versions: pd.DataFrame, record: Record, now: datetime) -> list[
     alone = column[(high != 0) & ~in_run]
     recent = alone[KEY].isin(record.latest[KEY]) | (alone["day"] > site_time(site, now) - _RECENT)
     is_news = recent & (alone["status"] != "quarantined") & (len(record.versions) > 0)
-    return asked + [alone.loc[[at]] for at in alone.index[alone["open"].ne(False) | is_news]]
+    singly = alone["open"].ne(False) | is_news
+    # However old it is, one that is too high and still possible would pass for a good result.
+    flatters = (
+        (alone["name"] == TARGET[site.kind])
+        & (alone["number"] > alone["likely"])
+        & (alone["status"] != "quarantined")
+    )
+    asked += [cells for _, cells in alone[flatters & ~singly].groupby("slip")]
+    return asked + [alone.loc[[at]] for at in alone.index[singly]]

@@ -85,3 +85,9 @@ def strengths_of(
         table = table[table["name"] == CONCRETE_TARGET].reset_index(drop=True)
     table["series"] = table.groupby(["product", "test"]).ngroup()
     return table
+
+
+def age_of(name: str, test_age: float | None, kind: Kind) -> float | None:
+    """A strength's age, which a cement's column gives and else its `test_age`. None for other columns."""
+    column = describe(name, kind)
+    return (column.age_days or test_age) if column and column.unit == "MPa" else None

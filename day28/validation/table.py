@@ -12,6 +12,8 @@ from day28.validation.options import Reading
 
 ROWS_A_SOURCE = 2**21
 """A place is one number, source * ROWS_A_SOURCE + row, so that it follows its value through any reshaping."""
+WRITTEN_ZERO = "0"
+"""Stands in `written`, with no value, for a strength of 0 that may have been measured."""
 _WORDED = ("text", "written", "sheet", "cell")
 
 

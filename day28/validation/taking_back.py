@@ -77,10 +77,12 @@ def take_back(
     empty = empty[~among(empty, asked, CELL) & ~empty[KEY].isin(asked_whole)]
     own, older = _once_its_own(empty, file.repeated, news, past)
     taken = empty[own]
-    why, doubted = _doubts(taken, older or reverted, file.repeated, past)
-
     candidates = [key for keys in file.matching.candidates.values() for key in keys]
     missing = np.setdiff1d(resave.missing, [*in_a_row, *candidates, *asked_whole])
+
+    why, doubted = _doubts(taken, older or reverted, file.repeated, past)
+    # A save that lacks rows may be an older copy, so its empty cells wait for the same answer.
+    doubted |= len(missing) > 0
     gone = record.latest[record.latest[KEY].isin(missing)].drop_duplicates(KEY, keep="last")
     is_test = taken[KEY].isin(tests[KEY]).to_numpy()
     whole = stacked([taken[doubted & is_test], gone[_WHERE]]).assign(name=WHOLE_SAMPLE)

@@ -13,11 +13,14 @@ from day28.validation.drafts import Draft, Field
 from day28.validation.marks import Share
 from day28.validation.options import Reading, UnsettledError
 from day28.validation.swaps import check_swaps
+from day28.validation.table import WRITTEN_ZERO
 from day28.validation.texts import as_text, read_texts
 from day28.validation.unit_choice import choose_units
 
 _MAIN_OXIDES = ("cao_pct", "sio2_pct", "al2o3_pct")
 _ANALYSIS = re.compile(r"([a-z]{1,2}\d?o\d?|cl|loi|free_lime|insoluble_residue|c3[sa])_pct")
+
+_FEW_ZEROS = 3
 
 
 def read_values(draft: Draft, reading: Reading, zone: str, exact: bool = False) -> None:
@@ -84,10 +87,27 @@ def _drop_zeros(fields: list[Field], exact: bool) -> None:
         unanalysed = (np.array(main) == 0).any(axis=0) & ~np.nan_to_num(main).any(axis=0)
     if unanalysed.any():
         untested = unanalysed & ~np.nan_to_num([each.values for each in fields]).any(axis=0)
+    never_zero = [
+        each for each in fields if each.column and each.column.possible and each.column.possible[0] > 0
+    ]
+    tested = [each for each in never_zero if each.name.startswith(("compressive_", "strength_"))]
+    # Among replicates, a 0 is a specimen that was not made.
+    strengths = [each for each in tested if sum(other.name == each.name for other in tested) == 1]
+    others = [each.values for each in never_zero if not each.name.endswith("_mpa")]
+    zero_filled = (np.array(others) == 0).any(axis=0)
     for each in fields:
         assert each.column and each.column.possible
         void = each.column.possible[0] > 0 or (unanalysed if _ANALYSIS.fullmatch(each.name) else untested)
+        if any(each is one for one in strengths) and (marked := (each.values == 0) & ~zero_filled).any():
+            _mark_zeros(each, marked)
         each.values = np.where((each.values == 0) & void, np.nan, each.values)
+
+
+def _mark_zeros(each: Field, zeros: np.ndarray) -> None:
+    """A few may be results. More are the lab's way of leaving a cell empty."""
+    if zeros.sum() <= max(_FEW_ZEROS, np.count_nonzero(each.values > 0) / 10):
+        written = np.full(len(zeros), None) if each.written is None else each.written
+        each.written = np.where(zeros, WRITTEN_ZERO, written)
 
 
 def _convert(each: Field, column: Column, own_unit: np.ndarray) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID
 from day28.validation.drafts import Draft, Field
 from day28.validation.headers import TESTED
 from day28.validation.options import Reading
@@ -16,18 +16,18 @@ _FEW = 0.1
 
 def carry_down(draft: Draft, reading: Reading) -> None:
     """Never over an empty row or a row of means, and not where a date was merely forgotten."""
+    for each in draft.fields:
+        if each.name in (CEMENT_TYPE, "mill", "product"):
+            ditto = _dittos(*pd.factorize(each.cells))
+            each.cells = each.cells[np.maximum.accumulate(np.where(ditto, 0, np.arange(len(ditto))))]
     lead = draft.named(DATE[draft.kind])
     if not lead and draft.named(AGE):
         lead = draft.named("mix_name") or draft.named(SAMPLE_ID)
     if not lead:
         return
     codes, distinct = pd.factorize(lead.cells)
-    # Marks are short, and testing each of many dates would be slow.
-    short = [
-        (code, cell.strip()) for code, cell in enumerate(distinct) if isinstance(cell, str) and len(cell) < 6
-    ]
-    blank = np.isin(codes, [code for code, text in short if not text])
-    ditto = np.isin(codes, [code for code, text in short if text in _DITTO_MARKS or says(text, "ditto")])
+    blank = np.isin(codes, [code for code, text in _short(distinct) if not text])
+    ditto = _dittos(codes, distinct)
     if not (blank | ditto).any():
         return
     positions = np.arange(len(codes))
@@ -46,6 +46,19 @@ def carry_down(draft: Draft, reading: Reading) -> None:
             each.cells = each.cells[above]
     draft.carried = lead
     draft.told.append(f"an empty {lead.header!r} taken from the row above")
+
+
+def _short(distinct: np.ndarray) -> list[tuple[int, str]]:
+    """Marks are short, and testing each of many dates would be slow."""
+    return [
+        (code, cell.strip()) for code, cell in enumerate(distinct) if isinstance(cell, str) and len(cell) < 6
+    ]
+
+
+def _dittos(codes: np.ndarray, distinct: np.ndarray) -> np.ndarray:
+    return np.isin(
+        codes, [code for code, text in _short(distinct) if text in _DITTO_MARKS or says(text, "ditto")]
+    )
 
 
 def _are_samples(draft: Draft, rows: np.ndarray) -> np.ndarray:

@@ -86,7 +86,7 @@ class IngestReport:
 
     def news(self) -> str:
         if not (self.new_samples or self.new_values or self.corrections or self.withdrawn):
-            return "nothing is stored yet" if self.questions else "nothing new"
+            return "no change before an answer" if self.questions else "nothing new"
         counts = {
             f"new {self._noun}": self.new_samples,
             "new value": self.new_values,

@@ -19,7 +19,7 @@ from day28.validation.checks import impossible
 from day28.validation.formats import file_content
 from day28.validation.options import Reading, ReadOptions
 from day28.validation.reader import Context, read_table, with_options
-from day28.validation.table import LabTable
+from day28.validation.table import WRITTEN_ZERO, LabTable
 from day28.validation.vocabulary import header_key
 
 
@@ -132,7 +132,7 @@ def read_inputs(workspace: Workspace, site: Site, path: str | Path, options: Rea
         if not site.is_input(column_name):
             continue
         column = describe(column_name, site.kind)
-        wrong = values.isna() & table.written.get(column_name, values).notna()
+        wrong = values.isna() & table.written.get(column_name, values).replace(WRITTEN_ZERO, None).notna()
         if column and column.possible:
             wrong |= values.notna() & ~values.between(*column.possible)
         if wrong.any():

@@ -21,6 +21,7 @@ from day28.validation.table import locate
 
 _LINES_SHOWN = 10
 _CELLS_READ = 400
+_MEANWHILE = "Until this is answered, forecasts believe the low value and no verdict counts it."
 _WHY = {
     "reverts": "puts back values that were corrected",
     "older copy": "lacks results that an earlier save had",
@@ -109,31 +110,47 @@ def _old_beside_new(subject: _Subject) -> list[str]:
 
 def _taking_back(subject: _Subject) -> _Words:
     why = subject.asked.details["why"]
-    told = why[:1] if why[0] in ("reverts", "older copy") else [each for each in why if each != "many"] or why
-    guess = " It may be an older copy." if why[0] in ("reverts", "older copy") else ""
-    what = " and ".join(_WHY[each] for each in told)
-    text = f"{subject.asked.file} {what}.{guess} Should the record follow it?"
     choices = {
         "keep": "Keep what is on record",
         "follow": "Follow the file; the history keeps the old values",
     }
+    if why == ["reverts"] and not any(cell["name"] in subject.stored[cell[KEY]] for cell in subject.shown):
+        text = f"{subject.asked.file} has values again that were withdrawn. Should they be used again?"
+        return text, _old_beside_new(subject), dict(reversed(choices.items()))
+    told = why[:1] if why[0] in ("reverts", "older copy") else [each for each in why if each != "many"] or why
+    guess = " It may be an older copy." if why[0] in ("reverts", "older copy") else ""
+    what = " and ".join(_WHY[each] for each in told)
+    text = f"{subject.asked.file} {what}.{guess} Should the record follow it?"
     return text, _old_beside_new(subject), choices
 
 
 def _corrections(subject: _Subject) -> _Words:
+    details, file = subject.asked.details, subject.asked.file
     columns = ", ".join(subject.site.label(name) for name in subject.cells["name"].unique()[:4])
     samples = counted(subject.cells[KEY].nunique(), "sample")
+    what = {
+        "many": f"changes {samples} in: {columns}. A column may have been sorted alone, or shifted",
+        "all results": f"replaces every result of {samples}. It may hold other samples with the same ids",
+        "failure": f"replaces a failing result that came from elsewhere, in {samples}",
+    }[details["why"]]
+    choices = {"keep": "No: keep what is on record", "follow": "Yes: correct it"}
+    if details["may_be_new"]:
+        choices["new"] = "No, they are other samples or specimens: add them"
+    return f"{file} {what}. Is that a correction?", _old_beside_new(subject), choices
+
+
+def _zero(subject: _Subject) -> _Words:
     text = (
-        f"{subject.asked.file} changes {samples}, many of them finished, in: {columns}. "
-        "A column may have been sorted alone or pasted in the wrong place. Are these corrections?"
+        f"{subject.asked.file} has a strength of 0. Was it not measured, or did the specimen fail to harden?"
     )
-    choices = {"keep": "No: keep what is on record", "follow": "Yes: correct them"}
-    if subject.asked.details.get("undated"):
-        choices["new"] = "No: these are new samples whose ids were used before"
-    return text, _old_beside_new(subject), choices
+    evidence = subject.lines(lambda cell: f", {subject.site.label(cell['name'])}: 0")
+    choices = {"ignore": "It was not measured", "written": "It was tested, and had no strength"}
+    return text, [*evidence, _MEANWHILE], choices
 
 
 def _slip(subject: _Subject) -> _Words:
+    if subject.asked.details["slip"] == "zero":
+        return _zero(subject)
     slip, first = subject.asked.details["slip"], subject.shown[0]
     label, cause = subject.site.label(first["name"]), "its decimal point may have slipped"
     cause = cause if slip == "decimal" else f"it may be in {slip}"
@@ -146,14 +163,14 @@ def _slip(subject: _Subject) -> _Words:
         choices = {"likely": f"Yes, it is {likely}", "written": f"No, it is {written}"}
     else:
         cause = cause.replace("its", "their").replace("it may", "they may")
-        text = f"{len(subject.cells)} values of {label} in a row are far from the usual; {cause}. Are they?"
+        text = f"{len(subject.cells)} values of {label} are far from the usual; {cause}. Are they?"
         choices = {"likely": f"Yes: read {written} as {likely}", "written": "No: they are right as written"}
     column = describe(first["name"], subject.site.kind)
     if column and column.possible and not subject.cells["number"].between(*column.possible).all():
         del choices["written"]
     evidence = subject.lines(lambda cell: f": {as_text(cell)} as written, or {round(cell['likely'], 2):g}")
     if (subject.cells["number"] < subject.cells["likely"]).any():
-        evidence.append("Until this is answered, forecasts believe the low value and no verdict counts it.")
+        evidence.append(_MEANWHILE)
     return text, evidence, {**choices, "ignore": "Use neither"}
 
 
@@ -168,7 +185,12 @@ def _identity(subject: _Subject) -> _Words:
             evidence.append(f"On record as #{key}: {_values(subject, subject.stored[key], values)}")
     results = [cell for cell in subject.shown if cell[KEY] and is_measurement(cell["name"], site)]
     agree = [as_text(cell) == old for cell in results if (old := subject.stored[cell[KEY]].get(cell["name"]))]
-    is_alike = 2 * sum(agree) >= len(agree)
+    is_undated = all(cell["name"] != DATE[site.kind] for cell in subject.shown)
+    is_alike = 2 * sum(agree) >= len(agree) or is_undated
+    if subject.asked.details.get("copies"):
+        text = f"{subject.asked.file} has {counted(count, 'row')} twice. Are they copies?"
+        choices = {"ignore": "Yes: count each once", "new": "No: they are further samples"}
+        return text, _with_the_rest(evidence, count), choices
     others = {"new": "Another sample: add it", "ignore": "Leave the row out"}
     if count > 1:
         text = f"{count} rows of {subject.asked.file} may be samples that are on record, or new ones. Which?"
@@ -218,12 +240,14 @@ def _other_site(subject: _Subject) -> _Words:
         ],
     }
     choices = {"ignore": "No: do not load it", "load": f"Yes: load it into {site.name}"}
+    looks = "looks like another site's"
     if "contradicted" in signs:
         choices |= {
             "load": "Yes, and it corrects these samples",
             "new": "Yes, and all its rows are new samples",
         }
-    text = f"{subject.asked.file} looks like another site's, so none of it is stored. Is it {site.name}'s?"
+        looks = "may be another site's, or have its rows shifted"
+    text = f"{subject.asked.file} {looks}, so none of it is stored. Is it right for {site.name}?"
     return text, [line for sign, facts in signs.items() for line in say[sign](facts)], choices
 
 

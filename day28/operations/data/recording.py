@@ -71,7 +71,7 @@ class Recorder:
             file.digest(table.reading) if file else "",
         )
         past = past_of(self.connection, self.site, adopted, table, origin, digest)
-        plan = plan_load(table, past, file is not None, trust)
+        plan = plan_load(table, past, file is not None, self.now, trust)
         if file and plan.holds_the_file:
             load_id = self._store(
                 _Load(origin, past.record, plan.changed, plan.leaving, digest=digest), asked=1
@@ -81,6 +81,9 @@ class Recorder:
         keys, new = plan.matching.keys, np.flatnonzero(plan.matching.keys == NEW)
         keys[new] = new_keys = loads.add_samples(self.connection, self.site, len(new))
         plan.changed[KEY] = keys[plan.changed.pop("position")]
+        for ask in plan.asks:
+            if ask.cells is not None and (is_new := ask.cells[KEY] == NEW).any():
+                ask.cells.loc[is_new, KEY] = keys[ask.cells.loc[is_new, "position"]]
         latest = past.record.latest
         leaving = stacked(
             [latest.loc[latest["name"].isin(adopted.retired) & latest[KEY].isin(keys), CELL], plan.leaving]

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, describe
+from day28.domain.columns import AGE, DATE, SAMPLE_ID
 from day28.operations.data.ingest import recording
 from day28.operations.data.listing import as_text, sample_name
 from day28.operations.data.site_past import record_around
@@ -22,6 +22,7 @@ from day28.storage.workspace import Workspace
 from day28.validation.plan import Ask
 from day28.validation.record import CELL, Record, among, is_measurement, measurements
 from day28.validation.rules import earliest_age
+from day28.validation.strengths import age_of
 
 TOPICS = ("takeover", "too early")
 _PAIRS_SHOWN = 10
@@ -110,14 +111,9 @@ def _moves(record: Record) -> Iterator[_Move]:
 
 
 def _is_early(name: str, sample: _Cells, site: Site, entered: pd.Timestamp) -> bool:
-    age = _age(name, sample.get(AGE, {}).get("number"), site)
+    age = age_of(name, sample.get(AGE, {}).get("number"), site.kind)
     taken = pd.to_datetime(sample[DATE[site.kind]]["text"], errors="coerce")
     return age is not None and (entered - taken) / _DAY < earliest_age(age)
-
-
-def _age(name: str, test_age: float | None, site: Site) -> float | None:
-    column = describe(name, site.kind)
-    return (column.age_days or test_age) if column and column.unit == "MPa" else None
 
 
 def _named(site: Site, cells: _Cells) -> str:
@@ -131,7 +127,9 @@ def _too_early(record: Record, old: list[int], loaded_at: pd.Series, taken_over:
     first = record.versions.drop_duplicates([*CELL, "number"])
     cells = first[among(first, cells, [*CELL, "number"]) & first["load_id"].isin(old)]
     test_ages = latest[latest["name"] == AGE].set_index(KEY)["number"]
-    ages = cells["name"].map({name: _age(name, 0, site) for name in cells["name"].unique()}).astype(float)
+    ages = (
+        cells["name"].map({name: age_of(name, 0, site.kind) for name in cells["name"].unique()}).astype(float)
+    )
     ages = ages.where(ages != 0, cells[KEY].map(test_ages))
     days = record.days.reindex(cells[KEY]).set_axis(cells.index)
     early = cells[(pd.to_datetime(cells["load_id"].map(loaded_at)) - days) / _DAY < earliest_age(ages)]

@@ -1,0 +1,50 @@
+"""Which of a load's corrections may be accidents."""
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import TARGET, describe
+from day28.storage.results import KEY
+from day28.validation.past import Past
+from day28.validation.record import CELL, among, measurements, rounds_to
+from day28.validation.taking_back import Compared
+
+MANY_SAMPLES = 5
+
+
+def doubtful_corrections(
+    changed: pd.DataFrame, file: Compared, past: Past, is_file: bool
+) -> tuple[str, np.ndarray]:
+    """Why some of the `changed` cells need a question, and which."""
+    record, site = past.record, past.record.site
+    read = [name for name in changed["name"].unique() if describe(name, site.kind) or site.is_input(name)]
+    corrects = record.of(changed, "status", "quarantined") != "quarantined"
+    corrects &= changed["name"].isin(set(read) - set(past.reread)).to_numpy() & ~record.gains_its_time(
+        changed
+    )
+    corrects &= ~rounds_to(
+        changed["number"].to_numpy(), record.of(changed, "number", np.nan), changed["name"]
+    )
+    if not corrects.any():
+        return "", corrects
+    results = corrects & measurements(changed, site)
+
+    # A column that was sorted alone, or pasted a row too low.
+    finished = record.latest.loc[record.latest["name"] == TARGET[site.kind], KEY]
+    touched, named = (finished.isin(keys).sum() for keys in (changed.loc[corrects, KEY], file.matching.keys))
+    in_a_column = changed.loc[results, "name"].value_counts().max()
+    if max(touched, np.nan_to_num(in_a_column)) > MANY_SAMPLES or (touched >= 3 and 2 * touched > named):
+        return "many", corrects
+    if not is_file:
+        return "", corrects & False
+
+    # Another mill's sample with the same id and day.
+    kept = file.repeated.loc[measurements(file.repeated, site), KEY]
+    counts = changed.loc[results, KEY].value_counts()
+    if len(replaced := counts.index[counts >= 3].difference(kept)):
+        return "all results", corrects & changed[KEY].isin(replaced).to_numpy()
+    # A second specimen, from a file that is not the one that brought the first.
+    from_elsewhere = results & (pd.isna(record.of(changed, "cell", None)) | kept.empty)
+    if from_elsewhere.any():
+        from_elsewhere &= among(changed, past.failures(changed.loc[from_elsewhere, KEY].unique()), CELL)
+    return "failure", from_elsewhere
