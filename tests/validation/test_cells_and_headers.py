@@ -95,7 +95,7 @@ def test_marks_for_missing_are_empty_and_nonsense_is_kept_as_written():
     cells = ["-", "/", "n.d.", "未检", "#DIV/0!", "0", "", "4o.2"]
     table = read([["SO3", "28d"], *([2.9, cell] for cell in cells)])
     assert table.values["compressive_28d_mpa"].isna().all()
-    assert table.written["compressive_28d_mpa"].dropna().tolist() == ["4o.2"]
+    assert table.written["compressive_28d_mpa"].dropna().tolist() == ["0", "4o.2"], "the plan weighs a 0"
 
 
 def test_excel_times_are_minutes():
