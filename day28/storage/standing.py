@@ -66,7 +66,10 @@ def _review_models(
         cause, reason = _why_withdrawn(site, version, sites)
         if reason != version.withdrawn:
             registry.set_withdrawn(connection, site, version.version, cause, reason, now)
-            restored |= not reason
+            if not reason and version.version in served_versions(connection, site):
+                restored = True
+                decision = Decision(now, by, version.version, "restored", "its results are back")
+                registry.add_decision(connection, site, decision)
             if not version.withdrawn:
                 done.withdrawn.setdefault(site.name, []).append(version.version)
     champion = registry.champion(connection, site)
@@ -74,7 +77,6 @@ def _review_models(
         done.notes.append(_replace(connection, site, champion, now, by, alert=elsewhere or site.pinned))
     elif restored and not champion and (back := _last_served(connection, site)):
         update_site(connection, site, champion=back)
-        registry.add_decision(connection, site, Decision(now, by, back, "restored", "its results are back"))
         done.notes.append(f"Model {back} of {site.name} is in use again.")
 
 
