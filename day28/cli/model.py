@@ -33,6 +33,7 @@ def train(
 ) -> None:
     """Train now, whether or not a model is due, and forecast the open samples with the champion."""
     from day28.operations.forecasting.forecast import issue_forecasts
+    from day28.operations.monitoring.alarms import sound_alarms
     from day28.operations.sites.settings import change_settings
     from day28.operations.training.train import train as train_site
 
@@ -42,6 +43,7 @@ def train(
     with turn_at(opened, site) as started_at:
         training = train_site(opened, site, started_at, author(), progress)
         issue_forecasts(opened, site, now())
+    sound_alarms(opened, site, now(), progress)
     if as_json:
         return say_json(training)
     say_scores(training.versions[0].evidence["overall"])

@@ -9,6 +9,9 @@ from typing import Any
 
 from day28.domain.columns import CEMENT_TYPE, Kind, label
 
+IN_DOUBT = "in_doubt"
+"""Beside a stored sample's inputs: the names of those that are quarantined or in question, or None."""
+
 
 def is_new_product(outside_range: Any) -> bool:
     return CEMENT_TYPE in _names(outside_range)

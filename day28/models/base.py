@@ -2,17 +2,19 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
-from day28.domain.columns import DATE, Kind, describe, is_input
+from day28.domain.columns import CEMENT_TYPE, DATE, Kind, describe, is_input
 from day28.domain.errors import InputError, WorkspaceError
+from day28.models.distributions import Distribution, WiderBelow
 from day28.models.ranges import SeenRanges
 from day28.models.table import Rows, Table, as_numbers, as_table, column_names, holds_numbers
 
@@ -21,17 +23,7 @@ if TYPE_CHECKING:
 
 MODEL_FORMAT = 2
 _MANIFEST = "model.json"
-
-
-class Distribution(Protocol):
-    """What a model believes about each row's strength, in MPa."""
-
-    @property
-    def centre(self) -> np.ndarray: ...
-
-    def quantile(self, level: float) -> np.ndarray: ...
-
-    def cdf(self, strength: np.ndarray) -> np.ndarray: ...
+_DOUBT_WIDENING = 2.5
 
 
 @dataclass(frozen=True)
@@ -116,10 +108,24 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         """The chance that each row measures below a limit: one for all rows, or one a row."""
         return self.forecast(X, limit_mpa=limit_mpa).probability_below
 
-    def forecast(self, X: Rows, confidence: float = 0.9, limit_mpa: ArrayLike = np.nan) -> Forecasts:
-        """Forecast, interval, risk and unfamiliar inputs at once. The risk is NaN where the limit is."""
+    def forecast(
+        self,
+        X: Rows,
+        confidence: float = 0.9,
+        limit_mpa: ArrayLike = np.nan,
+        in_doubt: Sequence[Sequence[str] | None] = (),
+    ) -> Forecasts:
+        """Forecast, interval, risk and unfamiliar inputs at once. The risk is NaN where the limit is.
+
+        `in_doubt` names each row's inputs that may be wrong. They count as unfamiliar and widen its interval.
+        """
         table = self._table(X)
         belief, outside = self._assess(table)
+        if any(in_doubt):
+            belief = WiderBelow(belief, np.array([_DOUBT_WIDENING if names else 1 for names in in_doubt]))
+            for found, names in zip(outside, in_doubt, strict=True):
+                # Among the unfamiliar inputs, the type would stand for a new product.
+                found += [name for name in names or () if name not in (*found, CEMENT_TYPE)]
         limits = np.broadcast_to(np.asarray(limit_mpa, dtype=float), table.size)
         unset = np.isnan(limits)
         risk = limits if unset.all() else np.where(unset, np.nan, belief.cdf(np.where(unset, 0, limits)))

@@ -12,6 +12,8 @@ from day28.storage.schema import forecasts, models, withdrawn_forecasts, withdra
 from day28.storage.sites import Site
 
 _NUMBERS = ("stage_days", "forecast_mpa", "lower_mpa", "upper_mpa", "limit_mpa", "probability_below")
+EARLY_TESTS = "early_tests"
+"""Among the inputs of a forecast of concrete: the key and the strength of each early test of its batch."""
 INPUT_TAKEN_BACK = "it rests on a result that was taken back"
 MODEL_WITHDRAWN = "its model learned from a result that was taken back"
 

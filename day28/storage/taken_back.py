@@ -12,9 +12,10 @@ import sqlalchemy as sa
 from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, TARGET
 from day28.storage import questions
 from day28.storage.frames import listed
+from day28.storage.ledger import EARLY_TESTS
 from day28.storage.registry import ModelVersion
 from day28.storage.results import KEY
-from day28.storage.schema import forecasts, held_cells, loads, results
+from day28.storage.schema import forecasts, held_cells, loads, results, samples
 from day28.storage.schema import questions as asked
 from day28.storage.sites import Site
 
@@ -75,7 +76,7 @@ class TakenBack:
         return self._with_lost_input() | self._with_lost_test()
 
     def _with_lost_test(self) -> set[int]:
-        """A concrete's early strength is no input: it reaches its batch's forecast through the model."""
+        """For the forecasts of concrete that version 0.1 issued, which do not list their early tests."""
         lost = {
             key: taken[-1].known_at
             for (key, name), history in self._withdrawn.items()
@@ -104,11 +105,14 @@ class TakenBack:
         if not keys:
             return set()
         standing = self._standing_values(keys)
-        query = sa.select(*forecasts.c["id", KEY, "inputs"]).where(forecasts.c.sample_key.in_(listed(keys)))
+        query = sa.select(*forecasts.c["id", KEY, "inputs"]).where(forecasts.c.site_id == self.site.id)
+        # An early test of concrete counts in the forecast of its batch, which may have another key.
+        if all(name != CONCRETE_TARGET for _, name in cells):
+            query = query.where(forecasts.c.sample_key.in_(listed(keys)))
         return {
             entry
-            for entry, key, inputs in self.connection.execute(query)
-            for name, value in inputs.items()
+            for entry, own, inputs in self.connection.execute(query)
+            for key, name, value in _cells_behind(own, inputs)
             # A forecast for concrete is for 28 days, whatever the age of the test that stands for its batch.
             if (key, name) in cells and name != AGE and (key, name, self._plain(name, value)) not in standing
         }
@@ -159,16 +163,21 @@ class TakenBack:
         return histories
 
     def _cells_that_lost_a_value(self) -> set[Cell]:
-        """Of samples that were forecast. A value in question counts, since forecasts believe a low one."""
+        """That a forecast may rest on. A value in question counts, since forecasts believe a low one."""
         forecast = sa.select(forecasts.c.sample_key).where(forecasts.c.site_id == self.site.id)
         undone = sa.select(*results.c[KEY, "name"]).where(results.c.load_id.in_(self._ids(True)))
         held = sa.select(*held_cells.c[KEY, "name"]).where(held_cells.c.number.is_not(None))
+        own = sa.select(samples.c.id).where(samples.c.site_id == self.site.id)
         keys = set(self.connection.scalars(forecast.distinct()))
         cells = {
-            cell for cell, history in self._withdrawn.items() if cell[0] in keys and _withdrawals(history)
+            (key, name)
+            for (key, name), history in self._withdrawn.items()
+            if (key in keys or name == CONCRETE_TARGET) and _withdrawals(history)
         }
         for query in (undone, held):
-            rows = self.connection.execute(query.where(query.selected_columns[KEY].in_(forecast)))
+            columns = query.selected_columns
+            is_test = (columns["name"] == CONCRETE_TARGET) & columns[KEY].in_(own)
+            rows = self.connection.execute(query.where(columns[KEY].in_(forecast) | is_test))
             cells |= {(key, name) for key, name in rows}
         return cells
 
@@ -189,6 +198,11 @@ class TakenBack:
 
     def _plain(self, name: str, value: Any) -> Any:
         return pd.Timestamp(value) if name == DATE[self.site.kind] else value
+
+
+def _cells_behind(key: int, inputs: dict[str, Any]) -> list[tuple[int, str, Any]]:
+    tests = [(test, CONCRETE_TARGET, strength) for test, strength in inputs.get(EARLY_TESTS, ())]
+    return [(key, name, value) for name, value in inputs.items()] + tests
 
 
 def _value(version: sa.Row[Any]) -> float | str | None:

@@ -233,3 +233,48 @@ def test_a_run_of_weak_open_samples_does_not_make_them_familiar(method):
     past.loc[past.index[-14:], [CEMENT_TARGET, *EARLY]] = np.nan, 14.0, 3.5
     made = fit(past, method, swarm="1x1").forecast(past[-14:], limit_mpa=42.5)
     assert made.probability_below.min() > 0.8
+
+
+@both_methods
+def test_no_other_strength_lifts_a_forecast_over_what_a_weak_one_gives_alone(method):
+    model = fit(simulate_plant(150, seed=1, plant=1, early_ages=(2, 7)), method, swarm="1x1")
+    usual = simulate_plant(150, seed=1, plant=1, early_ages=(2, 7)).dropna()[:8]
+    names = ["compressive_2d_mpa", "compressive_7d_mpa"]
+    for weak, other in (names, names[::-1]):
+        alone = at_stage(usual, 0).assign(**{weak: usual[weak] / 2})
+        mistyped = alone.assign(**{other: usual[other] * 2})
+        before, after = (model.forecast(rows, limit_mpa=42.5) for rows in (alone, mistyped))
+        for figure in ("forecast_mpa", "lower_mpa", "upper_mpa"):
+            assert (getattr(after, figure) <= getattr(before, figure) + 1e-9).all()
+        assert (after.probability_below >= before.probability_below - 1e-9).all()
+        assert all(set(names) <= set(found) for found in after.outside_range)
+        found = model.attribute(mistyped)
+        np.testing.assert_allclose(found.base + found.values.sum(axis=1), after.forecast_mpa)
+
+
+@pytest.mark.parametrize(
+    ("names", "least", "most"),
+    [
+        (["MC 5", "mc5", "MC-5 masonry"], 5, 15),
+        (["MC 12.5 X", "MC12,5", "M 12.5", "砌筑水泥M12.5"], 12.5, 32.5),
+        (["MC 22.5", "MC 22,5 X", "VLH III/B 22.5", "VLH IV/A 225", "M 22.5"], 22.5, 42.5),
+        (["M 32.5", "M32.5"], 32.5, 52.5),
+        (["Masonry Type N", "ASTM C91 N", "Type N"], 6.2, 14.5),
+        (["Masonry cement, type S", "Type S", "Masonry"], 14.5, 26),
+        (["Masonry Type M", "ASTM C91/C91M Type M"], 20, 35),
+        (["Special 12.5 kg", "Blend 22.5% slag", "Mill M", "MC 50"], 42, 60),
+    ],
+)
+def test_a_new_masonry_or_low_heat_cement_starts_from_its_class(names, least, most):
+    made = fitted("auto").forecast([{CEMENT_TYPE: name} for name in names])
+    assert least < made.forecast_mpa.min() == made.forecast_mpa.max() < most
+    assert made.lower_mpa.min() > 0
+
+
+def test_an_input_in_doubt_is_named_and_never_lowers_a_risk(model, ordinary):
+    rows, limits = ordinary[:4], model.predict(ordinary[:4]) + np.array([-3, 3, -3, 3])
+    usual = model.forecast(rows, limit_mpa=limits)
+    made = model.forecast(rows, limit_mpa=limits, in_doubt=[["so3_pct"], ["so3_pct"], None, []])
+    assert made.outside_range == [["so3_pct"], ["so3_pct"], [], []]
+    assert (made.lower_mpa < usual.lower_mpa - 1).tolist() == [True, True, False, False]
+    assert np.sign((made.probability_below - usual.probability_below).round(9)).tolist() == [1, 0, 0, 0]

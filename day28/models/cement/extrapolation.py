@@ -4,6 +4,7 @@ A method answers only for early strengths that are familiar. From the edge of th
 cements do in general, and the interval widens with the distance.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -32,6 +33,8 @@ _UNTAKEN_GAIN = 0.5
 _LACKING_SD = 2.0
 # A new product's SDs are in logarithms; they count at this strength, beside the scatter between samples.
 _REFERENCE_MPA, _SAMPLE_SD = 50.0, 0.06
+# For a weak class, such as a masonry cement, they count at this multiple of its strength.
+_REFERENCE_MARGIN = 1.25
 _LEAST_MPA = 0.05
 
 
@@ -58,12 +61,14 @@ def _columns(names: tuple[str, ...]) -> _Columns:
 class Departure:
     """How some rows of one product, which are new or have an unfamiliar input, depart from the method.
 
+    `weak` marks the early strengths under the familiar.
     `effects` are by input, on the logarithm of strength. `below` and `above` multiply the scales, and
     `untaken` is a share of the forecast. A new product has `new_scale`, and starts from `new_mpa`.
     """
 
     rows: np.ndarray
     unfamiliar: np.ndarray
+    weak: np.ndarray
     effects: np.ndarray
     below: np.ndarray
     above: np.ndarray
@@ -105,6 +110,19 @@ class Placed:
             moved = departure.moved(Belief(*parts[:, departure.rows]))
             parts[:, departure.rows] = moved.centre, moved.below, moved.above
         return Belief(*parts)
+
+    def weak_alone(self, table: Table) -> Iterator[tuple[str, np.ndarray, Table]]:
+        """For each early strength, the rows in which it is weak, and those rows with no other beside it."""
+        early = [name for name in self.names if age_when_known(name) and name in table.columns]
+        if not self.departures or len(early) < 2:
+            return
+        has_others = (~np.isnan(table.numbers(early))).sum(axis=1) > 1
+        for name in early:
+            position = self.names.index(name)
+            rows = np.concatenate([each.rows[each.weak[:, position]] for each in self.departures])
+            if len(rows := rows[has_others[rows]]):
+                hidden = {other: np.full(len(rows), np.nan) for other in early if other != name}
+                yield name, rows, Table(table.take(rows).columns | hidden, len(rows))
 
     def mark(self, outside_range: list[list[str]]) -> None:
         """Add the unfamiliar inputs, and the type of a new product, to each row's list."""
@@ -183,9 +201,12 @@ def _departure(profile: Profile, rows: np.ndarray, values: np.ndarray, unfamilia
         new_mpa = float(np.exp(profile.level))
         new_effects = latest * profile.trust * (np.log(np.where(latest, held, 1)) - profile.expected)
         new_sd = np.where(latest.any(axis=1), latest @ profile.forecast_sd, new_sd)
-    new_scale = _REFERENCE_MPA * np.hypot(new_sd, _SAMPLE_SD)
+    new_scale = min(_REFERENCE_MPA, _REFERENCE_MARGIN * np.exp(profile.level)) * np.hypot(new_sd, _SAMPLE_SD)
     below, above = widening(both + weak), widening(both + strong)
-    return Departure(rows, unfamiliar, effects, below, above, untaken, new_mpa, new_effects, new_scale)
+    is_weak = columns.early & (beyond < 0)
+    return Departure(
+        rows, unfamiliar, is_weak, effects, below, above, untaken, new_mpa, new_effects, new_scale
+    )
 
 
 def _strength_effects(

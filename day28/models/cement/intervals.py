@@ -36,6 +36,11 @@ class Belief:
         excess = strength - self.centre
         return stdtr(_FREEDOM, excess / np.where(excess < 0, self.below, self.above))
 
+    def with_rows(self, rows: np.ndarray, theirs: "Belief") -> Self:
+        parts = np.array([self.centre, self.below, self.above], dtype=float)
+        parts[:, rows] = theirs.centre, theirs.below, theirs.above
+        return type(self)(*parts)
+
     def widened(self, doubt_mpa: float) -> Self:
         return replace(self, below=np.hypot(self.below, doubt_mpa), above=np.hypot(self.above, doubt_mpa))
 

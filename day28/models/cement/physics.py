@@ -4,6 +4,7 @@ Strength grows as in EN 1992-1-1, 3.1.2: at `t` days a cement has exp(s (1 - √
 """
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -19,10 +20,22 @@ _SLOW_FAMILY = re.compile(r"CEM (III|IV|V)|P\.[SPF]")
 # A class says where a cement lies: this far above its number, and seldom lower than the least.
 _ABOVE_CLASS_MPA, _LEAST_USUAL_MPA = 9.0, 41.0
 _BARE_CLASS = re.compile(r"(?<![\d.,])([3-6])2[.,]5(?!\d)")
-# ASTM's figures are minimums far below what cements reach, and no classes.
+# Masonry cements (EN 413-1, GB/T 3183) and very low heat ones (EN 14216) have classes under 32.5.
+_LOW_CLASS = re.compile(
+    r"(?<![A-Z])MC[\s_-]*(?P<five>5)(?![\d.,])|(?<![\d.,])(?P<tens>[12])2[.,]5(?!\d)(?!\s*(%|KG))"
+    r"|(?<![A-Z])(MC|VLH\D{0,10})[\s_-]*(?P<unpointed>[12])25(?!\d)"
+)
+_MC_5_MPA = 10.0
+# ASTM C91's least 28-day strengths by type. Its cements usually have about 1.5 times as much.
+_MASONRY = re.compile(r"MASONRY|MORTAR CEMENT|(?<![A-Z\d])C\W?(91|1329)(?!\d)")
+_MASONRY_TYPE = re.compile(r"(?<![A-Z])(?P<said>TYPE\W*)?(?P<type>[NSM])(?![A-Z])")
+_MASONRY_MPA, _MASONRY_MARGIN = {"N": 6.2, "S": 14.5, "M": 20.0}, 1.5
+# ASTM's other figures are minimums far below what cements reach, and no classes.
 _ASTM_MPA, _ANY_CEMENT_MPA = 44.0, 46.0
 # Standard deviations of the logarithm of 28-day strength: between cements of one class, and between all.
 _CLASS_SD, _ANY_CEMENT_SD = 0.10, 0.17
+# Weak classes are about as wide in MPa as strong ones, up to this SD.
+_CLASS_SD_MPA, _WIDEST_CLASS_SD = 4.1, 0.3
 # Flexural strength is about 0.62 times the compressive strength to the power 2/3.
 _FLEXURAL_FACTOR, _FLEXURAL_POWER = 0.62, 2 / 3
 
@@ -47,7 +60,9 @@ class Grade(NamedTuple):
     def prior(self, plant_mpa: float) -> tuple[float, float]:
         """The mean and SD of the logarithm of 28-day strength, at a plant whose other cements are known."""
         if self.usual_mpa:
-            return np.log(self.usual_mpa), _CLASS_SD
+            return np.log(self.usual_mpa), np.clip(
+                _CLASS_SD_MPA / self.usual_mpa, _CLASS_SD, _WIDEST_CLASS_SD
+            )
         return np.log((plant_mpa + _ANY_CEMENT_MPA) / 2), _ANY_CEMENT_SD
 
 
@@ -55,13 +70,26 @@ class Grade(NamedTuple):
 def grade_of(product: str | None) -> Grade:
     found = recognise(product or "")
     if found is None or found.standard.kind != "cement":
-        bare = _BARE_CLASS.search(product or "")
-        return Grade(_usual_mpa(int(bare[1]) * 10 + 2.5) if bare else None, USUAL_HARDENING)
+        name = unicodedata.normalize("NFKC", product or "").upper()
+        return Grade(_named_mpa(name), _SLOW_HARDENING if "VLH" in name else USUAL_HARDENING)
     if found.standard.name.startswith("ASTM"):
         return Grade(_ASTM_MPA, USUAL_HARDENING)
     if found.early == "L" or _SLOW_FAMILY.match(found.family):
         return Grade(_usual_mpa(found.strength_mpa), _SLOW_HARDENING)
     return Grade(_usual_mpa(found.strength_mpa), _RAPID_HARDENING if found.early == "R" else USUAL_HARDENING)
+
+
+def _named_mpa(name: str) -> float | None:
+    """From a class in a name that no built-in standard knows."""
+    if bare := _BARE_CLASS.search(name):
+        return _usual_mpa(int(bare[1]) * 10 + 2.5)
+    if low := _LOW_CLASS.search(name):
+        tens = low["tens"] or low["unpointed"]
+        return int(tens) * 10 + 2.5 + _ABOVE_CLASS_MPA if tens else _MC_5_MPA
+    is_masonry, typed = _MASONRY.search(name), _MASONRY_TYPE.search(name)
+    if typed and (is_masonry or typed["said"]):
+        return _MASONRY_MARGIN * _MASONRY_MPA[typed["type"]]
+    return _MASONRY_MARGIN * _MASONRY_MPA["S"] if is_masonry else None
 
 
 def _usual_mpa(strength_class: float) -> float:

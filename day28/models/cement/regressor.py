@@ -17,6 +17,7 @@ from day28.models.cement.history import History
 from day28.models.cement.intervals import NEW_PLANT_MPA, Belief
 from day28.models.cement.parts import has_part, read_part, write_part
 from day28.models.cement.products import Products
+from day28.models.distributions import Distribution, Lowest
 from day28.models.ranges import SeenRanges
 from day28.models.swarm import swarm_size
 from day28.models.table import Rows, Table, column_names
@@ -120,16 +121,23 @@ class CementRegressor(StrengthRegressor):
     def _centre(self, table: Table) -> np.ndarray:
         return self._distribution(table).centre
 
-    def _distribution(self, table: Table) -> Belief:
-        return self._belief(self._extrapolator.place(table))
+    def _distribution(self, table: Table) -> Distribution:
+        return self._capped(table, self._extrapolator.place(table))
 
-    def _assess(self, table: Table) -> tuple[Belief, list[list[str]]]:
+    def _assess(self, table: Table) -> tuple[Distribution, list[list[str]]]:
         placed = self._extrapolator.place(table)
         # Whether a type is new depends on its results, not on its spelling.
         untyped = {name: values for name, values in table.columns.items() if name != CEMENT_TYPE}
         outside = self.ranges_.outside(Table(untyped, table.size))
         placed.mark(outside)
-        return self._belief(placed), outside
+        return self._capped(table, placed), outside
+
+    def _capped(self, table: Table, placed: Placed) -> Distribution:
+        """No other early strength lifts a forecast over what a weak one gives alone: it may be mistyped."""
+        beliefs = [whole := self._belief(placed)]
+        for _, rows, alone in placed.weak_alone(table):
+            beliefs.append(whole.with_rows(rows, self._belief(self._extrapolator.place(alone))))
+        return Lowest(beliefs) if len(beliefs) > 1 else whole
 
     def _belief(self, placed: Placed) -> Belief:
         belief = self.model_.belief(placed.matrix)
@@ -148,6 +156,9 @@ class CementRegressor(StrengthRegressor):
                 values[rows], base[rows] = 0, self.products_.plant_mpa
                 values[rows, names.index(CEMENT_TYPE)] = departure.new_mpa - self.products_.plant_mpa
             values[np.ix_(rows, columns)] += departure.effects_mpa(base[rows] + values[rows].sum(axis=1))
+        for name, rows, alone in placed.weak_alone(table):
+            excess = base[rows] + values[rows].sum(axis=1) - self._centre(alone)
+            values[rows, names.index(name)] -= excess.clip(0)
         return Attribution(names, values, base)
 
     def _background(self) -> np.ndarray:

@@ -18,7 +18,6 @@ _FREE_DISTANCE = 0.5
 _AGE_SPAN, _CURING_SPAN_C = 0.7, 10.0
 _LEVEL_ROWS = 1200
 _SAME_MIX_KG_M3 = 1.01
-# A mix may gain more than the law expects: by this factor, and by this power of the expected gain.
 _SPARE_FACTOR, _SPARE_POWER = 1.25, 0.4
 
 
@@ -62,6 +61,10 @@ class Tested:
     def law_mpa(self, table: Table, days: np.ndarray) -> np.ndarray:
         return self.level * _textbook_mpa(self.layout, table, days)
 
+    def share_reached(self, table: Table, days: np.ndarray) -> np.ndarray:
+        """Of the 28-day strength."""
+        return self.law_mpa(table, days) / self.law_mpa(table, np.full(table.size, float(TARGET_AGE_DAYS)))
+
     def ceiling_mpa(self, table: Table) -> np.ndarray | float:
         """The most that each row's own early results allow; infinite for a mix that has none."""
         if not self.open_mixes.n:
@@ -87,6 +90,11 @@ def _tested(seen: Results, unseen: tuple[str, ...]) -> Tested:
     return Tested(layout, *box, level, *_open_mixes(layout, seen))
 
 
+def spare_gain(gain: np.ndarray) -> np.ndarray:
+    """The factor by which a mix may outdo the `gain` that the law expects of it until day 28."""
+    return _SPARE_FACTOR * gain**_SPARE_POWER
+
+
 def _open_mixes(layout: Layout, seen: Results) -> tuple[KDTree, np.ndarray]:
     """Each is judged by the mean of its results at its greatest age."""
     days, oldest = seen.table.columns[AGE], np.zeros(seen.mix.max() + 1)
@@ -98,7 +106,7 @@ def _open_mixes(layout: Layout, seen: Results) -> tuple[KDTree, np.ndarray]:
     )
     then = _textbook_mpa(layout, latest.table, days[rows])
     gain = _textbook_mpa(layout, latest.table, np.full(len(latest), float(TARGET_AGE_DAYS))) / then
-    levels = np.bincount(mix, latest.strength / then * _SPARE_FACTOR * gain**_SPARE_POWER) / tests
+    levels = np.bincount(mix, latest.strength / then * spare_gain(gain)) / tests
     return KDTree(latest.table.numbers([WATER, *layout.law.families], absent=0)[first]), levels
 
 

@@ -9,11 +9,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from day28.domain.columns import components
+from day28.domain.early_strengths import early_age
 from day28.domain.errors import InputError, NotEnoughDataError
 from day28.domain.mixes import TEMPERATURE
 from day28.models.base import Attribution, StrengthRegressor
 from day28.models.concrete.auto import Auto
+from day28.models.concrete.batches import WeakBatches, batch_names, failed_results
 from day28.models.concrete.belief import RootStudent
+from day28.models.concrete.early import Shortfall
 from day28.models.concrete.joint import Knobs
 from day28.models.concrete.results import MixRanges, Results, checked_mixes
 from day28.models.concrete.source import source_results, uci_results
@@ -21,6 +24,7 @@ from day28.models.concrete.weighted_transfer import WeightedTransfer
 from day28.models.table import Rows, Table, as_numbers, as_table, column_names
 
 METHODS = ("auto", "weighted-transfer")
+_WEAK_BATCHES = "weak_batches.json"
 
 
 class ConcreteRegressor(StrengthRegressor):
@@ -33,6 +37,7 @@ class ConcreteRegressor(StrengthRegressor):
 
     kind = "concrete"
     model_: Auto | WeightedTransfer
+    weak_batches_: WeakBatches
 
     def __init__(
         self,
@@ -64,7 +69,13 @@ class ConcreteRegressor(StrengthRegressor):
         if len(strength) == table.size:
             # Checked before rows without a strength are dropped, so that an error names the caller's row.
             Results.of(table, strength)
-        return super().fit(X, y)
+        super().fit(X, y)
+        self.weak_batches_ = WeakBatches.of(
+            Results.of(table, strength),
+            batch_names(X)[~np.isnan(strength)],
+            lambda batches: self._shortfall(batches)[1].is_weak,
+        )
+        return self
 
     def predict_covariance(self, X: Rows, measured: bool = True) -> np.ndarray:
         """How the rows' strengths are expected to deviate together, (n, n) MPa². Method `auto` only.
@@ -74,7 +85,7 @@ class ConcreteRegressor(StrengthRegressor):
         table = self._table(X)
         if not isinstance(self.model_, Auto):
             raise InputError("weighted-transfer has no covariance between mixes; use method auto")
-        return self.model_.covariance(table, measured)
+        return self.model_.covariance(self._split(table)[0], measured)
 
     def __sklearn_clone__(self) -> Self:
         # scikit-learn's own clone would strip a source model of what it has learned.
@@ -82,6 +93,8 @@ class ConcreteRegressor(StrengthRegressor):
 
     def _fit(self, table: Table, strength: np.ndarray) -> None:
         trials = Results.of(table, strength)
+        if (failed := failed_results(trials)).any():
+            trials = trials.take(~failed)
         source = self._source() if self.transfer else Results.pooled([])
         if not len(trials) and not len(source):
             raise NotEnoughDataError("there are no strengths to learn from; add trial mixes or a source")
@@ -115,23 +128,50 @@ class ConcreteRegressor(StrengthRegressor):
         return [*self.inputs_, *components(others), *({TEMPERATURE} & set(others))]
 
     def _table(self, X: Rows) -> Table:
-        return checked_mixes(super()._table(X), self.seen_.components)
+        self._require_fitted()
+        early = [name for name in column_names(X) if isinstance(name, str) and early_age(name)]
+        table = checked_mixes(as_table(X, self.kind, [*self._wanted(X), *early]), self.seen_.components)
+        return self.weak_batches_.recalled(table, batch_names(X)) if self.weak_batches_.early else table
+
+    def _split(self, table: Table) -> tuple[Table, Table]:
+        """What the method reads, and the batches' own early strengths."""
+        early = {name: each for name, each in table.columns.items() if early_age(name)}
+        mixes = {
+            name: each for name, each in table.columns.items() if name not in early or name in self.inputs_
+        }
+        return Table(mixes, table.size), Table(early, table.size)
+
+    def _shortfall(self, table: Table) -> tuple[Table, Shortfall]:
+        mixes, early = self._split(table)
+        return mixes, Shortfall.of(self.model_, self.seen_, mixes, early)
 
     def _centre(self, table: Table) -> np.ndarray:
-        return self.model_.centre(table)
+        mixes, shortfall = self._shortfall(table)
+        return shortfall.centre(self.model_.centre(mixes))
 
     def _distribution(self, table: Table) -> RootStudent:
-        return self.model_.distribution(table)
+        mixes, shortfall = self._shortfall(table)
+        return shortfall.belief(self.model_.distribution(mixes))
+
+    def _assess(self, table: Table) -> tuple[RootStudent, list[list[str]]]:
+        mixes, shortfall = self._shortfall(table)
+        return shortfall.belief(self.model_.distribution(mixes)), shortfall.marked(
+            self.ranges_.outside(mixes)
+        )
 
     def _attribute(self, table: Table) -> Attribution:
-        names = sorted({*self.inputs_, *table.columns})
-        return self.model_.attribute(checked_mixes(table, components(names)), self.seen_.background, names)
+        mixes, shortfall = self._shortfall(table)
+        names = sorted({*self.inputs_, *mixes.columns})
+        mixes = checked_mixes(mixes, components(names))
+        return shortfall.attribution(self.model_.attribute(mixes, self.seen_.background, names))
 
     def _write(self, folder: Path) -> None:
         self.seen_.write(folder / "mixes.safetensors")
         self.model_.write(folder)
+        self.weak_batches_.write(folder / _WEAK_BATCHES)
 
     def _read(self, folder: Path) -> None:
         self.seen_ = Results.read(folder / "mixes.safetensors")
         self.ranges_ = MixRanges(**vars(self.ranges_))
         self.model_ = (Auto if self.method == "auto" else WeightedTransfer).read(folder, self.seen_)
+        self.weak_batches_ = WeakBatches.read(folder / _WEAK_BATCHES)

@@ -9,9 +9,9 @@ from day28.domain.columns import AGE, CONCRETE_TARGET, TARGET_AGE_DAYS, WATER, d
 from day28.domain.errors import InputError
 from day28.domain.materials import Factors, component_named, factors, short_name
 from day28.domain.mixes import TEMPERATURE, Role, material, role
-from day28.models.base import Distribution
 from day28.models.concrete import ConcreteRegressor
 from day28.models.design.request import DesignRequest
+from day28.models.distributions import Distribution
 
 _FIELDS = {"co2": "co2_kg_per_kg", "cost": "price_per_t", "volume": "density_kg_m3"}
 _ASKED = {

@@ -9,6 +9,7 @@ from day28.domain.columns import AGE, DATE, components, in_order
 from day28.operations.data.site_units import Units
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.forecast import what_if
+from day28.operations.forecasting.knowledge import for_forecast
 from day28.operations.forecasting.sample_story import with_typed
 from day28.operations.sites.naming import sample_names
 from day28.operations.sites.open_samples import batch_keys, condition_columns
@@ -30,6 +31,8 @@ class Batch:
 def newest_batches(workspace: Workspace, site: Site, start: int, count: int) -> tuple[list[Batch], int]:
     """Some of the batches, newest first, and how many there are in all."""
     samples = current_samples(workspace, site)
+    with workspace.read() as connection:
+        samples = for_forecast(connection, site, samples)
     batch = batch_keys(site, samples)
     firsts = samples.loc[batch.unique()].rename_axis(KEY).sort_values([DATE[site.kind], KEY], ascending=False)
     names = sample_names(site, firsts.iloc[start : start + count])

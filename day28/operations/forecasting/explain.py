@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, TARGET, TARGET_AGE_DAYS, Kind, label
+from day28.domain.early_strengths import early_age
 from day28.domain.errors import NotFoundError
 from day28.domain.mixes import can_be_modelled
 from day28.domain.wording import signed
@@ -67,9 +68,12 @@ def model_inputs(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
 
 
 def inputs_for_28_days(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
-    """The same, for a 28-day forecast: a test of concrete stands for its mix."""
+    """The same, for a 28-day forecast: a test of concrete stands for its batch, with any early results."""
     inputs = model_inputs(site, samples)
-    return inputs.assign(**{AGE: float(TARGET_AGE_DAYS)}) if site.kind == "concrete" else inputs
+    if site.kind == "cement":
+        return inputs
+    early = {name: samples[name] for name in samples if early_age(name) and samples[name].notna().any()}
+    return inputs.assign(**early, **{AGE: float(TARGET_AGE_DAYS)})
 
 
 def find_sample(site: Site, samples: pd.DataFrame, name: str) -> int:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from day28.domain.unfamiliar import IN_DOUBT
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.explain import (
     Explained,
@@ -11,7 +12,7 @@ from day28.operations.forecasting.explain import (
     find_sample,
     inputs_for_28_days,
 )
-from day28.operations.forecasting.low_readings import believed
+from day28.operations.forecasting.knowledge import for_forecast
 from day28.operations.pages import shap_figures
 from day28.operations.pages.html import write_report
 from day28.storage import results
@@ -33,14 +34,14 @@ def write_explanation(workspace: Workspace, site: Site, sample_name: str | None)
     """The site's beeswarm and dependence plots and, where one is named, a sample's waterfall."""
     champion = load_champion(workspace, site)
     with workspace.read() as connection:
-        samples = believed(connection, site, results.samples(connection, site))
+        samples = for_forecast(connection, site, results.samples(connection, site))
     sample, outside_range, file_name = None, [], "explain.html"
     if sample_name is not None:
         key = find_sample(site, samples, sample_name)
         inputs = inputs_for_28_days(site, samples.loc[[key]])
         sample, outside_range = (
             explain(champion.model, inputs),
-            champion.model.forecast(inputs).outside_range[0],
+            champion.model.forecast(inputs, in_doubt=[samples.at[key, IN_DOUBT]]).outside_range[0],
         )
         file_name = f"explain-{key}.html"
     overall = explain_site(site, champion.model, samples)

@@ -9,16 +9,19 @@ import sqlalchemy as sa
 from numpy.typing import ArrayLike
 
 from day28.domain.columns import AGE, SAMPLE_ID, TARGET, TARGET_AGE_DAYS
+from day28.domain.unfamiliar import IN_DOUBT
 from day28.operations.forecasting.champion import CONFIDENCE, Champion, load_champion
 from day28.operations.forecasting.explain import inputs_for_28_days
-from day28.operations.forecasting.low_readings import believed
+from day28.operations.forecasting.knowledge import for_forecast
 from day28.operations.locks import site_lock
 from day28.operations.records import as_records
 from day28.operations.sites.features import site_features
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import naming_columns, products, sample_names
 from day28.operations.sites.open_samples import ABANDONED, batch_keys, is_late, open_samples
+from day28.operations.sites.recall import current_samples
 from day28.storage import ledger, results
+from day28.storage.ledger import EARLY_TESTS
 from day28.storage.quarantine import unknown_recipes
 from day28.storage.results import KEY
 from day28.storage.sites import Site, get_site, site_time
@@ -32,9 +35,12 @@ def what_if(
     confidence: float = CONFIDENCE,
     limit_mpa: ArrayLike | None = None,
 ) -> pd.DataFrame:
-    """The champion's forecasts for any rows, against the site's limits unless one is given."""
+    """The champion's forecasts for any rows, against the site's limits unless one is given.
+
+    A column `in_doubt` has each row's inputs that are quarantined or in question.
+    """
     limits = limits_mpa(site, inputs) if limit_mpa is None else np.broadcast_to(limit_mpa, len(inputs))
-    made = champion.model.forecast(inputs, confidence, limits)
+    made = champion.model.forecast(inputs, confidence, limits, list(inputs.get(IN_DOUBT, ())))
     table = pd.DataFrame({**vars(made), "limit_mpa": limits}, index=inputs.index)
     return table[
         ["forecast_mpa", "lower_mpa", "upper_mpa", "limit_mpa", "probability_below", "outside_range"]
@@ -42,10 +48,17 @@ def what_if(
 
 
 def stored_inputs(workspace: Workspace, site: Site, keys: list[int]) -> pd.DataFrame:
-    """What the online store holds of some samples, as inputs for their 28-day forecast."""
+    """What the online store holds of some samples, as inputs for their 28-day forecast, with `in_doubt`."""
     stored = site_features(workspace, site).online(keys)
+    # The other tests of a batch of concrete count too.
+    others = current_samples(workspace, site) if site.kind == "concrete" else None
     with workspace.read() as connection:
-        return inputs_for_28_days(site, believed(connection, site, stored))
+        return forecast_inputs(site, for_forecast(connection, site, stored, others))
+
+
+def forecast_inputs(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
+    """`inputs_for_28_days` of samples from `for_forecast`, with what that says of their standing."""
+    return inputs_for_28_days(site, samples).assign(**samples.filter([IN_DOUBT, EARLY_TESTS]))
 
 
 def issue_forecasts(
@@ -60,7 +73,7 @@ def issue_forecasts(
         champion = load_champion(workspace, site)
         with workspace.read() as connection:
             # Not as of `now`: the champion may have learned a result that came while this run waited.
-            samples = believed(
+            samples = for_forecast(
                 connection, site, results.samples(connection, site) if known is None else known
             )
             waiting = open_samples(site, samples).drop(unknown_recipes(connection, site), errors="ignore")
@@ -73,7 +86,7 @@ def issue_forecasts(
         if known is None:
             inputs = stored_inputs(workspace, site, waiting.index.tolist())
         else:
-            inputs = inputs_for_28_days(site, samples.loc[waiting.index])
+            inputs = forecast_inputs(site, samples.loc[waiting.index])
         entries = what_if(
             site, champion, inputs, limit_mpa=limits_mpa(site, samples.loc[inputs.index])
         ).assign(
@@ -149,7 +162,7 @@ def _frozen(inputs: pd.DataFrame) -> list[dict[str, Any]]:
         {
             name: value.isoformat() if isinstance(value, datetime) else value
             for name, value in row.items()
-            if pd.notna(value)
+            if isinstance(value, list) or pd.notna(value)
         }
         for row in inputs.to_dict("records")
     ]

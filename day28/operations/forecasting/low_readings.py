@@ -21,7 +21,7 @@ def low_readings(connection: sa.Connection, site: Site) -> pd.DataFrame:
 
 
 def believed(connection: sa.Connection, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
-    """Stored samples as a forecast sees them. Only early strengths change, so no sample is closed by this."""
+    """Stored samples with their low readings. Only early strengths change, so no sample is closed by this."""
     readings = low_readings(connection, site)
     for name, cells in readings[readings[KEY].isin(samples.index)].groupby("name"):
         low = cells.set_index(KEY)["low"].reindex(samples.index)

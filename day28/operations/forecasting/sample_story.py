@@ -9,6 +9,7 @@ import pandas as pd
 
 from day28.domain.bounds import operator_of
 from day28.domain.columns import AGE, DATE, TARGET, describe, in_order, label
+from day28.domain.early_strengths import early_age
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.stages import at_stage, stage_reached, stages
 from day28.operations.data.due_tests import specimen_sets
@@ -17,9 +18,8 @@ from day28.operations.data.site_units import Units
 from day28.operations.data.typed import typed_value
 from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.champion import Champion
-from day28.operations.forecasting.explain import inputs_for_28_days
-from day28.operations.forecasting.forecast import measured_28d, what_if
-from day28.operations.forecasting.low_readings import believed
+from day28.operations.forecasting.forecast import forecast_inputs, measured_28d, what_if
+from day28.operations.forecasting.knowledge import for_forecast
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import products, sample_names
 from day28.operations.sites.open_samples import batch_keys
@@ -36,7 +36,7 @@ WITHDRAWAL = ["reason", "withdrawn_at", "withdrawn_by"]
 class Story:
     """`tests` has the sample's row or, for concrete, those of its whole batch; `own` has just its own.
 
-    `believed` is `own` as forecasts take it, with the low reading of a strength in question.
+    `believed` is `own` as forecasts take it, from `for_forecast`.
     `every_forecast` includes the withdrawn ones. A withdrawn sample has a `withdrawal`, and its last values.
     """
 
@@ -111,14 +111,14 @@ def sample_story(workspace: Workspace, site: Site, key: int) -> Story:
         tests = samples.loc[sets.index[sets == sets[key]]]
     with workspace.read() as connection:
         issued = ledger.entries(connection, site, keys=[first or key], withdrawn_too=True)
-        cautious = believed(connection, site, own)
+        cautious = for_forecast(connection, site, tests)
     return Story(
         key,
         str(sample_names(site, own).iloc[0]),
         products(own).iloc[0],
         own,
-        cautious,
-        tests,
+        cautious.loc[[key]],
+        tests.assign(**{name: cautious[name] for name in cautious if name not in tests and early_age(name)}),
         first is not None and not withdrawal,
         np.nan if withdrawal else float(measured_28d(site, tests).get(key, np.nan)),
         float(limits_mpa(site, own)[0]),
@@ -133,7 +133,7 @@ def stages_not_issued(site: Site, champion: Champion, story: Story) -> pd.DataFr
 
     A measured sample gets none, since the model may have learned its result.
     """
-    own = inputs_for_28_days(site, story.believed).dropna(axis="columns", how="all")
+    own = forecast_inputs(site, story.believed).dropna(axis="columns", how="all")
     days = [day for day in stages(own) if day not in set(story.issued["stage_days"])]
     days = [day for day in days if day < stage_reached(own)[0]]
     if site.kind != "cement" or not np.isnan(story.measured_mpa) or not days:

@@ -10,7 +10,7 @@ from day28.operations.data.quarantine import quarantined
 from day28.operations.forecasting.champion import Champion, load_champion
 from day28.operations.forecasting.explain import explain, explain_site, inputs_for_28_days
 from day28.operations.forecasting.forecast import open_forecasts
-from day28.operations.forecasting.low_readings import believed
+from day28.operations.forecasting.knowledge import for_forecast
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.monitor import Monitoring
 from day28.operations.pages import shap_figures, strength_figures
@@ -36,7 +36,7 @@ def write_run_report(
         state = site_state(connection, site)
         samples = results.samples(connection, site)
         waiting = open_forecasts(connection, site, samples)
-        known = believed(connection, site, samples)
+        known = for_forecast(connection, site, samples)
         decisions = registry.decision_log(connection, site)
     heading = attention(workspace, site, now)
     first = [*heading.today.risky.index, *heading.today.far_outside.index, *waiting.index]
@@ -53,7 +53,7 @@ def write_run_report(
         champion=champion.version,
         why_champion=next(past.reason for past in decisions if past.version == champion.version.version),
         waiting=len(waiting),
-        strength_plots=strength_figures.overview(site, champion.model, samples, listed),
+        strength_plots=strength_figures.overview(site, champion.model, known, listed),
         monitoring=monitoring,
         cells=cells.tail(_LISTED_CELLS),
         quarantined=len(cells),

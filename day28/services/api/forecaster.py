@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import SAMPLE_ID
-from day28.domain.unfamiliar import unfamiliar_warning
+from day28.domain.unfamiliar import IN_DOUBT, unfamiliar_warning
 from day28.models.base import StrengthRegressor
 from day28.models.table import Rows
 from day28.operations.sites.limits import product_limit_mpa
@@ -33,7 +33,7 @@ class Forecaster:
     def forecast(self, columns: Columns, confidence: float, limit_mpa: float | None) -> dict[str, Any]:
         ids = columns[SAMPLE_ID]
         limits = self._limits(columns) if limit_mpa is None else [limit_mpa] * len(ids)
-        made = self._model.forecast(self._for_model(columns), confidence, limits)
+        made = self._model.forecast(self._for_model(columns), confidence, limits, columns.get(IN_DOUBT, ()))
         _require_finite(made.lower_mpa + made.upper_mpa)
         numbers = (made.forecast_mpa, made.lower_mpa, made.upper_mpa, made.probability_below)
         forecasts = [
@@ -55,7 +55,8 @@ class Forecaster:
 
     def explain(self, columns: Columns) -> dict[str, Any]:
         rows = self._for_model(columns)
-        found, outside_range = self._model.attribute(rows), self._model.forecast(rows).outside_range
+        found = self._model.attribute(rows)
+        outside_range = self._model.forecast(rows, in_doubt=columns.get(IN_DOUBT, ())).outside_range
         _require_finite(found.base + found.values.sum(axis=1))
         explanations = [
             {

@@ -14,7 +14,7 @@ from day28.operations.data.questions import open_questions
 from day28.operations.forecasting import sample_story
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.explain import explain, inputs_for_28_days
-from day28.operations.forecasting.forecast import what_if
+from day28.operations.forecasting.forecast import forecast_inputs, what_if
 from day28.operations.pages.forecast_figures import narrowing
 from day28.operations.pages.shap_figures import waterfall
 from day28.operations.pages.strength_figures import strength_curve
@@ -88,7 +88,7 @@ def _by_the_model(page: SitePage, champion: Champion, story: sample_story.Story)
             both = pd.concat(
                 [story.believed, sample_story.with_typed(site, page.units, champion, story.believed, typed)]
             )
-            made = what_if(site, champion, inputs_for_28_days(site, both))
+            made = what_if(site, champion, forecast_inputs(site, both))
             changed = made.to_dict("records")
         except InputError as error:
             problem = str(error)
