@@ -34,6 +34,8 @@ def work(runs_at_once: int, health_port: int | None, started: Callable[[], None]
         started()
         await worker.start(with_healthcheck=bool(health_port), printer=lambda *_: None)
 
+    # A script's background job inherits an ignored SIGINT, and could then not be stopped.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     health = {"PREFECT_WORKER_WEBSERVER_HOST": "127.0.0.1", "PREFECT_WORKER_WEBSERVER_PORT": health_port or 0}
     with suppress(KeyboardInterrupt), temporary_settings({**health, "PREFECT_WORKER_QUERY_SECONDS": 3}):
