@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from day28.domain.early_strengths import early_age
+
 Kind = Literal["cement", "concrete"]
 Role = Literal["identity", "input", "target", "record"]
 """A `record` is stored and shown but never reaches a model: a later strength, a total or an output."""
@@ -156,8 +158,9 @@ def _concrete_family(name: str) -> Column | None:
 
 def label(name: str, kind: Kind) -> str:
     """What people call a column. A site's own columns go by their names."""
-    column = describe(name, kind)
-    return column.label if column else name
+    if column := describe(name, kind):
+        return column.label
+    return f"{age:g}-day strength" if (age := early_age(name)) else name
 
 
 def possible_range(name: str, kind: Kind) -> tuple[float, float]:

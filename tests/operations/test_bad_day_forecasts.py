@@ -17,6 +17,7 @@ from day28.operations.training.train import train
 from day28.storage import ledger, results
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
+from tests.dashboard.visitor import Visitor
 from tests.flows.listeners import webhook
 from tests.plants import daily_batches, day, plant, save
 from tests.services.clients import client_for
@@ -65,9 +66,11 @@ def test_a_dead_batch_is_forecast_dead_everywhere_until_its_result_is_corrected(
         (explained,) = client.get("/v1/sites/lab/samples/K49/explanation").json()["explanations"]
     for each in (served, explained):
         assert each["forecast_mpa"] == pytest.approx(dead.forecast_mpa)
-        assert each["outside_range"] == [EARLY]
+        assert each["warning"] == "unfamiliar: 7-day strength"
     report = write_explanation(workspace, get_site(workspace, "lab"), "K49")
     assert report.sample.ranking[0] == EARLY and report.outside_range == [EARLY]
+    page = Visitor(workspace).client.get(f"/sites/lab/samples/{BATCH}").text
+    assert "7-day strength: 9" in page and "Forecast (unfamiliar: 7-day strength)" in page
 
     report, _ = enter(workspace, "lab", TEST, {STRENGTH: 32.0}, 9)
     assert not report.questions
@@ -128,4 +131,4 @@ def test_the_train_command_notifies_of_a_dead_batch(workspace, monkeypatch):
         command = ["train", "--site", "lab", "--workspace", str(workspace.root), *settings]
         assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
     lines = [line for message in hook.received for line in message["body"].splitlines()]
-    assert any("K49" in line and "unfamiliar" in line for line in lines), lines
+    assert any("K49" in line and "unfamiliar: 7-day strength" in line for line in lines), lines

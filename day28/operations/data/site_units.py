@@ -9,6 +9,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from day28.domain.columns import TARGET, Column, Kind, describe, holds, label
+from day28.domain.early_strengths import early_age
 from day28.domain.errors import InputError
 from day28.domain.units import NEVER_ASSUMED, scale, units_of
 from day28.domain.wording import number, shown, signed
@@ -44,7 +45,7 @@ class Units:
         return cls(kind, {own: unit for own, unit in named.items() if own != unit})
 
     def unit(self, name: str) -> str:
-        column = describe(name, self.kind)
+        column = self._column(name)
         return self.instead.get(column.unit, column.unit) if column else ""
 
     def title(self, name: str) -> str:
@@ -53,11 +54,16 @@ class Units:
 
     def value(self, name: str, stored: Any) -> Any:
         """A stored number, or an array of them, in the site's unit."""
-        column = describe(name, self.kind)
+        column = self._column(name)
         if not column or column.unit not in self.instead:
             return stored
         factor, offset = scale(self.instead[column.unit], column)
         return (stored - offset) / factor
+
+    def _column(self, name: str) -> Column | None:
+        return describe(name, self.kind) or (
+            describe(TARGET[self.kind], self.kind) if early_age(name) else None
+        )
 
     def text(self, name: str, stored: Any) -> str:
         """Any cell of a sample, without its unit."""

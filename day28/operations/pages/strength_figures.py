@@ -8,7 +8,7 @@ from day28.domain.unfamiliar import unfamiliar_warning
 from day28.evaluation.folds import in_time_order
 from day28.models.base import StrengthRegressor
 from day28.operations.data.site_units import Units
-from day28.operations.forecasting.explain import model_inputs
+from day28.operations.forecasting.explain import inputs_for_28_days
 from day28.operations.pages.figures import (
     INK,
     PALETTE,
@@ -64,7 +64,7 @@ def strength_curve(
     units = units or Units(site.kind)
     measured = tests.reindex(columns=[AGE, CONCRETE_TARGET]).dropna()
     ages = np.geomspace(min([1, *measured[AGE]]), max([_OLDEST_DAYS, *measured[AGE]]), 40)
-    made = model.forecast(model_inputs(site, tests).iloc[[0] * len(ages)].assign(**{AGE: ages}))
+    made = model.forecast(inputs_for_28_days(site, tests).iloc[[0] * len(ages)].assign(**{AGE: ages}))
     lower, centre, upper = units.strength(
         np.array([made.lower_mpa, made.forecast_mpa, made.upper_mpa])
     ).round(2)
