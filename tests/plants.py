@@ -8,6 +8,7 @@ import pandas as pd
 from day28.evaluation.simulator import simulate_plant, workbook_on
 from day28.models.concrete.source import uci_concrete
 from day28.operations.data.ingest import ingest_table
+from day28.operations.data.questions import answer, open_questions
 from day28.storage.sites import get_site
 
 START = datetime(2025, 1, 1, 23, tzinfo=UTC)
@@ -29,6 +30,14 @@ def save(workspace, samples, number, site="plant", **settings):
         workspace, site, workbook, day(number), "workbook", {**QUICK, "simulated": "true", **settings}
     )
     return get_site(workspace, site)
+
+
+def save_corrections(workspace, samples, number):
+    """The same, and say yes where the load asks whether so many corrections are meant."""
+    site = save(workspace, samples, number)
+    for question in open_questions(workspace, site):
+        answer(workspace, site, question.id, "follow", day(number))
+    return site
 
 
 def trial_mixes(count=6):

@@ -8,7 +8,7 @@ import redis
 
 from day28.features.store import SiteFeatures
 from day28.storage.workspace import UnavailableError, Workspace
-from tests.plants import day, plant, save
+from tests.plants import day, plant, save, save_corrections
 
 EARLY = "compressive_3d_mpa"
 
@@ -22,7 +22,9 @@ def test_both_stores_match_the_embedded_ones_through_a_new_column_and_correction
     corrected = samples.assign(**{EARLY: samples[EARLY] + 0.1})
     # The last correction bears the same time as the row before it.
     for table, number in [(samples.drop(columns="so3_pct"), 40), (samples, 41), (corrected, 41)]:
-        served, embedded = (SiteFeatures(place, save(place, table, number)) for place in (fleet, workspace))
+        served, embedded = (
+            SiteFeatures(place, save_corrections(place, table, number)) for place in (fleet, workspace)
+        )
         for time in (day(20), day(number)):
             expected = embedded.as_of(time)
             pd.testing.assert_frame_equal(served.as_of(time), expected, check_exact=True)

@@ -19,7 +19,7 @@ from day28.storage import ledger, results
 from day28.storage.model_store import estimator_folder
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
-from tests.plants import day, plant, save, trial_mixes
+from tests.plants import day, plant, save, save_corrections, trial_mixes
 
 TARGET = "compressive_28d_mpa"
 SAMPLES = plant(140)
@@ -89,7 +89,7 @@ def test_a_correction_reaches_the_next_model_and_no_earlier_one(trained):
     change_settings(trained, "plant", {"method": "auto"})
     corrected = SAMPLES.copy()
     corrected.loc[40:, TARGET] += 4
-    save(trained, corrected, 100.01)
+    save_corrections(trained, corrected, 100.01)
     forecasts = []
     for time in (day(100), day(100.01)):
         train(trained, "plant", time)
