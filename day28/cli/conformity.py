@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from day28.cli.changing import saying_alerts
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, open_workspace, turn_at
 from day28.cli.terminal import say, say_json, say_table
 from day28.domain.wording import chance, counted, number, shown, signed
@@ -220,7 +221,7 @@ def limits(
             changed = set_limits(opened, site, product, changes)
         else:
             changed = change_limits(opened, site, product, changes, remove or ())
-        with turn_at(opened, site) as now:
+        with turn_at(opened, site) as now, saying_alerts(opened, site, as_json):
             follow_limits(opened, changed, now)
     found = get_site(opened, site)
     listed = list_limits(opened, found)

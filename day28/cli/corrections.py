@@ -76,7 +76,7 @@ def undo(
     """Take back a load that was wrong, and with it the models and forecasts that saw it."""
     from day28.operations.data import undo as operation
 
-    with changing(open_workspace(folder), site) as turn:
+    with changing(open_workspace(folder), site, as_json) as turn:
         undone = operation.undo(turn.workspace, turn.site, load, turn.now, with_later, turn.by)
         if as_json:
             say_json(undone.loads)

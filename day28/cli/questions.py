@@ -58,7 +58,7 @@ def answer(
     """Answer a question. day28 undo takes the answer back."""
     from day28.operations.data import questions as operation
 
-    with changing(open_workspace(folder), site) as turn:
+    with changing(open_workspace(folder), site, as_json) as turn:
         say_report(operation.answer(turn.workspace, turn.site, question, choice, turn.now, turn.by), as_json)
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from day28.cli.changing import saying_alerts
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, open_workspace, turn_at
 from day28.cli.terminal import say, say_json, say_table
 
@@ -47,7 +48,7 @@ def settings(
     if changed.keys() & {"limit_mpa", "specimen", "notify_risk"}:
         from day28.operations.decisions.new_limits import follow_limits
 
-        with turn_at(opened, site) as now:
+        with turn_at(opened, site) as now, saying_alerts(opened, site, as_json):
             follow_limits(opened, stored, now)
     current = stored.settings
     if as_json:

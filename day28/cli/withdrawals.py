@@ -30,7 +30,7 @@ def withdraw(
     """Take a value or a sample out of use. Its history stays."""
     from day28.operations.data import withdrawals
 
-    with changing(open_workspace(folder), site) as turn:
+    with changing(open_workspace(folder), site, as_json) as turn:
         key = withdrawals.sample_key(turn.workspace, turn.site, sample)
         say_report(
             withdrawals.withdraw(turn.workspace, turn.site, key, column, reason, turn.now, turn.by), as_json
@@ -48,6 +48,6 @@ def reinstate(
     """Restore a withdrawn value or sample."""
     from day28.operations.data import withdrawals
 
-    with changing(open_workspace(folder), site) as turn:
+    with changing(open_workspace(folder), site, as_json) as turn:
         key = withdrawals.sample_key(turn.workspace, turn.site, sample)
         say_report(withdrawals.restore(turn.workspace, turn.site, key, column, turn.now, turn.by), as_json)

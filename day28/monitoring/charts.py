@@ -97,6 +97,24 @@ def draw_charts(history: History) -> list[Chart]:
     return charts
 
 
+def lack_for_charts(history: History) -> str | None:
+    """What the first chart still waits for, as a clause; None once there can be one."""
+    groups = history.daily["group"].to_numpy()
+    tested = [groups[history.daily[each.name].notna().to_numpy()] for each in history.quantities]
+    group = "mix" if history.kind == "concrete" else "cement type"
+    if not (enough := [each for each in tested if len(each) > LEAST_RESULTS]):
+        return (
+            f"control charts need {LEAST_RESULTS + 1} results of one test, counting one a day for each "
+            f"{group}, and the site has {max(map(len, tested))}"
+        )
+    if (most := max(np.bincount(each).max() for each in enough)) <= LEAST_OF_A_GROUP:
+        return (
+            f"control charts need one {group} with results on {LEAST_OF_A_GROUP + 1} days, "
+            f"and none has more than {most}"
+        )
+    return None
+
+
 def level_sensitivity(quantity: Quantity, history: History) -> Sensitivity:
     """How closely the whole site's level of a quantity is watched."""
     if quantity.is_target:

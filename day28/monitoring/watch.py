@@ -8,8 +8,7 @@ from functools import cached_property
 import pandas as pd
 
 from day28.domain.columns import DATE, Kind
-from day28.monitoring.baseline import LEAST_RESULTS
-from day28.monitoring.charts import Chart, draw_charts
+from day28.monitoring.charts import Chart, draw_charts, lack_for_charts
 from day28.monitoring.episodes import Episode, find_episodes
 from day28.monitoring.history import CONFIDENCE, COVERED, History, as_dates, history
 
@@ -68,12 +67,7 @@ def watch(
         )
     charts = draw_charts(past)
     if not charts:
-        repeats = " for mixes that are made repeatedly" if kind == "concrete" else ""
-        return Watch(
-            past,
-            why_not=f"There is too little history for control charts; "
-            f"they start once there are results from more than {LEAST_RESULTS} days{repeats}.",
-        )
+        return Watch(past, why_not=f"There is too little history: {lack_for_charts(past)}.")
     return Watch(past, charts, find_episodes(past, charts, as_of, frozenset(alerted)))
 
 

@@ -1,12 +1,14 @@
 """The values that a check quarantined or flagged, and the story of each sample's cells."""
 
+from collections.abc import Collection
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
 import sqlalchemy as sa
 
 from day28.domain.columns import DATE, SAMPLE_ID, components
-from day28.storage.loads import IS_WITHDRAWN, live
+from day28.storage.loads import IS_WITHDRAWN, listed, live
 from day28.storage.results import KEY
 from day28.storage.schema import loads, results
 from day28.storage.sites import Site
@@ -63,6 +65,12 @@ def faults(connection: sa.Connection, site: Site, flagged: bool = False) -> pd.D
         ~_other_version(same_cell, other.c.id > results.c.id, of=other).exists(),
     )
     return _frame(connection, query.order_by(results.c.sample_key, results.c.id))
+
+
+def known_times(connection: sa.Connection, ids: Collection[int]) -> dict[int, datetime]:
+    """When each of these faults counts as known."""
+    query = sa.select(results.c.id, results.c.known_at).where(results.c.id.in_(listed(ids)))
+    return {row.id: row.known_at for row in connection.execute(query)}
 
 
 def withdrawn(connection: sa.Connection, site: Site) -> pd.DataFrame:

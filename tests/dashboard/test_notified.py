@@ -4,8 +4,13 @@ from datetime import UTC, datetime
 
 import pytest
 
+from day28.domain.standards.entered import ProductLimits
+from day28.operations.data.questions import open_questions
+from day28.operations.sites.limits import set_limits
 from day28.operations.sites.settings import change_settings
+from day28.storage.sites import get_site
 from tests.flows.listeners import webhook
+from tests.labs import load
 
 LIMIT = {"values": {"so3_pct.max": 4.5}}
 
@@ -34,3 +39,15 @@ def test_a_breach_is_notified_whether_the_result_or_the_limit_comes_last(
         for step in steps if limit_first else reversed(steps):
             step()
     assert ["4.9 % in A1" in message["body"] for message in hook.received] == [True]
+
+
+def test_a_breach_that_an_answer_brings_is_notified(visitor, workspace):
+    for so3 in (3, 5):
+        rows = [f"S{day},2026-01-{day + 10},{so3}.{day},5{day}" for day in range(10)]
+        load(workspace, "\n".join(["sample_id,sampled_at,so3_pct,compressive_28d_mpa", *rows]))
+    set_limits(workspace, "lab", "*", ProductLimits(**LIMIT))
+    (question,) = open_questions(workspace, get_site(workspace, "lab"))
+    with webhook() as hook:
+        change_settings(workspace, "lab", {"notify_webhook": hook.url})
+        visitor.send(f"/sites/lab/questions/{question.id}", {"choice": "follow"})
+    assert sum("5.9 % in S9" in message["body"] for message in hook.received) == 1

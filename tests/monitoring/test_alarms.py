@@ -11,7 +11,7 @@ from day28.operations.data.questions import answer, open_questions
 from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
 from day28.operations.monitoring.attention import attention
-from day28.operations.monitoring.monitor import raise_alerts
+from day28.operations.monitoring.monitor import raise_alerts, watch_site
 from day28.operations.sites.limits import set_limits
 from day28.operations.sites.settings import change_settings
 from day28.services.watchman import make_round
@@ -246,6 +246,79 @@ def test_a_sample_far_outside_is_told_whatever_its_risk_and_one_just_outside_is_
     issue(workspace, 99, dict.fromkeys([len(samples) - 1, len(samples)], 0.001))
     (line,) = heard(hook)
     assert line.startswith(f"{samples['sample_id'].iloc[-1]} is unfamiliar: it is far outside")
+    low, high = samples.loc[samples["sampled_at"] < str(day(72).date()), "blaine_m2_kg"].quantile([0.1, 0.9])
+    assert f"Blaine fineness is 250 m²/kg, where {low:.0f} to {high:.0f} is usual." in line
+    # These forecasts were issued without the sample's inputs.
+    assert line.endswith("Its forecast is out of date, and the next run renews it.") and "45.0" not in line
+
+
+def test_a_risk_that_is_out_of_date_is_told_without_its_figures(workspace, hook):
+    load(workspace, 4, [finished([1], [None])[0] | {EARLY: 9}], limit_mpa="40", notify_webhook=hook.url)
+    issue(workspace, 4, {1: 0.3})
+    assert heard(hook) == ["S1 was at risk. Its forecast is out of date, and the next run renews it."]
+    issue(workspace, 4, {1: 0.4}, stage_days=3, inputs={EARLY: 9})
+    assert [line.startswith("S1: 40% chance") for line in heard(hook)] == [True]
+
+
+@pytest.mark.parametrize(
+    ("column", "limit", "values", "told"),
+    [
+        ("cl_pct", {"cl_pct.max": 0.1}, [0.14, 0.15, 0.45, 0.5, 0.14, 0.45, 0.7], [0, 2, 6]),
+        (TARGET, {f"{TARGET}.min": 40}, [39.9, 39, 37, 35, 34, 33, 22], [0, 3, 6]),
+    ],
+)
+def test_an_open_run_of_breaches_is_told_again_when_it_is_clearly_worse(
+    workspace, hook, column, limit, values, told
+):
+    load(workspace, 30, finished([0], [50]), notify_webhook=hook.url)
+    set_limits(workspace, "plant", "Own", ProductLimits(values=limit))
+    messages = {}
+    for at, value in enumerate(values):
+        load(workspace, 31 + at, [finished([at + 1], [None])[0] | {column: value}])
+        sound_alarms(workspace, "plant", day(31.01 + at))
+        messages |= {at: line for line in heard(hook) if "the limit" in line}
+    assert (list(messages), len(raised(workspace, "breach"))) == (told, 1)
+    assert [line.startswith("It has grown worse.") for line in messages.values()] == [False, True, True]
+    assert all(f": {values[at]} " in line for at, line in messages.items())
+
+
+def test_a_breach_is_shown_as_it_was_written(workspace):
+    load(workspace, 30, finished([1, 2], ["<40", "39.9998"]), limit_mpa="40")
+    (alert,) = raised(workspace, "breach")
+    assert "39.9998 MPa in S2" in alert.sentence and "<40 MPa in S1" in alert.sentence
+
+
+def test_a_quarantined_result_is_told_once_unless_it_is_history_in_a_first_load(workspace, hook):
+    rows = [row | {"so3_pct": 285} for row in finished([1, 195, 2], [50, None, 50])]
+    rows[2]["sampled_at"] = None
+    load(workspace, 200, rows, notify_webhook=hook.url)
+    assert hook.received[0]["subject"].endswith("results are in quarantine")
+    (line,) = heard(hook)
+    assert line.startswith("S195 of 15 July 2025: SO3 285 is in quarantine, and is not judged")
+    load(workspace, 201, rows)
+    assert heard(hook) == []
+    load(workspace, 202, [*rows, {"sample_id": "new", "cement_type": "Own", "so3_pct": 290}])
+    assert [line.startswith("new: SO3 290 is in quarantine") for line in heard(hook)] == [True]
+
+
+@pytest.mark.parametrize(
+    ("days", "mixes", "lack"),
+    [
+        (range(0, 90, 3), 3, "31 results of one test, counting one a day for each mix, and the site has 30"),
+        (range(0, 120, 3), 8, "one mix with results on 11 days, and none has more than 5"),
+        (range(0, 120, 3), 3, None),
+    ],
+)
+def test_a_site_without_control_charts_is_told_what_they_lack(workspace, days, mixes, lack):
+    tests = [
+        {"cast_at": day(at).date(), "mix_name": f"M{n % mixes}", "age_days": 28, "strength_mpa": 40 + n % 5}
+        for n, at in enumerate(days)
+    ]
+    load(workspace, 150, tests, limit_mpa="30")
+    gaps = [gap for gap in attention(workspace, site(workspace), day(150)).alert_gaps if "charts" in gap]
+    why_not = watch_site(workspace, site(workspace), day(150)).why_not
+    assert gaps == ([f"control charts need {lack}"] if lack else [])
+    assert why_not == (lack and f"There is too little history: {gaps[0]}.")
 
 
 def test_forecasts_that_have_stopped_are_alerted_and_an_old_forecast_is_not_trusted(workspace):

@@ -13,7 +13,7 @@ from day28.domain.standards.designations import cube_class
 from day28.domain.standards.entered import SPECIFIED
 from day28.domain.standards.limits import ACCEPTANCE_NUMBERS, Specification, amount
 from day28.domain.standards.requirement import unit_of
-from day28.domain.standards.rules import Attributes, Rule, Step
+from day28.domain.standards.rules import Attributes, EachResult, Rule, Step
 from day28.domain.standards.tables import EN_206
 from day28.domain.wording import counted
 
@@ -114,14 +114,18 @@ def judge(
         inexact = np.flatnonzero(sides)
         open_ended = inexact[sides[inexact] * (results[inexact] - rule.given) < 0]
         first = (open_ended if len(open_ended) else inexact)[0]
-        written = f"{_SIGNS[sides[first]]}{results[first]:.4g}"
+        written = f"{sign_of(sides[first])}{results[first]:.4g}"
         return replace(verdict, reason=f"{written} at {samples[first]} may lie on either side of the limit")
     breaches = [] if conforms else samples[rule.breaches(certain(rule, results, sides))].tolist()
+    as_written = results
     if bool(rule.holds(results)) != conforms:
-        results = _just_beyond(results, sides)
+        # A bound lies on the limit, and its sign decides.
+        results, verdict = _just_beyond(results, sides), replace(verdict, exclusive=not conforms)
     if not conforms and limit.proviso and with_limit(rule, limit.proviso.value).holds(results):
         between = f"{counted(len(breaches), 'result')} outside {amount(limit.value, limit.column, kind)}"
         return replace(verdict, status="not fully judged", reason=f"{between}: {limit.proviso.doubt}")
+    # The count of results outside needs their signs; every other figure is from the results as written.
+    results = results if isinstance(rule, Attributes) else as_written
     value, bound = float(rule.value(results)), float(rule.bound(results))
     if isinstance(rule, Attributes):
         reason = f"{value:g} of {len(results)} outside {amount(limit.value, limit.column, kind)}"
@@ -131,7 +135,10 @@ def judge(
             reason += "; how many may be is an unconfirmed figure"
             return replace(verdict, status="limit needed", reason=reason, offer=ACCEPTANCE_NUMBERS)
     else:
-        reason = f"{_compared(value, bound, rule, conforms)} {verdict.unit}".strip()
+        if sign := _deciding_sign(rule, results, sides, conforms):
+            reason = f"{sign}{value:.4g}, where the limit is {bound:.4g} {verdict.unit}".strip()
+        else:
+            reason = f"{_compared(value, bound, rule, conforms)} {verdict.unit}".strip()
         reason += f", broken {counted(len(breaches), 'time')}" if breaches else ""
     return replace(
         verdict,
@@ -156,8 +163,21 @@ def certain(rule: Rule, results: np.ndarray, sides: np.ndarray) -> np.ndarray:
     return _pushed(rule, _just_beyond(results, sides), sides, 1)
 
 
+def sign_of(side: float) -> str:
+    """What stands before a result that was written as a bound. A mean of specimens has a mean side."""
+    return _SIGNS.get(side) or ("<" if side < 0 else ">" if side > 0 else "")
+
+
 def with_limit(rule: Rule, value: float) -> Rule:
     return replace(rule, limit=replace(rule.limit, value=value))
+
+
+def _deciding_sign(rule: Rule, results: np.ndarray, sides: np.ndarray, conforms: bool) -> str:
+    """The sign of the rule's value, where that is a bound: as the worst result, or as a mean on its limit."""
+    if isinstance(rule, EachResult):
+        beyond = _just_beyond(results, sides)
+        return sign_of(sides[beyond.argmax() if rule.upper else beyond.argmin()])
+    return "" if bool(rule.holds(results)) == conforms else "<" if rule.upper == conforms else ">"
 
 
 def _just_beyond(results: np.ndarray, sides: np.ndarray) -> np.ndarray:

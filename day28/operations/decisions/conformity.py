@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,11 +16,14 @@ from day28.domain.standards.designations import product_key
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.request import ConformityRequest
 from day28.domain.standards.verdicts import Verdict
+from day28.domain.wording import counted
 from day28.evaluation.conformity import STATUS, Conformity, assess, verdicts_on, whole_verdict
 from day28.evaluation.criteria import days_of
 from day28.evaluation.outlook import USUAL_CORRELATION, error_correlation
 from day28.models.table import as_table, column_names
+from day28.operations.decisions.conformity_gaps import gap_notes
 from day28.operations.decisions.conformity_period import Period
+from day28.operations.forecasting.today import cement_tests, open_standing
 from day28.operations.sites.acceptance import SAME_TEST, at_age, named_rows
 from day28.operations.sites.open_samples import batch_keys, open_samples
 from day28.storage import ledger, quarantine, results
@@ -45,14 +48,22 @@ class Standing:
     failed: list[Verdict]
 
 
-def site_conformity(workspace: Workspace, site: Site, request: ConformityRequest) -> Conformity:
-    """The outlook rests on the forecasts that were issued, and on how their errors have gone together."""
+def site_conformity(
+    workspace: Workspace, site: Site, request: ConformityRequest, today: date | None = None
+) -> Conformity:
+    """The outlook rests on the forecasts that were issued, and on how their errors have gone together.
+
+    Tests are overdue as of `today`, by default the clock's day at the site.
+    """
     with workspace.read() as connection:
         samples, period = _on_record(connection, site, request)
         faults = quarantine.faults(connection, site, flagged=True)
-        issued = ledger.entries(connection, site, latest_only=True).set_index(KEY)
         in_time = ledger.entries(connection, site, latest_only=True, in_time_only=True).set_index(KEY)
-    found = _conformity(site, samples, period, issued[_FORECAST], _correlation(site, samples, in_time))
+    issued, today = open_standing(workspace, site), today or datetime.now(site.zone).date()
+    # Neither an old forecast nor the product's own mean may speak for a sample whose results say otherwise.
+    unknown = np.where(issued["forecast_mpa"].isna(), issued["far_outside"].astype(bool), ~issued["current"])
+    forecasts = issued[_FORECAST].astype(float).assign(unknown=unknown)
+    found = _conformity(site, samples, period, forecasts, _correlation(site, samples, in_time), today)
     return replace(found, doubtful=_doubtful(site, samples, faults, found))
 
 
@@ -136,31 +147,52 @@ def check_conformity(
         inputs = pd.DataFrame(samples).iloc[waiting - 1]
         made = model.forecast(inputs.assign(**{AGE: TARGET_AGE_DAYS}) if kind == "concrete" else inputs)
         forecasts = pd.DataFrame({name: getattr(made, name) for name in _FORECAST}, index=waiting)
-    return _conformity(site, table, Period.of(site, table, asked), forecasts, USUAL_CORRELATION)
+    period = Period.of(site, table, asked)
+    return _conformity(site, table, period, forecasts.assign(unknown=False), USUAL_CORRELATION, date.today())
 
 
 def _conformity(
-    site: Site, samples: pd.DataFrame, period: Period, forecasts: pd.DataFrame, correlation: float
+    site: Site,
+    samples: pd.DataFrame,
+    period: Period,
+    forecasts: pd.DataFrame,
+    correlation: float,
+    today: date,
 ) -> Conformity:
-    waiting = _waiting(site, samples, period.rows, period.request).join(forecasts)
-    waiting = waiting[period.reaches(waiting["date"])].sort_values("date", kind="stable")
+    """`forecasts` are by sample key; there is no outlook while one of them is `unknown`."""
+    unbroken = _unbroken(site, samples, period.rows, period.request)
+    unbroken = unbroken[period.reaches(unbroken["date"])].sort_values("date", kind="stable")
+    waiting = unbroken[~(unbroken["date"] < period.rows["date"].max() - _OVERDUE)].join(forecasts)
+    awaited = _awaited(site, samples, unbroken.index).join(unbroken, on=KEY)
     verdicts, assessed = [], []
     for key, wanted in period.specifications(waiting["key"]).items():
         tests, own = period.tests_of(key), waiting[waiting["key"] == key]
         left_out, withdrawn = period.set_aside(key, wanted)
+        notes = gap_notes(period, key, wanted, awaited[awaited["key"] == key], today)
+        if unknown := int(own["unknown"].eq(True).sum()):
+            lacking = counted(unknown, "open sample has", "open samples have")
+            notes.append(f"No outlook until the next run: {lacking} results that no forecast has seen.")
+            own = own[:0]
         product, judged = assess(
             wanted, site.kind, tests, own, left_out, withdrawn, correlation, period.label
         )
-        assessed.append(product)
+        assessed.append(replace(product, notes=[*notes, *product.notes]))
         verdicts += judged
     start, end = (day and day.date() for day in (period.start, period.end))
     return Conformity(site.kind, start, end, period.undated, verdicts, assessed)
 
 
-def _waiting(
+def _awaited(site: Site, samples: pd.DataFrame, keys: pd.Index) -> pd.DataFrame:
+    """The tests that these open samples still lack."""
+    tests = [(key, CONCRETE_TARGET, float(TARGET_AGE_DAYS)) for key in keys]
+    tests = cement_tests(samples, keys) if site.kind == "cement" else tests
+    return pd.DataFrame(tests, columns=[KEY, "column", AGE]).astype({KEY: "int64", AGE: float})
+
+
+def _unbroken(
     site: Site, samples: pd.DataFrame, rows: pd.DataFrame, request: ConformityRequest
 ) -> pd.DataFrame:
-    """The open samples that can still be expected to be broken."""
+    """The samples that lack their 28-day test."""
     keys = open_samples(site, samples).index
     if site.kind == "concrete":
         # Acceptance records often give no recipe; there a test is open while its strength is blank.
@@ -172,8 +204,7 @@ def _waiting(
         tested = at_age(rows, TARGET_AGE_DAYS)[CONCRETE_TARGET].dropna().index
         keys = keys[~keys.isin(batches.reindex(tested))]
         keys = keys if request.age_days == TARGET_AGE_DAYS else keys[:0]
-    waiting = rows.loc[keys, ["date", "key"]]
-    return waiting[~(waiting["date"] < rows["date"].max() - _OVERDUE)]
+    return rows.loc[keys, ["date", "key"]]
 
 
 def _correlation(site: Site, samples: pd.DataFrame, issued: pd.DataFrame) -> float:

@@ -17,14 +17,18 @@ _LEAST_SD_SHARE, _LEAST_SD_PCT = 0.02, 0.1
 
 
 def far_outside(waiting: pd.DataFrame, finished: pd.DataFrame, inputs: list[str]) -> pd.Series:
-    """For each waiting sample, the inputs in which it is far from the `finished` ones, oldest first."""
-    far: dict[int, list[str]] = {key: [] for key in waiting.index}
+    """For each waiting sample, the inputs in which it is far from the `finished` ones, oldest first.
+
+    Each has the sample's value, and the first and last decile of the usual ones.
+    """
+    far: dict[int, dict[str, tuple[float, ...]]] = {key: {} for key in waiting.index}
     made = products(finished)
     for product, own in waiting.groupby(products(waiting)):
         earlier = finished.loc[made == product, inputs].to_numpy(float)
-        for name, values, usual in zip(inputs, own[inputs].to_numpy(float).T, earlier.T, strict=True):
-            for key in own.index[_is_far(name, values, usual[np.isfinite(usual)][-_MOST_RESULTS:])]:
-                far[key].append(name)
+        for name, values, known in zip(inputs, own[inputs].to_numpy(float).T, earlier.T, strict=True):
+            usual = known[np.isfinite(known)][-_MOST_RESULTS:]
+            for at in np.flatnonzero(_is_far(name, values, usual)):
+                far[own.index[at]][name] = (float(values[at]), *np.quantile(usual, [0.1, 0.9]).tolist())
     return pd.Series(far, waiting.index, dtype=object)
 
 

@@ -13,6 +13,7 @@ from day28.domain.unfamiliar import IN_DOUBT
 from day28.operations.forecasting.champion import CONFIDENCE, Champion, load_champion
 from day28.operations.forecasting.explain import inputs_for_28_days
 from day28.operations.forecasting.knowledge import for_forecast
+from day28.operations.forecasting.today import open_standing
 from day28.operations.locks import site_lock
 from day28.operations.records import as_records
 from day28.operations.sites.features import site_features
@@ -131,6 +132,8 @@ def issued_forecasts(workspace: Workspace, site: Site, latest_only: bool) -> pd.
     if table.reindex(columns=[SAMPLE_ID])[SAMPLE_ID].isna().any():
         table.insert(0, "sample", sample_names(site, samples).reindex(table.index).to_numpy())
     table["measured_mpa"] = measured.reindex(table.index).to_numpy()
+    if latest_only:
+        table["out_of_date"] = open_standing(workspace, site)["current"].reindex(table.index).eq(False)
     table["withdrawn"] = table.pop("withdrawn")
     return table.round(3).reset_index(drop=True)
 

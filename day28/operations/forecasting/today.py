@@ -30,7 +30,7 @@ from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
 # Yesterday's breaks are often entered this morning.
-_GRACE = pd.Timedelta(days=1)
+GRACE = pd.Timedelta(days=1)
 # An early test is expected of a product if most of its last samples had it.
 _HABIT_SAMPLES, _HABIT_SHARE = 40, 0.75
 
@@ -95,14 +95,14 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
     samples = current_samples(workspace, site)
     dates = samples[DATE[site.kind]]
     forgotten_before = dates.max() - ABANDONED
-    listed = _open_forecasts(workspace, site, samples)
+    listed = open_standing(workspace, site)
     forgotten = listed["date"] < forgotten_before
     waiting, older = listed[~forgotten], listed[forgotten]
     keys = waiting.index
-    expected = _cement_tests(samples, keys) if site.kind == "cement" else _concrete_tests(site, samples, keys)
+    expected = cement_tests(samples, keys) if site.kind == "cement" else _concrete_tests(site, samples, keys)
     tests = pd.DataFrame(expected, columns=[KEY, "column", AGE]).astype({KEY: "int64", AGE: float})
     tests["due"] = dates[tests[KEY]].dt.normalize().to_numpy() + pd.to_timedelta(tests[AGE], "D")
-    overdue = tests[(tests["due"] < pd.Timestamp(today) - _GRACE) & ~(tests["due"] < forgotten_before)]
+    overdue = tests[(tests["due"] < pd.Timestamp(today) - GRACE) & ~(tests["due"] < forgotten_before)]
     last_finished = dates[_finished(site, samples)].max()
     return Today(
         len(samples),
@@ -110,7 +110,7 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
         waiting.sort_values(["probability_below", "date", KEY], ascending=False),
         _named(site, samples, overdue.sort_values("due", ascending=False).set_index(KEY)),
         older.sort_values(["date", KEY], ascending=False),
-        older[:0]
+        older.iloc[:0]
         if last_finished >= forgotten_before
         else older[~(older["date"] < last_finished - ABANDONED)],
         _without_recipe(site, samples[~(dates < forgotten_before)]),
@@ -118,7 +118,10 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
     )
 
 
-def _open_forecasts(workspace: Workspace, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
+@remembered(256)
+def open_standing(workspace: Workspace, site: Site) -> pd.DataFrame:
+    """Every open sample, with the columns of `Today.waiting`."""
+    samples = current_samples(workspace, site)
     with workspace.read() as connection:
         known = believed(connection, site, samples)
         waiting = open_samples(site, known)
@@ -132,7 +135,7 @@ def _open_forecasts(workspace: Workspace, site: Site, samples: pd.DataFrame) -> 
     inputs = issued.pop("inputs")
     numbers = [name for name in own.select_dtypes("number") if site.is_input(name) and name != AGE]
     finished = known[_finished(site, known)].sort_values(DATE[site.kind], kind="stable")
-    if site.kind == "cement":  # A concrete's early results reach its forecast through the model.
+    if site.kind == "cement":
         seen = pd.DataFrame(inputs.dropna().tolist(), inputs.dropna().index).reindex(
             own.index, columns=numbers
         )
@@ -167,7 +170,7 @@ def _named(site: Site, samples: pd.DataFrame, table: pd.DataFrame) -> pd.DataFra
     return table.assign(**{what: by_key[table.index].to_numpy() for what, by_key in names.items()})
 
 
-def _cement_tests(samples: pd.DataFrame, waiting: pd.Index) -> list[tuple[int, str, float]]:
+def cement_tests(samples: pd.DataFrame, waiting: pd.Index) -> list[tuple[int, str, float]]:
     """Each open sample's 28-day test, and the early ones that no later result has overtaken."""
     tests = [(key, CEMENT_TARGET, float(TARGET_AGE_DAYS)) for key in waiting]
     early = [name for name in samples if name.startswith("compressive_")]

@@ -18,6 +18,7 @@ from day28.storage.workspace import Workspace
 # An episode that is over, and could have been seen longer ago than this, is history and not news.
 NEWS = timedelta(days=35)
 WITHDRAWN = "The results and limits as they now stand no longer show it."
+WORSENED = "worsened"  # among an alert's facts
 _WAITING = "A retraining is due."
 _TUNED = "fine-tuned toward the change"
 _OVER = "Nothing was done, since it was over when it was found."
@@ -27,6 +28,21 @@ def list_alerts(workspace: Workspace, site: Site, open_only: bool = False) -> li
     """Newest first. An alert is open until it is acknowledged, unless it is historic or withdrawn."""
     with workspace.read() as connection:
         return [alert for alert in alerts.read(connection, site) if alert.open or not open_only]
+
+
+def alerts_to_tell(workspace: Workspace, site: Site) -> dict[str, Alert]:
+    """The open ones, oldest first, each under a key that changes when it must be told again."""
+    with workspace.read() as connection:
+        raised, facts = alerts.read(connection, site), alerts.facts(connection, site, "breach")
+    told = {}
+    for alert in (each for each in reversed(raised) if each.open):
+        if times := facts.get(alert.id, {}).get(WORSENED):
+            told[f"{alert.key} worse {times}"] = replace(
+                alert, sentence=f"It has grown worse. {alert.sentence}"
+            )
+        else:
+            told[alert.key] = alert
+    return told
 
 
 def acknowledge(workspace: Workspace, site: Site, alert_id: int, now: datetime, by: str) -> Alert:

@@ -8,7 +8,8 @@ import pandas as pd
 from day28.domain.columns import DATE
 from day28.domain.standards.limits import Specification, product_name
 from day28.domain.wording import chance, counted, long_date
-from day28.monitoring.baseline import LEAST_RESULTS
+from day28.monitoring.charts import lack_for_charts
+from day28.monitoring.history import history
 from day28.operations.data.questions import open_questions
 from day28.operations.decisions.conformity import Standing
 from day28.operations.forecasting.today import Today, site_today
@@ -28,6 +29,7 @@ _SETTLED_SHOWN = timedelta(days=180)
 _IN_PRODUCTION = pd.Timedelta(days=90)
 _NAMED = 3
 _DORMANT_DAYS = 60
+_NEWEST_ROWS = 400
 
 
 @dataclass(frozen=True)
@@ -162,11 +164,15 @@ def _unwatched(workspace: Workspace, site: Site) -> list[str]:
         and any(each.value is None and each.column in samples for each in wanted.requirements)
     ]
     gaps = _naming("no limit is set for", free) + _naming("a limit is not confirmed for", unconfirmed)
-    if dates.isna().all():
-        return [*gaps, "the results have no dates, so no change can be seen"]
-    if dates.dt.normalize().nunique() <= LEAST_RESULTS:
-        return [*gaps, f"control charts need results from more than {LEAST_RESULTS} days"]
-    return gaps
+    # The newest samples nearly always settle it, which spares a long history.
+    lack = _lack_for_charts(site, samples.tail(_NEWEST_ROWS)) and _lack_for_charts(site, samples)
+    return [*gaps, lack] if lack else gaps
+
+
+def _lack_for_charts(site: Site, samples: pd.DataFrame) -> str | None:
+    inputs = [name for name in samples if site.is_input(name)]
+    past = history(site.kind, samples, pd.DataFrame(), inputs, datetime.max)
+    return lack_for_charts(past) if past else "the results have no dates, so no change can be seen"
 
 
 def _has_limit(wanted: Specification) -> bool:

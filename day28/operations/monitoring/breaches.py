@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET_AGE_DAYS, describe
+from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET_AGE_DAYS
+from day28.domain.standards.arithmetic import TOLERANCE
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.rules import EachResult
 from day28.domain.wording import counted, long_date, shown
 from day28.operations.decisions.conformity import Standing, standing
-from day28.operations.monitoring.alerts import NEWS, WITHDRAWN
+from day28.operations.monitoring.alerts import NEWS, WITHDRAWN, WORSENED
 from day28.operations.monitoring.findings import Finding
+from day28.operations.monitoring.notices import unit_after
 from day28.operations.sites.acceptance import at_age
 from day28.operations.sites.limits import breaches
 from day28.operations.sites.naming import products
@@ -27,6 +29,7 @@ from day28.storage.workspace import Workspace
 
 # Breaches that were sampled further apart than this are separate runs.
 _RUN = pd.Timedelta(days=TARGET_AGE_DAYS)
+_WORSE_BY_SHARE_OF_LIMIT, _WORSE_BY_SHARE_OF_GAP = 0.1, 0.5
 _NAMED = 3
 _ROWS_A_QUESTION = 10**7
 
@@ -52,6 +55,7 @@ def record_breaches(workspace: Workspace, site: Site, samples: pd.DataFrame, now
             told = _told(site, run, newest, now)
             old = run["known_at"].max() < now - NEWS
             if alert := by_id.pop(alert_id, None):
+                told["facts"] |= _worsening(run, facts[alert.id])
                 same = told["facts"] == facts[alert.id]
                 changes.update(alert, **{name: told[name] for name in told if name != "facts" or not same})
             else:
@@ -93,7 +97,7 @@ def failed_rules(workspace: Workspace, site: Site, now: datetime) -> Iterator[Fi
 
 def _with_low_readings(site: Site, samples: pd.DataFrame, unused: pd.DataFrame) -> pd.DataFrame:
     asked = unused[(unused["state"] == IN_QUESTION) & unused["low"].notna()]
-    asked = asked[asked["column"].map(lambda name: _unit(site, name) == "MPa").astype(bool)]
+    asked = asked[asked["column"].map(lambda name: unit_after(site, name) == " MPa").astype(bool)]
     if asked.empty:
         return samples
     # A row that belongs to no sample yet stands alone, under a key that is the same at each look.
@@ -106,11 +110,6 @@ def _with_low_readings(site: Site, samples: pd.DataFrame, unused: pd.DataFrame) 
     doubted = samples.combine_first(pd.DataFrame({own: rows[name] for own, name in names.items()}))
     stored = doubted.reindex(columns=low.columns).astype(float)
     return doubted.assign(**np.fmin(stored, low.reindex(doubted.index)))
-
-
-def _unit(site: Site, name: str) -> str:
-    column = describe(name, site.kind)
-    return column.unit if column else ""
 
 
 def _found(site: Site, samples: pd.DataFrame, doubted: pd.DataFrame, operators: pd.DataFrame) -> pd.DataFrame:
@@ -193,15 +192,32 @@ def _told(site: Site, run: pd.DataFrame, newest: dict[str, pd.Series], now: date
     }
 
 
+def _worsening(run: pd.DataFrame, before: dict[str, Any]) -> dict[str, Any]:
+    """The worst result that people were told of, and how often the run has grown clearly worse."""
+    below, limit = run["side"].iloc[-1] == "below", float(run["limit"].iloc[-1])
+    worse, milder = (min, max) if below else (max, min)
+    worst, told = worse(run["value"]), before.get("worst_told", worse(before["results"].values()))
+    further = (told - worst if below else worst - told) - TOLERANCE
+    clearly = further > max(_WORSE_BY_SHARE_OF_LIMIT * abs(limit), _WORSE_BY_SHARE_OF_GAP * abs(told - limit))
+    # A result that was put right no longer sets the mark.
+    mark = worst if clearly else milder(told, worst)
+    return {"worst_told": float(mark), WORSENED: before.get(WORSENED, 0) + int(clearly)}
+
+
+def _figure(value: float, limit: float) -> str:
+    """Not rounded onto its limit."""
+    return shown(value if round(value, 3) == round(limit, 3) else round(value, 3))
+
+
 def _sentence(site: Site, run: pd.DataFrame) -> str:
     last = run.iloc[-1]
-    unit = f" {_unit(site, last['column'])}".rstrip()
+    unit = unit_after(site, last["column"])
     worst = run["value"].idxmin() if last["side"] == "below" else run["value"].idxmax()
     named = run.loc[
         list(dict.fromkeys([*run.index[::-1][: _NAMED - 1], worst, *run.index[-_NAMED:]]))[:_NAMED]
     ]
     listed = "; ".join(
-        f"{shown(round(row.value, 3))}{unit} in {row.sample}"
+        f"{row.sign}{_figure(row.value, row.limit)}{unit} in {row.sample}"
         + ("" if pd.isna(row.date) else f" of {long_date(row.date)}")
         + (", if a value that is in question is read low" if row.in_question else "")
         for row in named.itertuples()

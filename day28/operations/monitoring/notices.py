@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from day28.domain.columns import describe
 from day28.domain.standards.limits import product_name
 from day28.domain.unfamiliar import unfamiliar_warning
 from day28.domain.wording import chance, number, shown, stage
@@ -23,7 +24,11 @@ def risk_notices(site: Site, risky: pd.DataFrame, sent: Collection[str]) -> dict
     notices = {}
     for row in risky.itertuples():
         before = told.get(str(row.Index))
-        if before is None or row.probability_below >= before + SHARP_RISE:
+        if not row.current:
+            # Its figures no longer hold, but silence would be taken for good news.
+            if before is None:
+                notices[f"outdated:{row.Index}"] = f"{row.sample} was at risk. {_forecast(site, row)}"
+        elif before is None or row.probability_below >= before + SHARP_RISE:
             rise = "" if before is None else f", up from {chance(before)}"
             notices[f"{row.Index} {row.probability_below:.2f}"] = (
                 f"{row.sample}: {chance(row.probability_below)} chance of less than "
@@ -48,8 +53,22 @@ def new_product_line(row: Any) -> str:
 
 
 def far_line(site: Site, row: Any) -> str:
-    inputs = ", ".join(site.label(name) for name in row.far_outside)
-    return f"{row.sample} is unfamiliar: it is far outside its product's earlier results in {inputs}."
+    inputs = "; ".join(
+        f"{site.label(name)} is {_rounded(value, 4)}{unit_after(site, name)}, "
+        f"where {_rounded(low, 3)} to {_rounded(high, 3)} is usual"
+        for name, (value, low, high) in row.far_outside.items()
+    )
+    return f"{row.sample} is unfamiliar: it is far outside its product's earlier results. {inputs}."
+
+
+def unit_after(site: Site, name: str) -> str:
+    """A column's unit with a space before it, or nothing."""
+    column = describe(name, site.kind)
+    return f" {column.unit}" if column and column.unit else ""
+
+
+def _rounded(value: float, digits: int) -> str:
+    return shown(float(f"{value:.{digits}g}"))
 
 
 def limit_name(site: Site, product: str) -> str:
@@ -60,6 +79,8 @@ def limit_name(site: Site, product: str) -> str:
 def _forecast(site: Site, row: Any) -> str:
     if pd.isna(row.forecast_mpa):
         return "It has no forecast yet."
+    if not row.current:
+        return "Its forecast is out of date, and the next run renews it."
     warning = unfamiliar_warning(row.outside_range, site.kind)
     return (
         f"The forecast at {stage(row.stage_days)} is {number(row.forecast_mpa)} MPa "

@@ -9,9 +9,10 @@ from day28.domain.errors import InputError
 from day28.operations.data.questions import open_questions
 from day28.operations.forecasting.today import site_today
 from day28.operations.locks import SiteLock, site_lock
-from day28.operations.monitoring.alerts import list_alerts
+from day28.operations.monitoring.alerts import alerts_to_tell
 from day28.operations.monitoring.delivery import Message, channels, send
 from day28.operations.monitoring.notices import risk_notices, unfamiliar_notices
+from day28.operations.monitoring.quarantined import quarantine_notices
 from day28.operations.progress import Progress
 from day28.operations.sites.open_samples import is_late
 from day28.storage import unattended
@@ -19,7 +20,7 @@ from day28.storage.alerts import Alert
 from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
-Topic = Literal["breach", "alert", "silence", "risk", "unfamiliar", "question", "failure"]
+Topic = Literal["breach", "alert", "silence", "risk", "unfamiliar", "question", "quarantine", "failure"]
 _SUBJECTS: dict[Topic, str] = {
     "breach": "results outside a limit",
     "alert": "a change was found",
@@ -27,6 +28,7 @@ _SUBJECTS: dict[Topic, str] = {
     "risk": "strength at risk",
     "unfamiliar": "unfamiliar samples",
     "question": "a question waits for an answer",
+    "quarantine": "results are in quarantine",
     "failure": "something failed",
 }
 _RETRIED_FOR = timedelta(days=7)
@@ -56,7 +58,7 @@ def notify(workspace: Workspace, site: Site, now: datetime, progress: Progress, 
 
 
 def notify_alerts(workspace: Workspace, site: Site, now: datetime, progress: Progress) -> None:
-    """New alerts and questions alone, where the open samples are about to be forecast."""
+    """All news but that of the open samples, where they are about to be forecast."""
     if channels(site):
         with _outbox(workspace, site):
             if _queue_alerts(workspace, site, now):
@@ -81,6 +83,16 @@ def send_waiting(workspace: Workspace, site: Site, now: datetime, progress: Prog
                 progress(f"{error}. It will be tried again.")
 
 
+def bad_news(workspace: Workspace, site: Site, now: datetime) -> dict[str, str]:
+    """For a terminal: the open alerts, breaches first, and the samples at risk, by their notices' keys."""
+    raised = sorted(alerts_to_tell(workspace, site).items(), key=lambda pair: not pair[1].urgent)
+    lines = {key: f"Alert {alert.id}: {alert.text}" for key, alert in raised}
+    if site.champion:
+        risks = risk_notices(site, site_today(workspace, site, site_time(site, now).date()).risky, ())
+        lines |= {key: f"At risk: {line}" for key, line in risks.items()}
+    return lines
+
+
 def _outbox(workspace: Workspace, site: Site) -> SiteLock:
     """A lock of its own, so that sending never waits for a training."""
     return site_lock(workspace, f"{site.name}.outbox")
@@ -89,8 +101,9 @@ def _outbox(workspace: Workspace, site: Site) -> SiteLock:
 def _queue_alerts(workspace: Workspace, site: Site, now: datetime) -> bool:
     where = f"Answer it at /sites/{site.name}/quarantine in the dashboard, or with day28 questions."
     texts: dict[Topic, dict[str, str]] = defaultdict(dict)
-    for alert in reversed(list_alerts(workspace, site, open_only=True)):
-        texts[_topic(alert)][alert.key] = alert.text
+    for key, alert in alerts_to_tell(workspace, site).items():
+        texts[_topic(alert)][key] = alert.text
+    texts["quarantine"] = quarantine_notices(workspace, site, now)
     texts["question"] = {str(each.id): f"{each.text} {where}" for each in open_questions(workspace, site)}
     return sum(queue(workspace, site, topic, lines, now) for topic, lines in texts.items()) > 0
 

@@ -23,7 +23,7 @@ from day28.domain.standards.limits import (
 )
 from day28.domain.standards.requirement import ADDITIONS, Limit
 from day28.domain.standards.rules import SITE_RULE
-from day28.domain.standards.verdicts import certain
+from day28.domain.standards.verdicts import certain, sign_of
 from day28.evaluation.criteria import Tests, single_result_criteria
 from day28.operations.sites.acceptance import named_rows, number_columns, off_age, tests_of
 from day28.operations.sites.naming import products
@@ -34,7 +34,7 @@ from day28.storage.workspace import Workspace
 
 THE_SITE = "the site"
 _LONGEST_NAME = 200
-_BREACH = [KEY, "sample", "date", "product", "column", "value", "limit", "side", "whose"]
+_BREACH = [KEY, "sample", "date", "product", "column", "value", "limit", "side", "whose", "sign"]
 
 Change = Callable[[ProductLimits | None, ProductLimits], ProductLimits | None]
 """From a product's own entry and the entry that holds for it, which may be that of `*`, to its new one."""
@@ -96,7 +96,8 @@ def breaches(site: Site, samples: pd.DataFrame, operators: pd.DataFrame | None =
     """Each measured result outside a limit for single results, oldest first.
 
     `side` is below or above. `whose` is a standard's title, or "the site" where only its own is broken.
-    With the `results.operators`, a result such as <0.2 counts only where it is outside for certain.
+    With the `results.operators`, a result such as <0.2 counts only where it is outside for certain,
+    and `sign` has what stands before its value.
     """
     rows = named_rows(site, samples, operators)
     tests = tests_of(site, rows, TARGET_AGE_DAYS)
@@ -122,7 +123,8 @@ def breaches(site: Site, samples: pd.DataFrame, operators: pd.DataFrame | None =
                     whose = THE_SITE if rule.standard == SITE_RULE else rule.standard
                     side = "above" if rule.upper else "below"
                     broken = {"column": limit.column, "value": values[at], "limit": rule.bound(values[at])}
-                    found.append(named.assign(**broken, side=side, whose=whose))
+                    signs = list(map(sign_of, sides[at]))
+                    found.append(named.assign(**broken, side=side, whose=whose, sign=signs))
     table = pd.concat(found) if found else pd.DataFrame(columns=_BREACH).astype({"date": "datetime64[ns]"})
     table = table.assign(own=table["whose"] == THE_SITE).sort_values(["date", KEY, "column", "own"])
     return table.drop_duplicates([KEY, "column", "side"], ignore_index=True)[_BREACH]

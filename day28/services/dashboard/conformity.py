@@ -24,6 +24,7 @@ from day28.operations.sites.acceptance import number_columns
 from day28.operations.sites.limits import list_limits, store_limits
 from day28.operations.sites.recall import current_samples, remembered
 from day28.services.dashboard.page import Fields, OnSite, SitePage, download, page_router, prefixed
+from day28.storage.sites import site_time
 
 router = page_router()
 
@@ -42,7 +43,9 @@ def _asked(page: SitePage) -> ConformityRequest:
 def conformity(page: OnSite) -> Response:
     report: dict[str, Any] = {"conformity": None, "problem": None}
     try:
-        report |= page_context(_conformity(page.workspace, page.site, _asked(page)))
+        report |= page_context(
+            _conformity(page.workspace, page.site, _asked(page), site_time(page.site, page.now).date())
+        )
     except NotEnoughDataError:
         pass
     except (InputError, NotFoundError) as error:
@@ -52,7 +55,7 @@ def conformity(page: OnSite) -> Response:
 
 @router.get("/conformity.xlsx")
 def workbook(page: OnSite) -> Response:
-    judged = _conformity(page.workspace, page.site, _asked(page))
+    judged = _conformity(page.workspace, page.site, _asked(page), site_time(page.site, page.now).date())
     month = f"-{judged.end:%Y-%m}" if judged.end else ""
     return download(conformity_workbook(page.site, judged), f"{page.site.name}-conformity{month}.xlsx")
 

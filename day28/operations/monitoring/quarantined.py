@@ -1,0 +1,48 @@
+"""The lines that tell of results in quarantine. One may be true, and nothing has judged it."""
+
+from datetime import datetime
+from typing import Any
+
+import pandas as pd
+
+from day28.domain.wording import long_date
+from day28.operations.monitoring.alerts import NEWS
+from day28.operations.sites.recall import remembered
+from day28.storage import loads, quarantine
+from day28.storage.results import KEY
+from day28.storage.sites import Site
+from day28.storage.unjudged import QUARANTINED, unjudged
+from day28.storage.workspace import Workspace
+
+
+def quarantine_notices(workspace: Workspace, site: Site, now: datetime) -> dict[str, str]:
+    """Those that are news, each under a key for its cell and value."""
+    where = f"Settle it at /sites/{site.name}/quarantine in the dashboard, or with day28 quarantine."
+    held = _quarantined(workspace, site)
+    return {
+        f"{row[KEY]} {row['column']} {row['value']}": f"{_line(site, row)} {where}"
+        for row in held
+        if row["known_at"] >= now - NEWS
+    }
+
+
+def _line(site: Site, row: dict[str, Any]) -> str:
+    sample = f"#{row[KEY]}" if pd.isna(row["sample_id"]) else row["sample_id"]
+    when = "" if pd.isna(row["date"]) else f" of {long_date(row['date'])}"
+    return (
+        f"{sample}{when}: {site.label(row['column'])} {row['value']} is in quarantine, "
+        f"and is not judged ({row['reason']})."
+    )
+
+
+@remembered(256)
+def _quarantined(workspace: Workspace, site: Site) -> list[dict[str, Any]]:
+    """As `unjudged` has them, with `known_at`. Undated rows of the first load are history."""
+    with workspace.read() as connection:
+        if (faults := quarantine.faults(connection, site)).empty:
+            return []
+        held, first_load = unjudged(connection, site), loads.first_load_at(connection, site)
+        known = quarantine.known_times(connection, faults["id"].tolist())
+    faults = faults[[KEY, "column"]].assign(known_at=faults["id"].map(known))
+    held = held[held["state"] == QUARANTINED].merge(faults, on=[KEY, "column"])
+    return held[held["date"].notna() | (held["known_at"] > first_load)].to_dict("records")
