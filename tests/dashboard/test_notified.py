@@ -50,4 +50,5 @@ def test_a_breach_that_an_answer_brings_is_notified(visitor, workspace):
     with webhook() as hook:
         change_settings(workspace, "lab", {"notify_webhook": hook.url})
         visitor.send(f"/sites/lab/questions/{question.id}", {"choice": "follow"})
+        visitor.work()
     assert sum("5.9 % in S9" in message["body"] for message in hook.received) == 1

@@ -272,14 +272,14 @@ def test_an_open_run_of_breaches_is_told_again_when_it_is_clearly_worse(
 ):
     load(workspace, 30, finished([0], [50]), notify_webhook=hook.url)
     set_limits(workspace, "plant", "Own", ProductLimits(values=limit))
-    messages = {}
+    messages = []
     for at, value in enumerate(values):
         load(workspace, 31 + at, [finished([at + 1], [None])[0] | {column: value}])
         sound_alarms(workspace, "plant", day(31.01 + at))
-        messages |= {at: line for line in heard(hook) if "the limit" in line}
-    assert (list(messages), len(raised(workspace, "breach"))) == (told, 1)
-    assert [line.startswith("It has grown worse.") for line in messages.values()] == [False, True, True]
-    assert all(f": {values[at]} " in line for at, line in messages.items())
+        messages += [(at, line) for line in heard(hook) if "the limit" in line]
+    assert ([at for at, _ in messages], len(raised(workspace, "breach"))) == (told, 1)
+    assert [line.startswith("It has grown worse.") for _, line in messages] == [False, True, True]
+    assert all(f": {values[at]} " in line for at, line in messages)
 
 
 def test_a_breach_is_shown_as_it_was_written(workspace):

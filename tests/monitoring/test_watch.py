@@ -198,7 +198,11 @@ def test_concrete_is_charted_by_mix():
         ("cement", simulate_plant(20), "too little history"),
         ("cement", simulate_plant(100)[["sampled_at"]], "too little history"),
         ("concrete", ready_mix(100).drop(columns="cast_at"), "cast_at"),
-        ("concrete", ready_mix(100).assign(cement_kg_m3=lambda t: 200 + 5.0 * t.index), "made repeatedly"),
+        (
+            "concrete",
+            ready_mix(100).assign(cement_kg_m3=lambda t: 200 + 5.0 * t.index),
+            "one mix with results on 11 days",
+        ),
     ],
 )
 def test_a_site_that_cannot_be_monitored_says_why(kind, samples, reason):
