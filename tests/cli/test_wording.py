@@ -17,6 +17,7 @@ def test_help_lists_each_command_once_and_cuts_no_sentence():
 
 def test_the_summary_has_no_empty_column_and_names_unfamiliar_inputs(capsys):
     forecast = {"sample": "T1", "date": None, "stage_days": 7, "probability_below": None, "late": False}
+    forecast |= {"limit_mpa": None}
     forecast |= {"forecast_mpa": 31, "lower_mpa": 28, "upper_mpa": 34, "outside_range": ["slag_kg_m3"]}
     counts = {"samples": 9, "quarantined": 0, "open_samples": 1, "attention": [], "not_judged": []}
     counts |= {"open_alerts": 0, "questions": 0, "at_risk": 0}

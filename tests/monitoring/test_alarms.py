@@ -294,11 +294,11 @@ def test_a_quarantined_result_is_told_once_unless_it_is_history_in_a_first_load(
     load(workspace, 200, rows, notify_webhook=hook.url)
     assert hook.received[0]["subject"].endswith("results are in quarantine")
     (line,) = heard(hook)
-    assert line.startswith("S195 of 15 July 2025: SO3 285 is in quarantine, and is not judged")
+    assert line.startswith("S195 of 15 July 2025 has a value in quarantine, which is not judged: SO3 of 285")
     load(workspace, 201, rows)
     assert heard(hook) == []
     load(workspace, 202, [*rows, {"sample_id": "new", "cement_type": "Own", "so3_pct": 290}])
-    assert [line.startswith("new: SO3 290 is in quarantine") for line in heard(hook)] == [True]
+    assert [line.startswith("new has a value") and "290" in line for line in heard(hook)] == [True]
 
 
 @pytest.mark.parametrize(

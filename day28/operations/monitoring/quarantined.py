@@ -20,19 +20,16 @@ def quarantine_notices(workspace: Workspace, site: Site, now: datetime) -> dict[
     where = f"Settle it at /sites/{site.name}/quarantine in the dashboard, or with day28 quarantine."
     held = _quarantined(workspace, site)
     return {
-        f"{row[KEY]} {row['column']} {row['value']}": f"{_line(site, row)} {where}"
+        f"{row[KEY]} {row['column']} {row['value']}": f"{_line(row)} {where}"
         for row in held
         if row["known_at"] >= now - NEWS
     }
 
 
-def _line(site: Site, row: dict[str, Any]) -> str:
+def _line(row: dict[str, Any]) -> str:
     sample = f"#{row[KEY]}" if pd.isna(row["sample_id"]) else row["sample_id"]
     when = "" if pd.isna(row["date"]) else f" of {long_date(row['date'])}"
-    return (
-        f"{sample}{when}: {site.label(row['column'])} {row['value']} is in quarantine, "
-        f"and is not judged ({row['reason']})."
-    )
+    return f"{sample}{when} has a value in quarantine, which is not judged: {row['reason']}."
 
 
 @remembered(256)
