@@ -297,8 +297,8 @@ def test_a_quarantined_result_is_told_once_unless_it_is_history_in_a_first_load(
     assert line.startswith("S195 of 15 July 2025 has a value in quarantine, which is not judged: SO3 of 285")
     load(workspace, 201, rows)
     assert heard(hook) == []
-    load(workspace, 202, [*rows, {"sample_id": "new", "cement_type": "Own", "so3_pct": 290}])
-    assert [line.startswith("new has a value") and "290" in line for line in heard(hook)] == [True]
+    load(workspace, 202, [rows[2] | {"so3_pct": 290}])
+    assert [line.startswith("S2 has a value") and "290" in line for line in heard(hook)] == [True]
 
 
 @pytest.mark.parametrize(
