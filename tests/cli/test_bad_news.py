@@ -12,10 +12,12 @@ from day28.cli.main import app
 from day28.evaluation.simulator import simulate_plant, workbook_on
 from day28.operations.data.ingest import ingest_table
 from day28.operations.forecasting.forecast import issue_forecasts
+from day28.operations.forecasting.today import site_today
 from day28.operations.sites.settings import change_settings
 from day28.operations.training.train import train
+from day28.storage.sites import get_site
 from tests.flows.listeners import webhook
-from tests.plants import QUICK
+from tests.plants import QUICK, trial_mixes
 
 EARLY = "compressive_3d_mpa"
 TODAY = datetime.now(UTC).date()
@@ -114,3 +116,19 @@ def test_ingest_forecasts_with_the_model_at_hand_and_no_old_forecast_gives_comfo
     lines = [line for each in hook.received for line in each["body"].splitlines()]
     (line,) = [line for line in lines if line.startswith(f"{name} is unfamiliar")]
     assert "is 11 MPa, where" in line and f"is {now.loc[name, 'forecast_mpa']:.1f} MPa (" in line
+
+
+def test_a_concrete_forecast_is_out_of_date_once_its_batch_has_a_correction(workspace, day28):
+    def outdated():
+        return site_today(workspace, get_site(workspace, "lab"), TODAY).outdated
+
+    mixes = trial_mixes()
+    stored(workspace, mixes.assign(sample_id=[f"T{number}" for number in mixes.index]))
+    forecast(workspace)
+    batch = mixes.iloc[[0]].assign(sample_id="new", cement_kg_m3=333, age_days=7, strength_mpa=25.0)
+    day28("ingest", batch)
+    assert outdated() == 0
+    stored(workspace, batch.assign(strength_mpa=14.0))
+    assert outdated() == 1
+    day28("ingest", batch.assign(strength_mpa=13.0))
+    assert outdated() == 0

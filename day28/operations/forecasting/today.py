@@ -15,10 +15,11 @@ from day28.domain.columns import (
     TARGET_AGE_DAYS,
     age_when_known,
 )
+from day28.domain.early_strengths import early_age
 from day28.domain.mixes import has_recipe
-from day28.domain.unfamiliar import is_new_product
+from day28.domain.unfamiliar import IN_DOUBT, is_new_product
 from day28.operations.forecasting.far_outside import far_outside
-from day28.operations.forecasting.low_readings import believed
+from day28.operations.forecasting.knowledge import for_forecast
 from day28.operations.sites.acceptance import at_age
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import products, sample_names
@@ -123,7 +124,7 @@ def open_standing(workspace: Workspace, site: Site) -> pd.DataFrame:
     """Every open sample, with the columns of `Today.waiting`."""
     samples = current_samples(workspace, site)
     with workspace.read() as connection:
-        known = believed(connection, site, samples)
+        known = for_forecast(connection, site, samples)
         waiting = open_samples(site, known)
         keys = waiting.index.tolist()
         issued = ledger.entries(connection, site, keys=keys, latest_only=True, with_inputs=True)
@@ -135,11 +136,7 @@ def open_standing(workspace: Workspace, site: Site) -> pd.DataFrame:
     inputs = issued.pop("inputs")
     numbers = [name for name in own.select_dtypes("number") if site.is_input(name) and name != AGE]
     finished = known[_finished(site, known)].sort_values(DATE[site.kind], kind="stable")
-    if site.kind == "cement":
-        seen = pd.DataFrame(inputs.dropna().tolist(), inputs.dropna().index).reindex(
-            own.index, columns=numbers
-        )
-        current &= np.isclose(seen.to_numpy(float), own[numbers].to_numpy(float), equal_nan=True).all(axis=1)
+    current &= _same_inputs(inputs, own, list(dict.fromkeys([*numbers, *filter(early_age, own)])))
     return _named(site, samples, issued).assign(
         date=waiting["date"],
         due=waiting["date"].dt.normalize() + pd.Timedelta(days=TARGET_AGE_DAYS),
@@ -148,6 +145,18 @@ def open_standing(workspace: Workspace, site: Site) -> pd.DataFrame:
         has_limit=limits.notna(),
         far_outside=far_outside(own, finished, numbers),
     )
+
+
+def _same_inputs(frozen: pd.Series, samples: pd.DataFrame, numbers: list[str]) -> np.ndarray:
+    """Whether each forecast was issued on these numbers, and with the same inputs in doubt."""
+    seen = pd.DataFrame(frozen.dropna().tolist(), frozen.dropna().index)
+    seen = seen.reindex(samples.index, columns=[*numbers, IN_DOUBT])
+    same = np.isclose(seen[numbers].to_numpy(float), samples[numbers].to_numpy(float), equal_nan=True)
+    then, now = (
+        each[IN_DOUBT].map(str, na_action="ignore").astype("string").to_numpy(object, na_value="")
+        for each in (seen, samples)
+    )
+    return same.all(axis=1) & (then == now)
 
 
 def _finished(site: Site, samples: pd.DataFrame) -> pd.Series:
