@@ -128,7 +128,7 @@ class Comparison:
         return pairs.assign(
             **found,
             days_moved=self._row_days[row] - self._stored_days[stored],
-            row_has_results=self._row_results.any(axis=1)[row],
+            row_has_results=given.any(axis=1),
             same_time=same_time,
             other_time=other_time,
             row_has_id=ours[0] != 0,

@@ -38,7 +38,8 @@ def unknown_ids(table: LabTable, keys: np.ndarray, record: Record, is_file: bool
     if not is_file and names.hasnans:
         raise InputError(f"a row names no sample; give its {SAMPLE_ID} or its {date}")
     stored = record.latest[record.latest["name"] == SAMPLE_ID] if len(names) else record.latest[:0]
-    ids, found = stored.set_index("text")[KEY].tail(_IDS_SEARCHED).to_dict(), {}
+    ids = stored.set_index("text")[KEY].tail(_IDS_SEARCHED).to_dict()
+    found: dict[int, list[int]] = {}
     for position, name in names.dropna().items():
         close = get_close_matches(name, ids, 3, 0.75) if len(found) < _IDS_GUESSED else []
         if not is_file:

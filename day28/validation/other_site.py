@@ -29,32 +29,31 @@ def signs(file: Compared, changed: pd.DataFrame, past: Past) -> dict[str, object
 
 
 def _unlike_the_site(table: LabTable, past: Past) -> dict[str, object]:
-    """For a file that holds none of the site's samples.
+    """For a file that holds none of the site's samples. Two signs are enough.
 
-    A product or a mill that is new explains other ids, values and days, so those do not count then.
+    A new product or mill explains other values and the days that it shares with the rest, so it counts as a
+    sign only beside other headers, or beside both other ids and shared days.
     """
-    record, reading = past.record, past.reading
-    if len(table.values) < _FEWEST_ROWS or len(record.days) < _FEWEST_STORED:
-        return {}
+    record, found = past.record, dict[str, object]()
+    if len(table.values) < _FEWEST_ROWS or len(record.days) < _FEWEST_STORED or past.is_founding:
+        return found
     headers = [each.header for each in table.mapping if each.use != "unmapped"]
-    unseen = [header for header in headers if header_key(header) not in reading.seen]
-    found: dict[str, object] = (
-        {"headers": unseen[:4]} if reading.seen and 2 * len(unseen) > len(headers) else {}
-    )
+    unseen = [header for header in headers if header_key(header) not in past.reading.seen]
+    if past.reading.seen and 2 * len(unseen) > len(headers):
+        found["headers"] = unseen[:4]
     if past.loaded_at_site:
         found["site"] = past.loaded_at_site
-    if unknown := _unknown_labels(table, record):
-        return {**found, "labels": unknown[:4]} if found else {}
-    if values := _other_values(table, record):
-        found["values"] = values
-    if not found:
-        return {}
     ours, theirs = _texts(record, SAMPLE_ID), table.values.get(SAMPLE_ID, pd.Series()).dropna()
     if len(ours) and len(theirs) and not _numbered_alike(ours, theirs):
         found["ids"] = [theirs.iloc[-1], ours.iloc[-1]]
     days = table.values.get(DATE[table.kind], pd.Series(dtype="datetime64[ns]")).dropna()
     if len(days) and days.between(record.days.min(), record.days.max(), inclusive="neither").mean() > 0.5:
         found["days"] = [f"{day:%Y-%m-%d}" for day in (days.min(), days.max())]
+    if unknown := _unknown_labels(table, record):
+        is_enough = found.keys() & {"headers", "site"} or found.keys() >= {"ids", "days"}
+        return {**found, "labels": unknown[:4]} if is_enough else {}
+    if values := _other_values(table, record):
+        found["values"] = values
     return found if len(found) > 1 else {}
 
 

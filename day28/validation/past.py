@@ -30,3 +30,5 @@ class Past:
     loaded_at_site: str | None = None
     # The columns that the user has just told day28 to read in another way.
     reread: Collection[str] = ()
+    # The site had no sample before the files that are being loaded together.
+    is_founding: bool = False

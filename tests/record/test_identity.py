@@ -8,9 +8,9 @@ import pytest
 
 from day28.domain.errors import InputError
 from day28.operations.data import quarantine
-from day28.operations.data.ingest import ingest_table
+from day28.operations.data.ingest import ReadOptions, ingest, ingest_table, read_contents
 from day28.storage.sites import get_site
-from tests.labs import NOW, load, stored
+from tests.labs import NOW, csv_of, load, stored
 from tests.record.books import DAY, ID, LATE, MILL, SO3, asked, book, edited, settle, without
 from tests.record.pours import pours
 
@@ -196,3 +196,19 @@ def test_an_export_that_is_numbered_anew_is_one_question(workspace):
     report = load(workspace, pours(37, 0, ids="restarting"))
     assert (report.new_samples, [each.suggested for each in report.questions]) == (9, ["same"])
     assert settle(workspace, "same").samples == 3 * 41
+
+
+@pytest.mark.parametrize(
+    ("mill", "prefix", "asks"), [("M1", "N-", True), ("K1", "N-", True), ("K1", "A", False)]
+)
+def test_other_ids_for_the_same_days_are_a_sign_of_another_site(workspace, mill, prefix, asks):
+    load(workspace, book())
+    other = [
+        row if not at else [f"{prefix}{at}", row[DAY], mill, *row[SO3:]]
+        for at, row in enumerate(book(seed=1))
+    ]
+    assert bool(load(workspace, other, "north.csv").questions) == asks
+    files = [(name, csv_of(rows)) for name, rows in (("a.csv", book()), ("b.csv", other))]
+    assert (
+        ingest(workspace, "both", read_contents(workspace, "both", files, ReadOptions()), NOW).samples == 120
+    )

@@ -1,7 +1,7 @@
 """Applies a load's plan to a site's record, inside the caller's transaction."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -71,6 +71,7 @@ class Recorder:
             file.digest(table.reading) if file else "",
         )
         past = past_of(self.connection, self.site, adopted, table, origin, digest)
+        past = replace(past, is_founding=not self.report.samples)
         plan = plan_load(table, past, file is not None, self.now, trust)
         if file and plan.holds_the_file:
             load_id = self._store(
