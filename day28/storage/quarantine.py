@@ -55,7 +55,7 @@ def faults(connection: sa.Connection, site: Site, flagged: bool = False) -> pd.D
         *results.c["sheet", "row", "cell"],
         results.c.name.label("column"),
         _value(results).label("value"),
-        newest(same_cell, other.c.id < results.c.id).label("replaces"),
+        sa.func.nullif(newest(same_cell, other.c.id < results.c.id), _value(results)).label("replaces"),
         *results.c["status", "reason", KEY],
     )
     query = query.join_from(results, loads).where(
