@@ -3,7 +3,6 @@
 Another id on another day is another sample, always. A recipe and a file's name are no evidence.
 """
 
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,9 +10,9 @@ import pandas as pd
 
 from day28.domain.columns import DATE
 from day28.storage.results import KEY
-from day28.storage.saves import Save
 from day28.validation import identity_rules as rules
 from day28.validation.comparison import Comparison
+from day28.validation.past import Past
 from day28.validation.record import Record
 from day28.validation.resaving import Resave, compare_saves
 
@@ -34,15 +33,8 @@ class Matching:
     resave: Resave = field(default_factory=Resave)
 
 
-def match(
-    cells: pd.DataFrame,
-    row_count: int,
-    record: Record,
-    saves: Sequence[Save],
-    is_file: bool,
-    reread: Collection[str] = (),
-) -> Matching:
-    partner = np.full(row_count, NEW)
+def match(cells: pd.DataFrame, row_count: int, past: Past, is_file: bool) -> Matching:
+    record, partner = past.record, np.full(row_count, NEW)
     if record.versions.empty or cells.empty:
         return Matching(partner)
     sides = Comparison(cells, row_count, record)
@@ -51,9 +43,9 @@ def match(
     newest_day = pd.to_datetime(dates.max()[:10], errors="coerce") if len(dates) else pd.NaT
 
     def resave() -> Resave:
-        return compare_saves(keys[partner[partner >= 0]], cells, newest_day, record, saves)
+        return compare_saves(keys[partner[partner >= 0]], cells, newest_day, past)
 
-    sides.pair_equals(partner, reread if is_file else None)
+    sides.pair_equals(partner, past.reread if is_file else None)
     equal = partner >= 0
     pairs = _evidence(sides, *sides.unpaired(partner), record, is_file)
     tied = _pair(partner, _ranked(pairs, rules.same_anywhere(pairs)), sides)

@@ -57,7 +57,8 @@ def same_in_a_resave(pair: pd.DataFrame) -> list[pd.Series]:
     one_edit = (pair.differences <= 1) & ~pair.other_id & ~moved_without_its_result
     return [
         _keeps_its_place(pair) & (mostly_agree | one_edit),
-        (pair.agree >= 3) & pair.results_agree,
+        # A few values of a new sample can be those of an archived one by chance.
+        (pair.agree >= 3) & pair.results_agree & (pair.lost == 0) & (~pair.aged_out | (pair.differ == 0)),
     ]
 
 

@@ -63,7 +63,7 @@ def plan_load(table: LabTable, past: Past, is_file: bool, now: datetime, trust: 
     cells["print"] = fingerprints(cells)
     matching = Matching(np.full(len(table.values), NEW))
     if trust != "all new":
-        matching = identity.match(cells, len(table.values), record, past.saves, is_file, past.reread)
+        matching = identity.match(cells, len(table.values), past, is_file)
         matching.candidates.update(doubtful_rows.unknown_ids(table, matching.keys, record, is_file))
         matching.keys[list(matching.candidates)] = IN_DOUBT
         if is_file:
@@ -165,7 +165,10 @@ def _settle_held(plan: Plan, file: Compared, past: Past, is_file: bool) -> None:
         moot |= emptied & ~is_blank(held) & held["cell"].notna()
         # What a person types stands against a file that still has the stored value.
         moot &= held["cell"].notna() | is_blank(held) | among(held, plan.changed, CELL)
-        plan.moot += held.loc[moot, "id"].tolist()
+        # A "no" was said of one save as a whole, and does not hold for a save that has changed its story.
+        declined = held.loc[moot & ~held["open"] & (held["topic"] == "taking back"), "question_id"]
+        moot |= held["question_id"].isin(declined)
+        plan.moot, held = [*plan.moot, *held.loc[moot, "id"]], held[~moot]
     plan.changed = only(plan.changed, ~among(plan.changed, held, _CONTENT))
 
 

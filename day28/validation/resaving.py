@@ -3,15 +3,15 @@
 Only the rows tell. A file's name is no evidence: labs export each month under one name.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from day28.domain.columns import CEMENT_TYPE
+from day28.storage.questions import WHOLE_SAMPLE
 from day28.storage.results import KEY
-from day28.storage.saves import Save
+from day28.validation.past import Past
 from day28.validation.record import Record
 
 _FILTERS = (CEMENT_TYPE, "mill", "product")
@@ -42,10 +42,9 @@ class Resave:
     covers: np.ndarray = field(default_factory=_no_keys)
 
 
-def compare_saves(
-    found: np.ndarray, cells: pd.DataFrame, newest_day: pd.Timestamp, record: Record, saves: Sequence[Save]
-) -> Resave:
+def compare_saves(found: np.ndarray, cells: pd.DataFrame, newest_day: pd.Timestamp, past: Past) -> Resave:
     """`found` are the keys of the samples that the file's `cells` are known to hold."""
+    record, saves = past.record, past.saves
     if not len(found) or not saves:
         return Resave()
     days, row_count = record.days, cells["position"].nunique()
@@ -84,7 +83,8 @@ def compare_saves(
     at_the_end = in_the_last & absent & (order > last) & ~inside
     if not aged_out.any() and at_the_end.sum() <= _FEW_AT_THE_END:
         inside |= at_the_end
-    gaps = (related & inside & ~held & ~filtered).sum()
+    missed_before = days.index.isin(past.held.loc[past.held["name"] == WHOLE_SAMPLE, KEY])
+    gaps = (related & inside & ~held & ~filtered & ~missed_before).sum()
     selection = gaps > max(1, _MOST_GAPS * (gaps + held.sum()))
     keys = days.index.to_numpy()
     return Resave(

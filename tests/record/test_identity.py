@@ -212,3 +212,11 @@ def test_other_ids_for_the_same_days_are_a_sign_of_another_site(workspace, mill,
     assert (
         ingest(workspace, "both", read_contents(workspace, "both", files, ReadOptions()), NOW).samples == 120
     )
+
+
+def test_a_new_sample_that_shares_three_values_with_an_archived_one_is_new(workspace):
+    header = "date,so3,mgo,blaine,loi,28d\n"
+    rows = [f"2026-03-{day:02},2.{day},1.{day},38{day},1.{day}5,5{day}\n" for day in range(1, 8)]
+    load(workspace, header + "".join(rows))
+    report = load(workspace, header + "".join(rows[1:]) + "2026-05-30,2.1,1.1,381,2.44,\n")
+    assert (report.samples, report.corrections, report.withdrawn) == (8, 0, 0)

@@ -11,7 +11,7 @@ from day28.operations.data.ingest_report import IngestReport, Option, Question
 from day28.operations.data.lab_files import LabFile, context_of
 from day28.operations.data.question_wording import worded
 from day28.operations.data.recording import Recorder
-from day28.operations.data.site_past import record_around
+from day28.operations.data.site_past import past_with, record_around
 from day28.storage import questions
 from day28.storage.questions import WHOLE_SAMPLE, Asked, is_blank
 from day28.storage.results import KEY
@@ -119,7 +119,9 @@ def _not_on_record(recorder: Recorder, rows: pd.DataFrame) -> pd.DataFrame:
     """Without the samples that have been loaded again meanwhile."""
     rows = rows.astype({"position": "int64"})
     record = record_around(recorder.connection, recorder.site, None)
-    keys = identity.match(rows, rows["position"].max() + 1, record, (), is_file=False).keys
+    keys = identity.match(
+        rows, rows["position"].max() + 1, past_with(recorder.connection, record), is_file=False
+    ).keys
     return rows[keys[rows["position"]] < 0]
 
 

@@ -1,6 +1,7 @@
 """Reads from the database what a load's plan needs."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -37,17 +38,24 @@ def past_of(
     """Only a file has a `digest`."""
     site = adopted.site
     record = record_around(connection, site, None if digest else _namesakes(connection, site, table))
-    known = (record, held_cells(connection, site), Reading.saved(before.reading), partial(_failures, record))
+    past = past_with(connection, record)
     if not digest:
-        return Past(*known)
-    return Past(
-        *known,
-        saves.uncovered(connection, site),
-        saves.partial_loads(connection, site),
-        loads.of_file(connection, site, origin),
-        loads.site_with_digest(connection, digest, but=site),
-        adopted.reread,
+        return past
+    return replace(
+        past,
+        reading=Reading.saved(before.reading),
+        saves=saves.uncovered(connection, site),
+        partial_loads=saves.partial_loads(connection, site),
+        namesakes=loads.of_file(connection, site, origin),
+        loaded_at_site=loads.site_with_digest(connection, digest, but=site),
+        reread=adopted.reread,
     )
+
+
+def past_with(connection: sa.Connection, record: Record) -> Past:
+    """What a table that is no file is compared with."""
+    site = record.site
+    return Past(record, held_cells(connection, site), Reading.saved(site.reading), partial(_failures, record))
 
 
 def held_cells(connection: sa.Connection, site: Site) -> pd.DataFrame:
