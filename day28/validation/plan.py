@@ -132,7 +132,9 @@ def _ask_which_samples(plan: Plan, cells: pd.DataFrame, past: Past) -> None:
     rows = cells[cells[KEY] == IN_DOUBT]
     ours, theirs = content_of(rows, ["position"]), content_of(held, ["question_id", "position"])
     if len(held):
-        resaved = held["load_id"].isin(matching.resave.repeats) | held[KEY].isin(matching.resave.covers)
+        # An extract says nothing of a row that it leaves out.
+        resave = matching.resave
+        resaved = held[KEY].isin(resave.covers) | (held["load_id"].isin(resave.repeats) & resave.supersedes)
         moot = (resaved & held["cell"].notna()) | (
             held["open"] & theirs.isin(content_of(cells, ["position"]))
         )

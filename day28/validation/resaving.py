@@ -41,6 +41,11 @@ class Resave:
     missing: np.ndarray = field(default_factory=_no_keys)
     covers: np.ndarray = field(default_factory=_no_keys)
 
+    @property
+    def supersedes(self) -> bool:
+        """Whether it takes the place of the earlier saves, and is no window of them."""
+        return self.whole and not len(self.aged_out) and bool(np.isin(self.vanished, self.covers).all())
+
 
 def compare_saves(found: np.ndarray, cells: pd.DataFrame, newest_day: pd.Timestamp, past: Past) -> Resave:
     """`found` are the keys of the samples that the file's `cells` are known to hold."""
@@ -93,7 +98,7 @@ def compare_saves(found: np.ndarray, cells: pd.DataFrame, newest_day: pd.Timesta
         keys[(absent & (order >= first)) | stray],
         keys[aged_out & ~stray],
         keys[absent & inside & unfiltered & (not selection and held.sum() > 1)],
-        keys[unfiltered & (order >= first)],
+        keys[unfiltered & inside],
     )
 
 

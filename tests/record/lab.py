@@ -210,11 +210,11 @@ class Lab:
             question = questions[0]
             self.asked[question.topic] += 1
             for choice in sorted((option.name for option in question.choices), key=_likeliest):
-                loads = answer(self.workspace, self.site, question.id, choice, self.now).loads
-                if self.is_true_or_asked():
+                report = answer(self.workspace, self.site, question.id, choice, self.now)
+                if not report.questions and self.is_true_or_asked():
                     self.log.append(f"[{question.topic}: {choice}]")
                     break
-                for load_id in reversed(loads):
+                for load_id in reversed(report.loads):
                     undo_load(self.workspace, self.site, load_id, self.now)
             else:
                 raise AssertionError(f"no answer is right: {question}\n{self.story()}")

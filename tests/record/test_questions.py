@@ -120,3 +120,10 @@ def test_an_inbox_file_that_needs_options_waits_for_each_in_turn(workspace):
         assert len(stored(workspace)) == 1
         settle(workspace, next(each.name for each in questions[0].choices if each.name in ("mdy", "comma")))
     assert stored(workspace).iloc[0][["sampled_at", "mgo_pct"]].tolist() == [datetime(2026, 3, 4), 1.234]
+
+
+def test_an_extract_settles_no_question_about_rows_that_it_lacks(workspace):
+    load(workspace, TWO_WATERS + "2026-03-04,304,154,164,1900,28,34\n")
+    load(workspace, "".join(TWO_WATERS.splitlines(keepends=True)[::2]), "window.csv")
+    settle(workspace, asked(workspace)[0].suggested)
+    assert stored(workspace)["water_kg_m3"].count() == len(stored(workspace)) == 4

@@ -73,7 +73,7 @@ def weigh_doubts(
     outdated, settled = [], set()
     for held in questions.files_of(connection, asked.values()):
         question, namesake = asked[held.question_id], held.name == file.name
-        resaved = held.load_id in resave.repeats or (namesake and bool(resave.repeats))
+        resaved = resave.supersedes and (namesake or held.load_id in resave.repeats)
         if not resaved and not (namesake and questions.content_of(connection, held) == file.content):
             continue
         if question.details["key"] in raised and (question.answer or held.digest == digest):
