@@ -1,6 +1,6 @@
 """Whether a file is an earlier one saved again, and which samples have gone from it.
 
-Only the rows tell. A file's name is no evidence: labs export each month under one name.
+The rows tell. A file's name is no evidence of identity, since labs export each month under one name.
 """
 
 from dataclasses import dataclass, field
@@ -86,7 +86,9 @@ def compare_saves(found: np.ndarray, cells: pd.DataFrame, newest_day: pd.Timesta
         unfiltered[members] |= not filtered[members].any()
     inside = spanned | ((order > last) & (days < newest_day).to_numpy())
     at_the_end = in_the_last & absent & (order > last) & ~inside
-    if not aged_out.any() and at_the_end.sum() <= _FEW_AT_THE_END:
+    # Under another name, a file that lacks both ends is a window of days.
+    is_window = aged_out.any() and repeats[-1] not in past.namesakes
+    if not is_window and at_the_end.sum() <= _FEW_AT_THE_END:
         inside |= at_the_end
     missed_before = days.index.isin(past.held.loc[past.held["name"] == WHOLE_SAMPLE, KEY])
     gaps = (related & inside & ~held & ~filtered & ~missed_before).sum()
