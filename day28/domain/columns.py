@@ -21,6 +21,8 @@ SAMPLE_ID = "sample_id"
 AGE = "age_days"
 WATER = "water_kg_m3"
 CEMENT_TYPE = "cement_type"
+# The first of these that a sample has names its product.
+PRODUCT_COLUMNS = (CEMENT_TYPE, "product", "mix_name")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from day28.domain.columns import DATE
 from day28.storage.frames import ROWS_AT_ONCE, fetch_frame, insert_frame, listed
-from day28.storage.results import KEY
+from day28.storage.results import KEY, UNDONE_LOADS
 from day28.storage.schema import held_cells, loads, questions, results, samples, sites
 from day28.storage.sites import Site
 
@@ -38,8 +38,7 @@ def live(site: Site) -> sa.ColumnElement[bool]:
 
 def not_done(load_id: sa.ColumnElement[int]) -> sa.ColumnElement[bool]:
     """The condition for a mark that no load has set, or whose load was undone."""
-    undone = sa.select(loads.c.id).where(loads.c.undone_at.is_not(None)).correlate(None)
-    return sa.or_(load_id.is_(None), load_id.in_(undone))
+    return sa.or_(load_id.is_(None), load_id.in_(UNDONE_LOADS))
 
 
 def all_loads(connection: sa.Connection, site: Site, first: int = 0) -> list[Load]:

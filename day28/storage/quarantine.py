@@ -9,16 +9,19 @@ import sqlalchemy as sa
 
 from day28.domain.columns import DATE, SAMPLE_ID, components
 from day28.storage.loads import IS_WITHDRAWN, listed, live
-from day28.storage.results import KEY
+from day28.storage.results import KEY, UNDONE_LOADS
 from day28.storage.schema import loads, results
 from day28.storage.sites import Site
 
 
 def _other_version(*conditions: sa.ColumnElement[bool], of: sa.FromClause) -> sa.Select[Any]:
     """Standing versions, aliased as `of`, in the sample of the row of `results` that is being selected."""
-    undone = sa.select(loads.c.id).where(loads.c.undone_at.is_not(None)).correlate(None)
     same_sample = of.c.sample_key == results.c.sample_key
-    return sa.select(of.c.id).where(same_sample, of.c.load_id.not_in(undone), *conditions).correlate(results)
+    return (
+        sa.select(of.c.id)
+        .where(same_sample, of.c.load_id.not_in(UNDONE_LOADS), *conditions)
+        .correlate(results)
+    )
 
 
 def _value(version: sa.FromClause) -> sa.ColumnElement[str]:

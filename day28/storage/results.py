@@ -16,6 +16,7 @@ from day28.storage.schema import loads, results
 from day28.storage.sites import Site
 
 KEY = "sample_key"
+UNDONE_LOADS = sa.select(loads.c.id).where(loads.c.undone_at.is_not(None)).correlate(None)
 
 
 def revision(connection: sa.Connection, site: Site) -> tuple[int, int]:
@@ -53,12 +54,11 @@ def samples(connection: sa.Connection, site: Site, as_of: datetime | None = None
 def operators(connection: sa.Connection, site: Site) -> pd.DataFrame:
     """The values in use that were written as bounds, such as "<0.09": sample_key, name, operator."""
     newer = results.alias()
-    undone = sa.select(loads.c.id).where(loads.c.undone_at.is_not(None)).correlate(None)
     replaced = sa.exists().where(
         newer.c.sample_key == results.c.sample_key,
         newer.c.name == results.c.name,
         newer.c.id > results.c.id,
-        newer.c.load_id.not_in(undone),
+        newer.c.load_id.not_in(UNDONE_LOADS),
     )
     query = sa.select(*results.c[KEY, "name", "written"]).join(loads)
     query = query.where(

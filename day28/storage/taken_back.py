@@ -13,6 +13,7 @@ from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, TARGET
 from day28.storage import questions
 from day28.storage.frames import listed
 from day28.storage.ledger import EARLY_TESTS
+from day28.storage.loads import IS_WITHDRAWN
 from day28.storage.registry import ModelVersion
 from day28.storage.results import KEY
 from day28.storage.schema import forecasts, held_cells, loads, results, samples
@@ -21,8 +22,6 @@ from day28.storage.sites import Site
 
 Cause = Literal["undo", "withdrawal"]
 Cell = tuple[int, str]
-# A literal, so that the database can use its index of such rows.
-_IS_WITHDRAWAL = results.c.status == sa.literal_column("'withdrawn'")
 
 
 def loads_now(connection: sa.Connection, site: Site) -> dict[str, Any]:
@@ -144,7 +143,7 @@ class TakenBack:
     def _withdrawn(self) -> dict[Cell, list[sa.Row[Any]]]:
         """All versions of the cells that were ever withdrawn."""
         query = sa.select(*results.c[KEY, "name"]).where(
-            _IS_WITHDRAWAL, results.c.load_id.in_(self._ids(False))
+            IS_WITHDRAWN, results.c.load_id.in_(self._ids(False))
         )
         cells = {(key, name) for key, name in self.connection.execute(query)}
         histories = self._histories({key for key, _ in cells})

@@ -3,14 +3,13 @@
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, label
+from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, SAMPLE_ID, label
 from day28.storage import loads, quarantine, questions
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site
 
 QUARANTINED, IN_QUESTION, WITHDRAWN = "quarantined", "in question", "withdrawn"
 _VALUE = [KEY, "column", "value", "number", "low", "state", "reason", "question"]
-_PRODUCT = (CEMENT_TYPE, "product", "mix_name")
 
 
 def unjudged(connection: sa.Connection, site: Site) -> pd.DataFrame:
@@ -44,13 +43,13 @@ def unjudged(connection: sa.Connection, site: Site) -> pd.DataFrame:
     table = table.astype({KEY: "Int64", "question": "Int64", "number": float, "low": float})
     table = table.astype(dict.fromkeys(["column", "value", "state", "reason"], object))
 
-    naming = [SAMPLE_ID, DATE[site.kind], AGE, *_PRODUCT]
+    naming = [SAMPLE_ID, DATE[site.kind], AGE, *PRODUCT_COLUMNS]
     usable = last[
         last["name"].isin(naming) & ~((last["name"] == naming[1]) & (last["status"] == QUARANTINED))
     ]
     named = widen(usable, site, [KEY]).reindex(columns=naming).reindex(table[KEY].fillna(-1).astype("int64"))
     named = named.set_axis(table.index)
-    product = named[list(_PRODUCT)].astype("string").bfill(axis="columns").iloc[:, 0]
+    product = named[list(PRODUCT_COLUMNS)].astype("string").bfill(axis="columns").iloc[:, 0]
     return table[_VALUE].assign(
         sample_id=named[SAMPLE_ID].astype(object),
         date=pd.to_datetime(table["own_date"], format="ISO8601").fillna(pd.to_datetime(named[naming[1]])),
@@ -63,7 +62,7 @@ def _in_question(held: pd.DataFrame, last: pd.DataFrame, site: Site) -> pd.DataF
     """A cell that would be withdrawn stands for its stored value, and a whole sample for all of its own."""
     held = held.assign(low=held[["number", "likely"]].min(axis="columns"))
     # A row that may be another sample has a date and a product of its own.
-    for own, names in (("own_date", [DATE[site.kind]]), ("own_product", _PRODUCT)):
+    for own, names in (("own_date", [DATE[site.kind]]), ("own_product", PRODUCT_COLUMNS)):
         row = ["question_id", "position"]
         texts = held[held["name"].isin(names)].dropna(subset="position").drop_duplicates(row)
         held = held.merge(texts[[*row, "text"]].rename(columns={"text": own}), on=row, how="left")

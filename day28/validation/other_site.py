@@ -6,7 +6,7 @@ from string import digits
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TYPE, DATE, SAMPLE_ID, TARGET
+from day28.domain.columns import DATE, PRODUCT_COLUMNS, SAMPLE_ID, TARGET
 from day28.storage.results import KEY
 from day28.validation.past import Past
 from day28.validation.record import Record, is_measurement, measurements
@@ -17,7 +17,6 @@ from day28.validation.vocabulary import header_key
 _FEWEST_ROWS = 5
 _FEWEST_STORED = 10
 _USUAL = (0.1, 0.9)
-_PRODUCTS = (CEMENT_TYPE, "product", "mix_name")
 
 
 def signs(file: Compared, changed: pd.DataFrame, past: Past) -> dict[str, object]:
@@ -79,7 +78,7 @@ def _texts(record: Record, name: str) -> pd.Series:
 
 def _unknown_labels(table: LabTable, record: Record) -> list[str]:
     """The file's products or mills, if the site has none of them."""
-    for name in table.values.columns.intersection([*_PRODUCTS, "mill"]):
+    for name in table.values.columns.intersection([*PRODUCT_COLUMNS, "mill"]):
         labels = table.values[name].dropna().unique()
         if len(labels) and not _texts(record, name).isin(labels).any():
             return labels.tolist()

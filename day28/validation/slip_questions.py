@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, TARGET, TARGET_AGE_DAYS
+from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, TARGET, TARGET_AGE_DAYS
 from day28.storage.results import KEY, widen
 from day28.storage.sites import site_time
 from day28.validation.record import CELL, Record
@@ -13,7 +13,6 @@ from day28.validation.table import stacked
 
 _SHORTEST_RUN = 3
 _RECENT = pd.Timedelta(days=90)
-_PRODUCTS = (CEMENT_TYPE, "product", "mix_name")
 
 
 def slips_to_ask(versions: pd.DataFrame, record: Record, now: datetime) -> list[pd.DataFrame]:
@@ -27,10 +26,12 @@ def slips_to_ask(versions: pd.DataFrame, record: Record, now: datetime) -> list[
         return []
     site, strengths = record.site, slips["name"].unique()
     cells = stacked([record.latest, versions]).drop_duplicates(CELL, keep="last")
-    naming = [DATE[site.kind], AGE, TARGET[site.kind], *_PRODUCTS]
+    naming = [DATE[site.kind], AGE, TARGET[site.kind], *PRODUCT_COLUMNS]
     cells = cells[cells["name"].isin(naming)]
     samples = widen(cells, site, [KEY]).reindex(columns=naming)
-    samples["product"] = samples[list(_PRODUCTS)].astype("string").bfill(axis="columns").iloc[:, 0].fillna("")
+    samples["product"] = (
+        samples[list(PRODUCT_COLUMNS)].astype("string").bfill(axis="columns").iloc[:, 0].fillna("")
+    )
     samples = samples.rename(columns={DATE[site.kind]: "day"}).fillna({AGE: TARGET_AGE_DAYS})
     samples["day"] = pd.to_datetime(samples["day"])
     # The tests of one pour of concrete have its product and its date.

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET, in_order
+from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, SAMPLE_ID, TARGET, in_order
 from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.forecast import measured_28d
 from day28.operations.forecasting.sample_story import WITHDRAWAL, last_values
 from day28.operations.sites.limits import limits_mpa
-from day28.operations.sites.naming import PRODUCT_COLUMNS, kept_columns, products, sample_names
+from day28.operations.sites.naming import kept_columns, products, sample_names
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import ledger, results
 from day28.storage.results import KEY

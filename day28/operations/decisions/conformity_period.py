@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, TARGET
+from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, PRODUCT_COLUMNS, TARGET
 from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.limits import Specification, specification
@@ -20,7 +20,6 @@ from day28.evaluation.criteria import Tests
 from day28.evaluation.findings import ODD_AGE, UNDATED, LeftOut
 from day28.operations.sites import acceptance
 from day28.operations.sites.acceptance import NAMING, is_at_age, is_odd_age, named_rows, off_age
-from day28.operations.sites.naming import PRODUCT_COLUMNS
 from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.unjudged import WITHDRAWN

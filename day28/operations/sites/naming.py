@@ -4,11 +4,18 @@ from functools import reduce
 
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, components, describe, label
+from day28.domain.columns import (
+    AGE,
+    DATE,
+    PRODUCT_COLUMNS,
+    SAMPLE_ID,
+    components,
+    describe,
+    label,
+)
 from day28.domain.mixes import role
 from day28.storage.sites import Site
 
-PRODUCT_COLUMNS = [CEMENT_TYPE, "product", "mix_name"]
 # The specimens of one pour share its number.
 _TESTS_A_NUMBER = 6
 
@@ -60,5 +67,5 @@ def sample_names(site: Site, samples: pd.DataFrame) -> pd.Series:
 
 def products(samples: pd.DataFrame) -> pd.Series:
     """Each sample's cement type, or a concrete's product or else its mix's name; empty where it has none."""
-    columns = samples.reindex(columns=PRODUCT_COLUMNS).astype("string")
+    columns = samples.reindex(columns=list(PRODUCT_COLUMNS)).astype("string")
     return reduce(pd.Series.fillna, (columns[name] for name in columns)).fillna("").astype(object)

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import SAMPLE_ID
+from day28.domain.columns import PRODUCT_COLUMNS, SAMPLE_ID
 from day28.domain.unfamiliar import IN_DOUBT, unfamiliar_warning
 from day28.models.base import StrengthRegressor
 from day28.models.table import Rows
 from day28.operations.sites.limits import product_limit_mpa
-from day28.operations.sites.naming import PRODUCT_COLUMNS
 from day28.services.api.rows import Columns, RowChecker, as_array
 from day28.services.errors import FieldError
 from day28.storage.sites import Site
