@@ -28,12 +28,12 @@ import pandas as pd
 from starlette.testclient import TestClient
 
 from day28.domain.columns import age_when_known
+from day28.domain.progress import silent
 from day28.evaluation.simulator import TYPES, simulate_plant, workbook_on
 from day28.operations.data.ingest import ingest_table
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
-from day28.operations.progress import silent
 from day28.operations.running.loop import Steps, follow_results
 from day28.operations.sites.recall import current_samples
 from day28.operations.training.train import train

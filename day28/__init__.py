@@ -3,12 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from day28.domain.messages import Message
+
 if TYPE_CHECKING:
+    from day28.decisions.design.leanest import design_mixes
+    from day28.decisions.design.trials import next_trials
     from day28.domain.errors import Day28Error
     from day28.models.cement import CementRegressor
     from day28.models.concrete import ConcreteRegressor
-    from day28.models.design.leanest import design_mixes
-    from day28.models.design.trials import next_trials
     from day28.operations.decisions.conformity import check_conformity
 
 __all__ = [
@@ -26,9 +28,18 @@ _HOMES = {
     "ConcreteRegressor": "day28.models.concrete",
     "Day28Error": "day28.domain.errors",
     "check_conformity": "day28.operations.decisions.conformity",
-    "design_mixes": "day28.models.design.leanest",
-    "next_trials": "day28.models.design.trials",
+    "design_mixes": "day28.decisions.design.leanest",
+    "next_trials": "day28.decisions.design.trials",
 }
+
+
+def _plain_wording(message: Message) -> str:
+    from day28.presentation.voice import PLAIN
+
+    return PLAIN.say(message)
+
+
+Message.plain_wording = _plain_wording
 
 
 def __getattr__(name: str) -> Any:

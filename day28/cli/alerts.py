@@ -22,7 +22,7 @@ def monitor(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOptio
     from day28.operations.monitoring.alarms import check_alarms
     from day28.operations.monitoring.monitor import monitor as monitor_site
     from day28.operations.monitoring.notifications import notify
-    from day28.operations.pages.html import write_report
+    from day28.presentation.html import write_report
     from day28.storage.shared_files import publish
     from day28.storage.sites import get_site
 

@@ -12,7 +12,7 @@ from day28.cli.terminal import say, say_json, say_table
 from day28.domain.wording import chance, counted, number, shown, signed
 
 if TYPE_CHECKING:
-    from day28.evaluation.conformity import Conformity, ProductConformity
+    from day28.decisions.conformity.judging import Conformity, ProductConformity
     from day28.operations.sites.limits import ListedProduct
 
 app = typer.Typer()
@@ -93,7 +93,7 @@ def conformity(
     )
 
     from day28.operations.decisions.conformity import site_conformity
-    from day28.operations.decisions.conformity_report import write_conformity_report
+    from day28.presentation.reports.conformity import write_conformity_report
     from day28.storage.sites import get_site
 
     opened = open_workspace(workspace)

@@ -11,8 +11,8 @@ from day28.domain.errors import InputError
 from day28.domain.wording import counted, shown
 
 if TYPE_CHECKING:
+    from day28.decisions.design.proposals import Mix
     from day28.domain.materials import Material
-    from day28.models.design.proposals import Mix
 
 app = typer.Typer()
 
@@ -70,7 +70,7 @@ def design(
 
     Densities, prices and CO2 factors given here hold this once; day28 materials stores them.
     """
-    from day28.models.design.request import DesignRequest
+    from day28.decisions.design.request import DesignRequest
 
     request = DesignRequest.checked(
         strengths=assignments(
@@ -91,7 +91,7 @@ def design(
 
     from day28.operations.data import export
     from day28.operations.decisions import design as operation
-    from day28.operations.decisions import design_report
+    from day28.presentation.reports import design as design_report
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
@@ -121,7 +121,7 @@ def design(
 
 
 def _say_mixes(mixes: list["Mix"], confidence: float) -> None:
-    from day28.operations.decisions.design_report import mix_rows
+    from day28.presentation.reports.design import mix_rows
 
     for start in range(0, len(mixes), _SIDE_BY_SIDE):
         some = mixes[start : start + _SIDE_BY_SIDE]

@@ -121,7 +121,7 @@ def explain(
     as_json: JsonOption = False,
 ) -> None:
     """Show what moves the forecasts: one sample's waterfall, and the site's beeswarm and dependence plots."""
-    from day28.operations.forecasting.explain_report import write_explanation
+    from day28.presentation.reports.explain import write_explanation
     from day28.storage.sites import get_site
 
     opened = open_workspace(workspace)

@@ -13,8 +13,8 @@ from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.errors import Day28Error, InputError
 
 if TYPE_CHECKING:
-    from day28.operations.study.fits import Fits
-    from day28.operations.study.run import Outcome
+    from day28.studies.fits import Fits
+    from day28.studies.run import Outcome
 
 app = typer.Typer()
 
@@ -56,11 +56,11 @@ def study(
     """Test a paper's claims on your data. Run it again to resume after an interruption."""
     workspace = open_workspace(folder)
 
-    from day28.evaluation.studies.catalogue import experiments
-    from day28.evaluation.studies.plan import BUDGETS
     from day28.flows.engine import using_prefect
-    from day28.operations.study.files import StudyFiles, read_study
-    from day28.operations.study.run import run_study
+    from day28.studies.catalogue import experiments
+    from day28.studies.files import StudyFiles, read_study
+    from day28.studies.plan import BUDGETS
+    from day28.studies.run import run_study
 
     names = [name.strip() for given in only or [] for name in given.split(",")]
     picked = experiments(kind.value, names)

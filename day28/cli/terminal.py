@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from day28.domain.messages import Message
+
 # Text from a lab's file must not be able to steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
@@ -15,12 +17,12 @@ def at_terminal() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-def say(text: str = "") -> None:
-    print(_CONTROL.sub(" ", text))
+def say(text: str | Message = "") -> None:
+    print(_CONTROL.sub(" ", str(text)))
 
 
-def progress(text: str) -> None:
-    print(_CONTROL.sub(" ", text), file=sys.stderr, flush=True)
+def progress(text: str | Message) -> None:
+    print(_CONTROL.sub(" ", str(text)), file=sys.stderr, flush=True)
 
 
 def fail(message: str) -> None:
@@ -28,11 +30,10 @@ def fail(message: str) -> None:
 
 
 def say_json(result: Any) -> None:
-    """Dataclasses, times and paths are understood; NaN becomes null."""
-    from pydantic_core import to_json
+    """Dataclasses, messages, times and paths are understood; NaN becomes null."""
+    from day28.presentation.voice import PLAIN
 
-    plain = json.loads(to_json(result, inf_nan_mode="null", fallback=lambda value: value.tolist()))
-    print(json.dumps(plain, indent=2))
+    print(json.dumps(PLAIN.as_json(result), indent=2))
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

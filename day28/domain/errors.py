@@ -1,8 +1,25 @@
-"""The errors that users meet. Each message is one line: the cause, then the remedy."""
+"""The errors that users meet. Each is worded as one line: the cause, then the remedy."""
+
+from typing import Any
+
+from day28.domain.messages import Message, verbatim
 
 
 class Day28Error(Exception):
-    """Something the user can put right. Shown without a traceback."""
+    """Something the user can put right. Shown without a traceback.
+
+    It takes a message, or the code and the parameters of one.
+    """
+
+    def __init__(self, code: str | Message, /, **params: Any) -> None:
+        if isinstance(code, str) and (" " in code or "." not in code):  # UNTIL ALL ARE CODES
+            code = verbatim(code)
+        self.message = code if isinstance(code, Message) else Message(code, **params)
+        super().__init__(self.message)
+
+    @property
+    def code(self) -> str:
+        return self.message.code
 
 
 class InputError(Day28Error, ValueError):

@@ -11,8 +11,8 @@ from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
 from day28.domain.errors import InputError, NotEnoughDataError, WorkspaceError
+from day28.domain.progress import Progress, silent
 from day28.flows.workers import task_runner
-from day28.operations.progress import Progress, silent
 from day28.storage.environment import own_workspace
 from day28.storage.sites import Site, find_site, get_site
 from day28.storage.workspace import Workspace

@@ -6,14 +6,14 @@ from datetime import datetime
 from prefect import flow
 
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.progress import Progress, silent
 from day28.flows import tasks
 from day28.operations.data.ingest import IngestReport, LabFile
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.alarms import notifying
-from day28.operations.progress import Progress, silent
 from day28.operations.running.loop import Steps, keep_up
-from day28.operations.running.run_report import write_report_without_model
 from day28.operations.running.run_summary import RunSummary
+from day28.presentation.reports.run import write_report_without_model
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
 

@@ -7,10 +7,10 @@ import pandas as pd
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
+from day28.domain.progress import Progress
 from day28.flows.workers import task_runner
-from day28.operations.progress import Progress
-from day28.operations.study.fits import Fits
 from day28.storage.workspace import Workspace
+from day28.studies.fits import Fits
 
 # Prefect sends the flow, with its parameters and its closure, along with every task: here all jobs' data.
 _running: ContextVar[tuple[Fits, Progress]] = ContextVar("study")

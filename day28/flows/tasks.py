@@ -7,17 +7,17 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from day28.domain.progress import Progress
 from day28.operations.data import inbox, ingest
 from day28.operations.forecasting import forecast
 from day28.operations.monitoring import alarms
 from day28.operations.monitoring import monitor as monitoring
 from day28.operations.monitoring.notifications import queue
-from day28.operations.progress import Progress
-from day28.operations.running import run_report
 from day28.operations.running.loop import Steps
 from day28.operations.sites import features
 from day28.operations.training import train as training
 from day28.operations.upkeep import pruning
+from day28.presentation.reports import run as run_report
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
 

@@ -11,7 +11,9 @@ import sqlalchemy as sa
 
 from day28.domain.columns import Kind, is_input, label
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.kinds import KINDS
 from day28.domain.settings import SiteSettings
+from day28.domain.targets import Target
 from day28.models.kinds import PAPER_METHOD
 from day28.storage.schema import sites
 from day28.storage.workspace import Workspace
@@ -35,6 +37,11 @@ class Site:
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.settings.timezone)
+
+    @property
+    def target(self) -> Target:
+        """What the site is judged by: the strength at 28 days."""
+        return KINDS[self.kind].target
 
     def is_input(self, column: str) -> bool:
         """Whether this site's models may see a column."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import TARGET, describe
+from day28.domain.columns import describe
 from day28.storage.results import KEY
 from day28.validation.past import Past
 from day28.validation.record import CELL, among, measurements, rounds_to
@@ -30,7 +30,7 @@ def doubtful_corrections(
     results = corrects & measurements(changed, site)
 
     # A column that was sorted alone, or pasted a row too low.
-    finished = record.latest.loc[record.latest["name"] == TARGET[site.kind], KEY]
+    finished = record.latest.loc[record.latest["name"] == site.target.column, KEY]
     touched, named = (finished.isin(keys).sum() for keys in (changed.loc[corrects, KEY], file.matching.keys))
     in_a_column = changed.loc[results, "name"].value_counts().max()
     if max(touched, np.nan_to_num(in_a_column)) > MANY_SAMPLES or (touched >= 3 and 2 * touched > named):

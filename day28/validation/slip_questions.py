@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, TARGET, TARGET_AGE_DAYS
+from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, TARGET_AGE_DAYS
 from day28.storage.results import KEY, widen
 from day28.storage.sites import site_time
 from day28.validation.record import CELL, Record
@@ -26,7 +26,7 @@ def slips_to_ask(versions: pd.DataFrame, record: Record, now: datetime) -> list[
         return []
     site, strengths = record.site, slips["name"].unique()
     cells = stacked([record.latest, versions]).drop_duplicates(CELL, keep="last")
-    naming = [DATE[site.kind], AGE, TARGET[site.kind], *PRODUCT_COLUMNS]
+    naming = [DATE[site.kind], AGE, site.target.column, *PRODUCT_COLUMNS]
     cells = cells[cells["name"].isin(naming)]
     samples = widen(cells, site, [KEY]).reindex(columns=naming)
     samples["product"] = (
@@ -36,7 +36,7 @@ def slips_to_ask(versions: pd.DataFrame, record: Record, now: datetime) -> list[
     samples["day"] = pd.to_datetime(samples["day"])
     # The tests of one pour of concrete have its product and its date.
     pour = ["product", "day"] if site.kind == "concrete" else [samples.index]
-    finishes = samples[TARGET[site.kind]].notna() & (samples[AGE] >= TARGET_AGE_DAYS)
+    finishes = samples[site.target.column].notna() & (samples[AGE] >= TARGET_AGE_DAYS)
     samples["open"] = ~samples.assign(finishes=finishes).groupby(pour, dropna=False)["finishes"].transform(
         "any"
     )
@@ -59,7 +59,7 @@ def slips_to_ask(versions: pd.DataFrame, record: Record, now: datetime) -> list[
     singly = alone["open"].ne(False) | is_news
     # However old it is, one that is too high and still possible would pass for a good result.
     flatters = (
-        (alone["name"] == TARGET[site.kind])
+        (alone["name"] == site.target.column)
         & (alone["number"] > alone["likely"])
         & (alone["status"] != "quarantined")
     )

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from day28 import check_conformity
+from day28.decisions.conformity.criteria import Criterion
+from day28.decisions.conformity.outlook import FADING_DAYS, chances, error_correlation
 from day28.domain.standards.limits import specification
 from day28.domain.standards.rules import EachResult
-from day28.evaluation.criteria import Criterion
-from day28.evaluation.outlook import FADING_DAYS, chances, error_correlation
 from day28.models.base import Forecasts
 from tests.conformity.results import cement, concrete, scattered
 

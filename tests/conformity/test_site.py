@@ -15,8 +15,8 @@ from day28.cli.main import app
 from day28.domain.settings import SiteSettings
 from day28.domain.standards.entered import ProductLimits
 from day28.operations.data.ingest import ingest_table
-from day28.operations.decisions.conformity_workbook import conformity_workbook
 from day28.operations.sites.limits import limits_mpa, product_limit_mpa, set_limits
+from day28.presentation.reports.conformity_workbook import conformity_workbook
 from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
 from tests.conformity.results import cement, concrete, scattered, sound

@@ -5,9 +5,9 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
 from day28 import design_mixes, next_trials
+from day28.decisions.design.brief import FactorsNeededError
+from day28.decisions.design.region import UnmetRequestError
 from day28.domain.errors import InputError
-from day28.models.design.brief import FactorsNeededError
-from day28.models.design.region import UnmetRequestError
 from tests.design import lab
 
 PRICES = dict(zip(lab.DENSITY, [110, 150, 5, 1, 1500, 14, 12], strict=True))

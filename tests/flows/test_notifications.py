@@ -4,6 +4,7 @@ import pytest
 from pydantic_core import to_json
 
 from day28.domain.errors import InputError
+from day28.domain.progress import silent
 from day28.domain.settings import SiteSettings
 from day28.evaluation.simulator import Shift
 from day28.operations.data.ingest import recording
@@ -12,7 +13,6 @@ from day28.operations.monitoring.alarms import notifying
 from day28.operations.monitoring.delivery import send_test
 from day28.operations.monitoring.monitor import raise_alerts
 from day28.operations.monitoring.notifications import notify
-from day28.operations.progress import silent
 from day28.operations.training.train import train
 from tests.flows.listeners import mail_server, webhook
 from tests.plants import day, plant, save

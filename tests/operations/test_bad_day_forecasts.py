@@ -11,9 +11,9 @@ from day28.operations.data.quarantine import enter_results
 from day28.operations.data.questions import answer
 from day28.operations.data.undo import undo_load
 from day28.operations.data.withdrawals import withdraw
-from day28.operations.forecasting.explain_report import write_explanation
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.training.train import train
+from day28.presentation.reports.explain import write_explanation
 from day28.storage import ledger, results
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace

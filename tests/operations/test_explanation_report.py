@@ -1,7 +1,7 @@
 import numpy as np
 
-from day28.operations.forecasting.explain_report import write_explanation
 from day28.operations.training.train import train
+from day28.presentation.reports.explain import write_explanation
 from day28.storage.sites import get_site
 from tests.plants import day, plant, save
 

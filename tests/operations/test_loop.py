@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError, WorkspaceError
+from day28.domain.progress import silent
 from day28.domain.standards.limits import ProductLimits
 from day28.evaluation.simulator import Shift
 from day28.monitoring.history import ERROR
@@ -19,9 +20,7 @@ from day28.operations.forecasting.today import site_today
 from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import acknowledge, list_alerts, record_episodes
 from day28.operations.monitoring.monitor import monitor, raise_alerts, watch_site
-from day28.operations.progress import silent
 from day28.operations.running.loop import Steps, follow_results, keep_up
-from day28.operations.running.run_report import write_run_report
 from day28.operations.running.run_summary import standing_summary
 from day28.operations.sites.limits import set_limits
 from day28.operations.sites.settings import change_settings
@@ -29,6 +28,7 @@ from day28.operations.training import versions
 from day28.operations.training.due import drift_due, training_due
 from day28.operations.training.recipes import Recipe, recipes
 from day28.operations.training.train import train
+from day28.presentation.reports.run import write_run_report
 from day28.storage import registry
 from day28.storage.model_store import estimator_folder
 from day28.storage.registry import Decision

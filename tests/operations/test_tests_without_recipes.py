@@ -5,18 +5,18 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
+from day28.decisions.design.request import DesignRequest
 from day28.domain.errors import NotEnoughDataError
 from day28.domain.standards.request import ConformityRequest
-from day28.models.design.request import DesignRequest
 from day28.operations.decisions.conformity import site_conformity
 from day28.operations.decisions.design import site_design
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.monitoring.monitor import monitor
 from day28.operations.monitoring.trends import site_trends
 from day28.operations.running.loop import keep_up
-from day28.operations.running.run_report import write_run_report
 from day28.operations.training.recipes import learning_table
 from day28.operations.training.train import train
+from day28.presentation.reports.run import write_run_report
 from day28.services.dashboard.navigation import sections
 from day28.storage.sites import get_site
 from tests.dashboard.visitor import Visitor

@@ -4,10 +4,10 @@ from concurrent.futures import Future
 
 import numpy as np
 
-from day28.evaluation.studies.catalogue import experiments, with_needs
-from day28.evaluation.studies.plan import BUDGETS
-from day28.operations.progress import silent
-from day28.operations.study.run import run_study
+from day28.domain.progress import silent
+from day28.studies.catalogue import experiments, with_needs
+from day28.studies.plan import BUDGETS
+from day28.studies.run import run_study
 
 QUICK = BUDGETS["quick"]
 

@@ -6,10 +6,10 @@ import pytest
 
 from day28.domain.errors import NotEnoughDataError
 from day28.evaluation.simulator import simulate_plant
-from day28.evaluation.studies.cement import methods, splits
-from day28.evaluation.studies.cement.jobs import Jobs
-from day28.evaluation.studies.plan import REAL, Study
 from day28.storage.workspace import Workspace
+from day28.studies.cement import methods, splits
+from day28.studies.cement.jobs import Jobs
+from day28.studies.plan import REAL, Study
 from tests.studies.running import QUICK, finite_methods, outcome, reported, results_of
 
 TARGET = "compressive_28d_mpa"

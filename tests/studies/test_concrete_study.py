@@ -5,11 +5,11 @@ import pytest
 from sklearn.metrics import r2_score
 
 from day28.domain.mixes import mix_ids
-from day28.evaluation.studies.concrete import methods, splits
-from day28.evaluation.studies.concrete.source import as_given, fit_source_model
-from day28.evaluation.studies.plan import REAL, Study
 from day28.models.concrete import uci_concrete
 from day28.storage.workspace import Workspace
+from day28.studies.concrete import methods, splits
+from day28.studies.concrete.source import as_given, fit_source_model
+from day28.studies.plan import REAL, Study
 from tests.studies.running import QUICK, finite_methods, outcome, reported
 
 YARDSTICKS = {"auto", "mean at that age", "plain regression"}

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from day28.domain.errors import InputError
-from day28.evaluation.studies.catalogue import experiments
-from day28.evaluation.studies.plan import BUDGETS, Experiment, Finding, Job, Plan, Study
+from day28.domain.progress import silent
 from day28.models.concrete import uci_concrete
-from day28.operations.progress import silent
-from day28.operations.study.files import StudyFiles, read_study
-from day28.operations.study.fits import Fits
-from day28.operations.study.run import folder_name, run_study
+from day28.studies.catalogue import experiments
+from day28.studies.files import StudyFiles, read_study
+from day28.studies.fits import Fits
+from day28.studies.plan import BUDGETS, Experiment, Finding, Job, Plan, Study
+from day28.studies.run import folder_name, run_study
 from day28.validation.options import ReadOptions
 from tests.studies.running import QUICK, at_once
 

@@ -6,11 +6,11 @@ import pytest
 from scipy.stats import ttest_rel
 from sklearn import metrics
 
-from day28.evaluation.studies.claims import beats
-from day28.evaluation.studies.learners import LEARNERS, Learner
-from day28.evaluation.studies.metrics import accuracy, by_split, paired_tests, summary
 from day28.models.concrete.joint import Rows
 from day28.models.swarm import Range
+from day28.studies.claims import beats
+from day28.studies.learners import LEARNERS, Learner
+from day28.studies.metrics import accuracy, by_split, paired_tests, summary
 
 
 def outcomes(scatter, protocol="paper"):

@@ -21,12 +21,12 @@ AGE, STRENGTH = "age_days", "strength_mpa"
 @measurement("transfer", full_scales=(10, 100))
 def transfer(case: Case) -> Iterator[Row]:
     from benchmarks.speed.simulated import lab
-    from day28.evaluation.studies.concrete.jobs import method_jobs, source_of
-    from day28.evaluation.studies.concrete.methods import TRANSFER
-    from day28.evaluation.studies.concrete.splits import at_random
-    from day28.evaluation.studies.metrics import by_split
-    from day28.evaluation.studies.plan import BUDGETS, Study
-    from day28.operations.study.fits import Fits
+    from day28.studies.concrete.jobs import method_jobs, source_of
+    from day28.studies.concrete.methods import TRANSFER
+    from day28.studies.concrete.splits import at_random
+    from day28.studies.fits import Fits
+    from day28.studies.metrics import by_split
+    from day28.studies.plan import BUDGETS, Study
 
     study = Study("concrete", "simulated", lab(case.mixes), budget=BUDGETS["full"])
     splits, source = (

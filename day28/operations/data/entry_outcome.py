@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from day28.domain.columns import TARGET
 from day28.domain.errors import Day28Error
 from day28.operations.data.entries import when_free
 from day28.operations.forecasting.forecast import issue_forecasts
@@ -66,7 +65,7 @@ def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> Entr
         return None
     broken = breaches(site, story.tests)
     waits = learns_each_result(site) and story.is_open and story.can_be_forecast
-    waits = waits and bool(story.tests[TARGET[site.kind]].notna().any())
+    waits = waits and bool(story.tests[site.target.column].notna().any())
     forecast = story.forecast if story.is_open and not waits else None
     return EntryOutcome(
         story,

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, SAMPLE_ID, TARGET, in_order
+from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, SAMPLE_ID, in_order
 from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.forecast import measured_28d
 from day28.operations.forecasting.sample_story import WITHDRAWAL, last_values
@@ -74,5 +74,5 @@ def listed_samples(workspace: Workspace, site: Site, samples: pd.DataFrame) -> p
 def strength_columns(site: Site, samples: pd.DataFrame) -> list[str]:
     """The columns that a list of samples shows."""
     if site.kind == "concrete":
-        return [name for name in (AGE, TARGET[site.kind]) if name in samples]
+        return [name for name in (AGE, site.target.column) if name in samples]
     return in_order((name for name in samples if name.startswith("compressive_")), site.kind)

@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from day28.decisions.conformity.criteria import days_of
+from day28.decisions.conformity.judging import STATUS, Conformity, assess, verdicts_on, whole_verdict
+from day28.decisions.conformity.outlook import USUAL_CORRELATION, error_correlation
 from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, TARGET, TARGET_AGE_DAYS, Kind, describe
 from day28.domain.errors import NotEnoughDataError
 from day28.domain.settings import SiteSettings
@@ -17,9 +20,6 @@ from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.request import ConformityRequest
 from day28.domain.standards.verdicts import Verdict
 from day28.domain.wording import counted
-from day28.evaluation.conformity import STATUS, Conformity, assess, verdicts_on, whole_verdict
-from day28.evaluation.criteria import days_of
-from day28.evaluation.outlook import USUAL_CORRELATION, error_correlation
 from day28.models.table import as_table, column_names
 from day28.operations.decisions.conformity_gaps import gap_notes
 from day28.operations.decisions.conformity_period import Period
@@ -90,7 +90,9 @@ def _on_record(
     connection: sa.Connection, site: Site, request: ConformityRequest
 ) -> tuple[pd.DataFrame, Period]:
     samples = results.samples(connection, site)
-    samples = samples.reindex(columns=samples.columns.union([DATE[site.kind], TARGET[site.kind]], sort=False))
+    samples = samples.reindex(
+        columns=samples.columns.union([DATE[site.kind], site.target.column], sort=False)
+    )
     samples[DATE[site.kind]] = pd.to_datetime(samples[DATE[site.kind]])
     operators, held = results.operators(connection, site), unjudged(connection, site)
     return samples, Period.of(site, samples, request, operators, held)
@@ -208,7 +210,7 @@ def _unbroken(
 
 
 def _correlation(site: Site, samples: pd.DataFrame, issued: pd.DataFrame) -> float:
-    strength = samples[TARGET[site.kind]]
+    strength = samples[site.target.column]
     if site.kind == "concrete":
         tested = at_age(samples, TARGET_AGE_DAYS)[CONCRETE_TARGET]
         strength = tested.groupby(batch_keys(site, samples)).mean().rename(index=int)

@@ -8,6 +8,9 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from day28.decisions.conformity.criteria import Tests
+from day28.decisions.conformity.findings import ODD_AGE, UNDATED, LeftOut
+from day28.decisions.conformity.judging import judged_columns
 from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, PRODUCT_COLUMNS, TARGET
 from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError
 from day28.domain.standards.designations import product_key
@@ -15,9 +18,6 @@ from day28.domain.standards.limits import Specification, specification
 from day28.domain.standards.request import ConformityRequest
 from day28.domain.standards.requirement import ADDITIONS, property_name
 from day28.domain.wording import shown
-from day28.evaluation.conformity import judged_columns
-from day28.evaluation.criteria import Tests
-from day28.evaluation.findings import ODD_AGE, UNDATED, LeftOut
 from day28.operations.sites import acceptance
 from day28.operations.sites.acceptance import NAMING, is_at_age, is_odd_age, named_rows, off_age
 from day28.storage.results import KEY
@@ -54,7 +54,7 @@ class Period:
         counting = rows[[CONCRETE_TARGET]] if site.kind == "concrete" else rows.drop(columns=NAMING)
         if not (has_result := counting.notna().any(axis=1)).any():
             raise NotEnoughDataError(
-                f"there is no measured result to judge; load some, with {TARGET[site.kind]}"
+                f"there is no measured result to judge; load some, with {site.target.column}"
             )
         held = pd.DataFrame(columns=_HELD) if held is None else held
         return cls(site, request, *_period(rows.loc[has_result, "date"], request), rows, held)

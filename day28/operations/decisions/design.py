@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from day28.decisions.design.leanest import Design, design
+from day28.decisions.design.request import DesignRequest
+from day28.decisions.design.trials import Trials, propose
 from day28.domain.columns import CONCRETE_TARGET, DATE, components
 from day28.models.concrete import ConcreteRegressor
-from day28.models.design.leanest import Design, design
-from day28.models.design.request import DesignRequest
-from day28.models.design.trials import Trials, propose
 from day28.operations.decisions.materials import require_concrete, with_changes
 from day28.operations.sites.open_samples import open_samples
 from day28.operations.training.recipes import data_hash, learning_table, recipes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, TARGET, TARGET_AGE_DAYS, Kind, label
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, TARGET_AGE_DAYS, Kind, label
 from day28.domain.early_strengths import early_age
 from day28.domain.errors import NotFoundError
 from day28.domain.mixes import can_be_modelled
@@ -56,7 +56,7 @@ def explain(model: StrengthRegressor, inputs: pd.DataFrame) -> Explained:
 
 def explain_site(site: Site, model: StrengthRegressor, samples: pd.DataFrame) -> Explained | None:
     """The newest samples that have a result, or None where there is none."""
-    measured = samples[samples.reindex(columns=[TARGET[site.kind]]).notna().all(axis="columns")]
+    measured = samples[samples.reindex(columns=[site.target.column]).notna().all(axis="columns")]
     measured = measured[can_be_modelled(measured)] if site.kind == "concrete" else measured
     newest = in_time_order(measured).tail(_SITE_ROWS)
     return explain(model, model_inputs(site, newest)) if len(newest) else None

@@ -8,7 +8,7 @@ import pandas as pd
 import sqlalchemy as sa
 from numpy.typing import ArrayLike
 
-from day28.domain.columns import AGE, SAMPLE_ID, TARGET, TARGET_AGE_DAYS
+from day28.domain.columns import AGE, SAMPLE_ID, TARGET_AGE_DAYS
 from day28.domain.unfamiliar import IN_DOUBT
 from day28.operations.forecasting.champion import CONFIDENCE, Champion, load_champion
 from day28.operations.forecasting.explain import inputs_for_28_days
@@ -151,8 +151,8 @@ def open_forecasts(connection: sa.Connection, site: Site, samples: pd.DataFrame)
 
 def measured_28d(site: Site, samples: pd.DataFrame) -> pd.Series:
     """The 28-day strength that answers a forecast, by sample key: for concrete, its batch's mean."""
-    known = samples.reindex(columns=[TARGET[site.kind], AGE])
-    strength = known[TARGET[site.kind]]
+    known = samples.reindex(columns=[site.target.column, AGE])
+    strength = known[site.target.column]
     if site.kind == "cement":
         return strength
     batch = batch_keys(site, samples)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.bounds import operator_of
-from day28.domain.columns import AGE, DATE, TARGET, describe, in_order, label
+from day28.domain.columns import AGE, DATE, describe, in_order, label
 from day28.domain.early_strengths import early_age
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.stages import at_stage, stage_reached, stages
@@ -91,7 +91,7 @@ class Story:
 def last_values(site: Site, withdrawn: pd.DataFrame) -> pd.DataFrame:
     """`withdrawn_samples` in the form of `current_samples`."""
     date = DATE[site.kind]
-    names = withdrawn.columns.difference(WITHDRAWAL, sort=False).union([date, TARGET[site.kind]], sort=False)
+    names = withdrawn.columns.difference(WITHDRAWAL, sort=False).union([date, site.target.column], sort=False)
     return withdrawn.reindex(columns=names).astype({date: "datetime64[ns]"}).rename_axis(KEY)
 
 

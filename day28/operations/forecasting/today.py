@@ -11,7 +11,6 @@ from day28.domain.columns import (
     CEMENT_TARGET,
     CONCRETE_TARGET,
     DATE,
-    TARGET,
     TARGET_AGE_DAYS,
     age_when_known,
 )
@@ -161,7 +160,7 @@ def _same_inputs(frozen: pd.Series, samples: pd.DataFrame, numbers: list[str]) -
 
 def _finished(site: Site, samples: pd.DataFrame) -> pd.Series:
     """Which rows hold a 28-day result."""
-    return at_age(samples, TARGET_AGE_DAYS)[TARGET[site.kind]].reindex(samples.index).notna()
+    return at_age(samples, TARGET_AGE_DAYS)[site.target.column].reindex(samples.index).notna()
 
 
 def _without_recipe(site: Site, recent: pd.DataFrame) -> int:

@@ -5,13 +5,13 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 
 from day28.domain.errors import Day28Error, NotEnoughDataError
+from day28.domain.progress import Progress, silent
 from day28.operations.locks import SiteLock, site_lock
 from day28.operations.monitoring.breaches import failed_rules, record_breaches
 from day28.operations.monitoring.findings import record_findings
 from day28.operations.monitoring.model_health import stopped_forecasts, worse_model
 from day28.operations.monitoring.notifications import notify, notify_alerts, queue
 from day28.operations.monitoring.silence import silences
-from day28.operations.progress import Progress, silent
 from day28.operations.sites.recall import current_samples
 from day28.storage.sites import Site, find_site, get_site
 from day28.storage.workspace import Workspace

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from statistics import median
 
-from day28.domain.columns import TARGET, TARGET_AGE_DAYS
+from day28.domain.columns import TARGET_AGE_DAYS
 from day28.domain.wording import counted, long_date, number, percent
 from day28.monitoring.history import COVERED, ERROR, as_date, day_number
 from day28.monitoring.watch import Watch
@@ -38,7 +38,7 @@ def stopped_forecasts(workspace: Workspace, site: Site, now: datetime) -> Iterat
         since = site_time(site, issued_at).date()
         yield Finding(
             subject="stopped",
-            column=TARGET[site.kind],
+            column=site.target.column,
             product=None,
             since=since,
             sentence=f"No forecast has been issued since {long_date(since)}, although "
@@ -66,7 +66,7 @@ def worse_model(workspace: Workspace, site: Site, now: datetime) -> Iterator[Fin
     jumped = error >= max(_JUMP * usual, usual + _LEAST_JUMP_MPA)
     yield Finding(
         subject="backtest",
-        column=TARGET[site.kind],
+        column=site.target.column,
         product=None,
         since=site_time(site, champion.trained_at).date(),
         sentence=f"The error of model {champion.version} on unseen results has jumped to {number(error, 2)} "
@@ -87,10 +87,10 @@ def missed_intervals(site: Site, watched: Watch, now: datetime) -> Iterator[Find
     if len(days) < _SCORED_DAYS or age > NEWS.days or (missed := 1 - days.mean()) < _OFTEN_MISSED:
         return
     errors, since = scored.loc[scored["day"] >= days.index[0], ERROR], as_date(int(days.index[0]))
-    charted = any(each.ongoing and TARGET[site.kind] in each.columns for each in watched.episodes)
+    charted = any(each.ongoing and site.target.column in each.columns for each in watched.episodes)
     yield Finding(
         subject="intervals",
-        column=TARGET[site.kind],
+        column=site.target.column,
         product=None,
         since=since.date(),
         sentence=f"The forecasts' error has jumped to {number((errors**2).mean() ** 0.5)} MPa: "

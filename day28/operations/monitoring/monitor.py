@@ -18,8 +18,8 @@ from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.findings import record_findings
 from day28.operations.monitoring.model_health import missed_intervals
 from day28.operations.monitoring.worsening import record_deepenings, slow_losses
-from day28.operations.pages.chart_figures import overview
-from day28.operations.pages.figures import Figure
+from day28.presentation.figures.control_charts import overview
+from day28.presentation.figures.plots import Figure
 from day28.storage import ledger, results
 from day28.storage.alerts import Alert
 from day28.storage.shared_files import publish

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from day28.domain.errors import InputError
+from day28.domain.progress import Progress
 from day28.operations.data.questions import open_questions
 from day28.operations.forecasting.today import site_today
 from day28.operations.locks import SiteLock, site_lock
@@ -13,7 +14,6 @@ from day28.operations.monitoring.alerts import alerts_to_tell
 from day28.operations.monitoring.delivery import Message, channels, send
 from day28.operations.monitoring.notices import risk_notices, unfamiliar_notices
 from day28.operations.monitoring.quarantined import quarantine_notices
-from day28.operations.progress import Progress
 from day28.operations.sites.open_samples import is_late
 from day28.storage import unattended
 from day28.storage.alerts import Alert

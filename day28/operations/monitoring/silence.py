@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from day28.domain.columns import AGE, TARGET, WATER, components
+from day28.domain.columns import AGE, WATER, components
 from day28.domain.wording import long_date, percent
 from day28.monitoring.arrivals import Arrivals, Shortfall, arrivals
 from day28.monitoring.history import as_date, day_number
@@ -49,7 +49,7 @@ def _silent(site: Site, record: Arrivals, loaded: list[date], today: date) -> It
     if (today - loaded[-1]).days > patience and record.due_days(loaded[-1], today) >= _LEAST_DUE_DAYS:
         yield Finding(
             subject="everything",
-            column=TARGET[site.kind],
+            column=site.target.column,
             product=None,
             since=loaded[-1],
             sentence=f"No result has arrived since {long_date(loaded[-1])}, although tests have fallen due.",

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, TARGET, TARGET_AGE_DAYS, describe, in_order
+from day28.domain.columns import AGE, DATE, TARGET_AGE_DAYS, describe, in_order
 from day28.domain.standards.limits import Limit
 from day28.monitoring.watch import Watch
 from day28.operations.forecasting.forecast import measured_28d
@@ -53,7 +53,7 @@ class Trend:
 
 def trend_columns(workspace: Workspace, site: Site) -> list[str]:
     """What can be followed over time, the 28-day strength first."""
-    samples, target = current_samples(workspace, site), TARGET[site.kind]
+    samples, target = current_samples(workspace, site), site.target.column
     names = [
         name for name in samples.select_dtypes(float) if describe(name, site.kind) or site.is_input(name)
     ]
@@ -70,14 +70,14 @@ def months_on_record(workspace: Workspace, site: Site) -> list[str]:
 def site_trends(workspace: Workspace, site: Site, column: str, months: int) -> list[Trend]:
     """One trend a product, the most tested first, over the last `months` of samples; 0 takes them all."""
     everything = current_samples(workspace, site)
-    is_target = column == TARGET[site.kind]
+    is_target = column == site.target.column
     measured = measured_28d(site, everything) if is_target else everything[column]
     samples = everything
     if site.kind == "concrete":
         batches = batch_keys(site, everything)
         # A test without a recipe belongs to no batch, and stands for itself.
-        alone = everything.drop(batches.index).reindex(columns=[AGE, TARGET[site.kind]])
-        alone = alone.loc[alone[AGE] == TARGET_AGE_DAYS, TARGET[site.kind]]
+        alone = everything.drop(batches.index).reindex(columns=[AGE, site.target.column])
+        alone = alone.loc[alone[AGE] == TARGET_AGE_DAYS, site.target.column]
         samples = everything.loc[[*batches.unique(), *alone.index]]
         measured = measured.reindex(samples.index).fillna(alone) if is_target else measured
     samples, at = _period(samples, samples[DATE[site.kind]], months)

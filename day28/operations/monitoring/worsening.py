@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from day28.domain.columns import TARGET
 from day28.domain.wording import long_date, number
 from day28.monitoring.creep import RECENT_DAYS, creeps
 from day28.monitoring.deepening import Deepening, find_deepening, newest_days
@@ -93,7 +92,7 @@ def slow_losses(workspace: Workspace, site: Site, watched: Watch, now: datetime)
         settled = now - raised.get(creep.product, now) > timedelta(days=RECENT_DAYS)
         yield Finding(
             subject=creep.product or "",
-            column=TARGET[site.kind],
+            column=site.target.column,
             product=creep.product,
             since=as_date(creep.recent_since).date(),
             sentence=f"28-day strength{f' of {creep.product}' if creep.product else ''} has crept down. "

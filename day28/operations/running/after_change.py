@@ -3,8 +3,8 @@
 from datetime import datetime
 
 from day28.domain.errors import Day28Error
+from day28.domain.progress import Progress, silent
 from day28.operations.monitoring.alarms import sound_alarms
-from day28.operations.progress import Progress, silent
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
 

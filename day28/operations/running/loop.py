@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from day28.domain.progress import Progress, silent
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.alarms import sound_alarms, sound_first_alarms
 from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.monitor import Monitoring, monitor, raise_alerts
-from day28.operations.progress import Progress, silent
 from day28.operations.training.due import drift_due, training_due
 from day28.operations.training.train import train
 from day28.storage.sites import Site, get_site

@@ -8,18 +8,18 @@ from functools import partial
 
 import pandas as pd
 
-from day28.domain.columns import DATE, TARGET
+from day28.domain.columns import DATE
 from day28.domain.errors import InputError, NotEnoughDataError
+from day28.domain.progress import Progress, silent
 from day28.operations.data.ingest import LabFile, ingest
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.monitoring.breaches import record_breaches
 from day28.operations.monitoring.monitor import raise_alerts
-from day28.operations.progress import Progress, silent
 from day28.operations.running.loop import Steps, follow_results
-from day28.operations.running.replay_report import Replay, report_replay
 from day28.operations.sites.settings import check_settings
 from day28.operations.training.recipes import recipes
 from day28.operations.training.train import train
+from day28.presentation.reports.replay import Replay, report_replay
 from day28.storage import results
 from day28.storage.results import KEY
 from day28.storage.sites import Site, get_site
@@ -90,7 +90,7 @@ class _Past:
         # What has no date, or is not due yet, counts as known at the load.
         versions = versions[versions["known_at"] < loaded_at].dropna(subset=["number", "text"], how="all")
         versions = versions.drop_duplicates([KEY, "name"], keep="last")
-        if not (versions["name"] == TARGET[site.kind]).any():
+        if not (versions["name"] == site.target.column).any():
             raise InputError(
                 f"a replay needs strengths with past dates; give the dates in a {DATE[site.kind]} column"
             )

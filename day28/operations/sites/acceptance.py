@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from day28.decisions.conformity.criteria import SIDE
 from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, SAMPLE_ID, holds
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.verdicts import SIDES
-from day28.evaluation.criteria import SIDE
 from day28.operations.sites.naming import products
 from day28.storage.results import KEY
 from day28.storage.sites import Site

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CONSTITUENTS, DATE, TARGET, TARGET_AGE_DAYS
+from day28.decisions.conformity.criteria import Tests, single_result_criteria
+from day28.domain.columns import CONSTITUENTS, DATE, TARGET_AGE_DAYS
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.standards.changes import refuse_contradictions, spelled_out, without
 from day28.domain.standards.designations import product_key
@@ -24,7 +25,6 @@ from day28.domain.standards.limits import (
 from day28.domain.standards.requirement import ADDITIONS, Limit
 from day28.domain.standards.rules import SITE_RULE
 from day28.domain.standards.verdicts import certain, sign_of
-from day28.evaluation.criteria import Tests, single_result_criteria
 from day28.operations.sites.acceptance import named_rows, number_columns, off_age, tests_of
 from day28.operations.sites.naming import products
 from day28.storage import results
@@ -116,7 +116,7 @@ def breaches(site: Site, samples: pd.DataFrame, operators: pd.DataFrame | None =
             for criterion in single_result_criteria(wanted, limit, own):
                 rule, at = criterion.rule, criterion.rows
                 at = at[rule.breaches(certain(rule, values[at], sides[at]))]
-                if rule.upper and limit.column == TARGET[site.kind]:
+                if rule.upper and limit.column == site.target.column:
                     at = at[~own.table.index[at].isin(late.index)]
                 if len(at):
                     named = own.table.iloc[at][["sample", "date", "product"]].rename_axis(KEY).reset_index()

@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, TARGET, TARGET_AGE_DAYS, components
+from day28.domain.columns import AGE, DATE, TARGET_AGE_DAYS, components
 from day28.domain.mixes import has_recipe, mix_ids
 from day28.domain.stages import stage_reached
 from day28.storage.sites import Site
@@ -16,9 +16,11 @@ ABANDONED = pd.Timedelta(days=3 * TARGET_AGE_DAYS)
 
 def open_samples(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
     """`stage_days` and `date`, by sample key. An open batch of concrete goes by the key of its first test."""
-    samples = samples.reindex(columns=samples.columns.union([DATE[site.kind], TARGET[site.kind]], sort=False))
+    samples = samples.reindex(
+        columns=samples.columns.union([DATE[site.kind], site.target.column], sort=False)
+    )
     dates = pd.to_datetime(samples[DATE[site.kind]])
-    measured = samples[TARGET[site.kind]].notna()
+    measured = samples[site.target.column].notna()
     if site.kind == "cement":
         return pd.DataFrame({"stage_days": stage_reached(samples).astype(float), "date": dates})[~measured]
 

@@ -8,7 +8,7 @@ import pandas as pd
 import sqlalchemy as sa
 from cachetools import LRUCache, cached
 
-from day28.domain.columns import DATE, TARGET
+from day28.domain.columns import DATE
 from day28.storage import results
 from day28.storage.schema import forecasts
 from day28.storage.sites import Site
@@ -36,7 +36,7 @@ def current_samples(workspace: Workspace, site: Site) -> pd.DataFrame:
             samples = results.samples(connection, site)
         else:
             samples = _patched(connection, site, samples, changed)
-        always = [DATE[site.kind], TARGET[site.kind]]
+        always = [DATE[site.kind], site.target.column]
         samples = samples.reindex(columns=samples.columns.union(always, sort=False))
         samples[always[0]] = pd.to_datetime(samples[always[0]])
         _held[identity] = revision, samples

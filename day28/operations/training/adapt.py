@@ -10,6 +10,7 @@ import pandas as pd
 
 from day28.domain.columns import TARGET, Kind
 from day28.domain.errors import InputError, NotEnoughDataError
+from day28.domain.progress import Progress, silent
 from day28.evaluation.adaptation import learning_folds
 from day28.evaluation.backtest import Learner, backtest, scores
 from day28.evaluation.folds import in_time_order
@@ -17,13 +18,12 @@ from day28.models.kinds import regressor_for
 from day28.operations.data.ingest import recording
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.locks import site_lock
-from day28.operations.pages import figures
-from day28.operations.pages.html import write_report
-from day28.operations.progress import Progress, silent
 from day28.operations.records import as_records
 from day28.operations.sites.settings import check_settings
 from day28.operations.training.recipes import ADAPTED, learning_table, plant_model, without_copies
 from day28.operations.training.train import train
+from day28.presentation.figures import plots
+from day28.presentation.html import write_report
 from day28.storage.shared_files import publish
 from day28.storage.sites import Site, check_name, get_site
 from day28.storage.workspace import Workspace
@@ -124,6 +124,6 @@ def _curve(plant: Site, table: pd.DataFrame, others: list[Any]) -> list[pd.DataF
     return parts
 
 
-def _plot(kind: Kind, rows: pd.DataFrame) -> figures.Figure:
+def _plot(kind: Kind, rows: pd.DataFrame) -> plots.Figure:
     axes = {"xaxis": {"type": "category"}, "yaxis": {"rangemode": "tozero"}, "showlegend": True}
-    return figures.by_method(rows, "own_results", "rmse_mpa", OWN_RESULTS[kind], "Error (RMSE), MPa", **axes)
+    return plots.by_method(rows, "own_results", "rmse_mpa", OWN_RESULTS[kind], "Error (RMSE), MPa", **axes)

@@ -7,14 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from day28.domain.errors import InputError, NotEnoughDataError
+from day28.domain.progress import Progress, silent
 from day28.evaluation import folds
 from day28.evaluation.backtest import RIVALS, Learner, backtest, scores
 from day28.models.kinds import regressor_for
-from day28.operations.pages import figures
-from day28.operations.pages.html import write_report
-from day28.operations.progress import Progress, silent
 from day28.operations.training.evidence import announced
 from day28.operations.training.recipes import Recipe, learning_table, recipes, without_transfer
+from day28.presentation.figures import plots
+from day28.presentation.html import write_report
 from day28.storage.shared_files import publish
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -75,22 +75,22 @@ def _learner(recipe: Recipe) -> Learner:
     return lambda inputs, strength: recipe.unfitted().fit(inputs, strength)
 
 
-def _plots(site: Site, own: pd.DataFrame, tables: dict[str, pd.DataFrame]) -> dict[str, list[figures.Figure]]:
+def _plots(site: Site, own: pd.DataFrame, tables: dict[str, pd.DataFrame]) -> dict[str, list[plots.Figure]]:
     if site.kind == "cement":
         own = own.sort_values("day", kind="stable").drop_duplicates("unit", keep="last")
     own = own.sample(min(len(own), _PLOTTED_POINTS), random_state=0)
     by_day = tables["stage" if site.kind == "cement" else "age"]
     across = "Days since sampling" if site.kind == "cement" else "Age, days"
-    plots = {
+    sections = {
         "Error and agreement": [
-            figures.by_method(by_day, "day", "rmse_mpa", across, "Error (RMSE), MPa"),
-            figures.agreement(own["measured"].tolist(), own["forecast"].tolist()),
+            plots.by_method(by_day, "day", "rmse_mpa", across, "Error (RMSE), MPa"),
+            plots.agreement(own["measured"].tolist(), own["forecast"].tolist()),
         ]
     }
     if "month" in tables:
         share = {"yaxis": {"tickformat": ".0%"}}
-        plots["Over time"] = [
-            figures.by_method(tables["month"], "month", "rmse_mpa", "", "Error (RMSE), MPa"),
-            figures.by_method(tables["month"], "month", "coverage", "", "Inside the 90% interval", **share),
+        sections["Over time"] = [
+            plots.by_method(tables["month"], "month", "rmse_mpa", "", "Error (RMSE), MPa"),
+            plots.by_method(tables["month"], "month", "coverage", "", "Inside the 90% interval", **share),
         ]
-    return plots
+    return sections

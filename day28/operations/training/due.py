@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from day28.domain.columns import CONCRETE_TARGET, TARGET
+from day28.domain.columns import CONCRETE_TARGET
 from day28.operations.forecasting.low_readings import low_readings
 from day28.storage import alerts, registry, results
 from day28.storage.schema import loads
@@ -20,7 +20,7 @@ _MODEL_SETTINGS = {"method", "swarm", "sources"}
 
 def training_basis(connection: sa.Connection, site: Site, now: datetime) -> dict[str, Any]:
     """What a training at `now` rests on; stored with its models."""
-    measured = (result_rows.c.name == TARGET[site.kind]) & (result_rows.c.status != "quarantined")
+    measured = (result_rows.c.name == site.target.column) & (result_rows.c.status != "quarantined")
     counts = (
         sa.select(sa.func.count(), sa.func.count(sa.case((measured, result_rows.c.sample_key)).distinct()))
         .select_from(result_rows.join(loads))

@@ -9,11 +9,11 @@ from typing import Any
 
 import pandas as pd
 
+from day28.domain.progress import Progress
 from day28.evaluation import folds
 from day28.evaluation.backtest import RIVALS, backtest, scores
 from day28.models.base import MODEL_FORMAT, StrengthRegressor
 from day28.models.kinds import regressor_for
-from day28.operations.progress import Progress
 from day28.operations.records import as_records
 from day28.operations.training.recipes import WITHOUT_TRANSFER, Recipe, data_hash, without_transfer
 from day28.storage.sites import Site

@@ -76,7 +76,7 @@ def learnable(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
                 f"the tests of {site.name} are stored, but none gives its water, binder and age, as a "
                 f"model needs; add those columns, or judge the tests with day28 conformity --site {site.name}"
             )
-    return samples.reindex(columns=[DATE[site.kind], *inputs, TARGET[site.kind]]).astype(
+    return samples.reindex(columns=[DATE[site.kind], *inputs, site.target.column]).astype(
         {DATE[site.kind]: "datetime64[ns]"}
     )
 

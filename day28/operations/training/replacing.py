@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from day28.domain.errors import NotEnoughDataError
-from day28.operations.progress import Progress, silent
+from day28.domain.progress import Progress, silent
 from day28.storage import registry
 from day28.storage.sites import all_sites, get_site
 from day28.storage.workspace import Workspace

@@ -9,6 +9,7 @@ import pandas as pd
 
 from day28.domain.columns import TARGET
 from day28.domain.errors import Day28Error, NotEnoughDataError
+from day28.domain.progress import Progress, silent
 from day28.domain.wording import counted
 from day28.evaluation.backtest import backtest
 from day28.evaluation.folds import in_time_order
@@ -17,7 +18,6 @@ from day28.models.base import StrengthRegressor
 from day28.operations.forecasting.low_readings import believed
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.alerts import answer_alerts, list_alerts
-from day28.operations.progress import Progress, silent
 from day28.operations.sites.features import site_features
 from day28.operations.training.due import GROWTH, training_basis
 from day28.operations.training.evidence import gather_evidence, summarise
@@ -79,7 +79,7 @@ def train(
             own_loads = loads_now(connection, site)
         table = training_set(workspace, site, now, known, progress)
         wanted = [each for each in recipes(workspace, site) if only is None or each.name in only]
-        possible = [each for each in wanted if each.fewest_results <= table[TARGET[site.kind]].count()]
+        possible = [each for each in wanted if each.fewest_results <= table[site.target.column].count()]
         evidence: dict[str, Any] = {
             "run": last.evidence["run"] + 1 if last else 1,
             "basis": basis,
@@ -142,7 +142,7 @@ def training_set(
     table = learnable(site, samples)
     if left_out := len(samples) - len(table):
         progress(f"  leaving out {counted(left_out, 'test')} without water, binder or age")
-    target = TARGET[site.kind]
+    target = site.target.column
     filled = [name for name in table if name != target and table[name].notna().any()]
     if not filled and not site.settings.sources:
         raise NotEnoughDataError(f"site {site.name} has no results yet; load a file with day28 run")
@@ -227,7 +227,7 @@ def _store(
         "version": candidate.version(evidence["run"]),
         "method": candidate.recipe,
         "data_hash": data_hash(table),
-        "trained_on": int(table[TARGET[site.kind]].count()),
+        "trained_on": int(table[site.target.column].count()),
         "provisional": provisional or bool(candidate.fine_tuned),
         "evidence": {
             **evidence,

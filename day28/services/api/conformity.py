@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
+from day28.decisions.conformity.judging import Conformity
 from day28.domain.requests import Entered
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.limits import EVERY_OTHER_PRODUCT
 from day28.domain.standards.request import ConformityRequest
-from day28.evaluation.conformity import Conformity
 from day28.operations.data.export import XLSX_TYPE
 from day28.operations.decisions.conformity import site_conformity
 from day28.operations.decisions.new_limits import follow_limits
@@ -54,7 +54,7 @@ def conformity_as_workbook(
     workspace: CurrentWorkspace, site: CurrentSite, asked: ConformityRequest = _WHOLE_YEAR
 ) -> Response:
     """The same as a workbook, whose formulas show the arithmetic."""
-    from day28.operations.decisions.conformity_workbook import conformity_workbook
+    from day28.presentation.reports.conformity_workbook import conformity_workbook
 
     content = conformity_workbook(site, site_conformity(workspace, site, asked))
     headers = {"Content-Disposition": 'attachment; filename="conformity.xlsx"'}

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from day28.decisions.design.leanest import Design
+from day28.decisions.design.proposals import Mix
+from day28.decisions.design.request import MOST_TRIALS, DesignRequest
 from day28.domain.materials import Factors, Material
-from day28.models.design.leanest import Design
-from day28.models.design.proposals import Mix
-from day28.models.design.request import MOST_TRIALS, DesignRequest
 from day28.operations.decisions.design import site_design, site_trials
 from day28.operations.decisions.materials import change_materials, list_materials
 from day28.operations.records import as_records

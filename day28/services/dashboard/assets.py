@@ -8,7 +8,7 @@ from fastapi import APIRouter
 from fastapi.responses import FileResponse
 
 from day28.domain.errors import NotFoundError
-from day28.operations.pages.html import STATIC, plotly_script
+from day28.presentation.html import STATIC, plotly_script
 
 router = APIRouter()
 

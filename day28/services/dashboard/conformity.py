@@ -15,14 +15,14 @@ from day28.domain.standards.requirement import BOUND_WORDS
 from day28.domain.standards.tables import STANDARDS
 from day28.operations.data.entries import entry_columns
 from day28.operations.decisions.conformity import site_conformity
-from day28.operations.decisions.conformity_report import page_context
-from day28.operations.decisions.conformity_workbook import conformity_workbook
 from day28.operations.decisions.limit_cards import Card, as_fields
 from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.trends import months_on_record
 from day28.operations.sites.acceptance import number_columns
 from day28.operations.sites.limits import list_limits, store_limits
 from day28.operations.sites.recall import current_samples, remembered
+from day28.presentation.reports.conformity import page_context
+from day28.presentation.reports.conformity_workbook import conformity_workbook
 from day28.services.dashboard.page import Fields, OnSite, SitePage, download, page_router, prefixed
 from day28.storage.sites import site_time
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from day28.decisions.design.request import DesignRequest
 from day28.domain.columns import AGE, CONCRETE_TARGET
 from day28.domain.errors import InputError
-from day28.models.design.request import DesignRequest
 from day28.operations.data.site_units import Units
 from day28.operations.data.typed import typed_number, typed_value
 from day28.services.dashboard.page import prefixed

@@ -7,15 +7,15 @@ from zoneinfo import available_timezones
 from fastapi import BackgroundTasks, Form, Response
 from fastapi.responses import RedirectResponse
 
-from day28.domain.columns import TARGET, Kind
+from day28.domain.columns import Kind
 from day28.domain.errors import Day28Error
 from day28.domain.settings import SiteSettings
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import site_trends
-from day28.operations.pages.forecast_figures import trend_figure
 from day28.operations.sites.limits import risk_limit
 from day28.operations.sites.new_site import add_site
 from day28.operations.sites.open_samples import ABANDONED
+from day28.presentation.figures.forecasts import trend_figure
 from day28.services.dashboard.page import AnyPage, OnSite, SitePage, page_router, site_url
 from day28.storage.sites import all_sites
 
@@ -56,7 +56,7 @@ def new_site(
 def today(page: OnSite, afterwards: BackgroundTasks) -> Response:
     workspace, site = page.workspace, page.site
     afterwards.add_task(_load_model, page)
-    trends = site_trends(workspace, site, TARGET[site.kind], _RECENT_MONTHS)[:_PRODUCTS_PLOTTED]
+    trends = site_trends(workspace, site, site.target.column, _RECENT_MONTHS)[:_PRODUCTS_PLOTTED]
     return page.show(
         "today.html",
         attention=attention(workspace, site, page.now),

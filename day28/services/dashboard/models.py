@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Response
 
-from day28.operations.pages import shap_figures
-from day28.operations.pages.forecast_figures import error_by_day
 from day28.operations.training.overview import model_overview, site_reasons
+from day28.presentation.figures import shap as shap_figures
+from day28.presentation.figures.forecasts import error_by_day
 from day28.services.dashboard.page import OnSite, page_router
 
 router = page_router()

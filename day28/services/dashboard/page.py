@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache, cached_property
-from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
@@ -35,9 +34,10 @@ from day28.operations.data.questions import open_questions
 from day28.operations.data.site_units import Units, site_units
 from day28.operations.forecasting.champion import Champion
 from day28.operations.monitoring.alarms import sound_alarms
-from day28.operations.pages.html import environment
 from day28.operations.running import jobs
 from day28.operations.sites.recall import remembered
+from day28.presentation.html import environment
+from day28.presentation.voice import Voice
 from day28.services.dashboard import worker
 from day28.services.dashboard.assets import asset_url
 from day28.services.dashboard.navigation import sections
@@ -60,7 +60,7 @@ def site_url(site: Site, path: str = "", **query: Any) -> str:
 
 @cache
 def _templates() -> jinja2.Environment:
-    pages = environment(Path(__file__).parent / "templates")
+    pages = environment()
     pages.globals.update(asset=asset_url, site_url=site_url, navigation=sections, job_titles=JOB_TITLES)
     pages.filters.update(
         counted=counted, for_a_page=for_a_page, product_name=product_name, holds=holds, role=role
@@ -95,9 +95,14 @@ class Page:
     def query(self) -> Mapping[str, str]:
         return self.request.query_params
 
+    @property
+    def voice(self) -> Voice:
+        return Voice("page")
+
     def show(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         frame = {
             "page": self,
+            "voice": self.voice,
             "site": None,
             "sites": all_sites(self.workspace),
             "confirmation": CONFIRMATIONS.get(self.query.get("done", "")),
@@ -124,6 +129,10 @@ class SitePage(Page):
         if code := self.fields.get("units"):
             return Units.from_code(self.site.kind, code)
         return site_units(self.workspace, self.site)
+
+    @property
+    def voice(self) -> Voice:
+        return Voice("page", self.units.instead, self.units.labels)
 
     @property
     def today(self) -> date:

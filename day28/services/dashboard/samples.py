@@ -15,11 +15,11 @@ from day28.operations.forecasting import sample_story
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.explain import explain, inputs_for_28_days
 from day28.operations.forecasting.forecast import forecast_inputs, what_if
-from day28.operations.pages.forecast_figures import narrowing
-from day28.operations.pages.shap_figures import waterfall
-from day28.operations.pages.strength_figures import strength_curve
 from day28.operations.sites.naming import lab_numbers
 from day28.operations.sites.recall import current_samples
+from day28.presentation.figures.forecasts import narrowing
+from day28.presentation.figures.shap import waterfall
+from day28.presentation.figures.strength import strength_curve
 from day28.services.dashboard.page import OnSite, SitePage, page_router, prefixed
 
 router = page_router()

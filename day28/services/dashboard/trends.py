@@ -10,8 +10,8 @@ from day28.domain.errors import NotFoundError
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import drift_reports, site_trends, site_watch, trend_columns
-from day28.operations.pages import chart_figures
-from day28.operations.pages.forecast_figures import trend_figure
+from day28.presentation.figures import control_charts as chart_figures
+from day28.presentation.figures.forecasts import trend_figure
 from day28.services.dashboard.page import OnSite, page_router
 
 router = page_router()

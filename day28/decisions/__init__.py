@@ -1,0 +1,1 @@
+"""What a lab decides with results and forecasts. Pure, like the models: it needs no workspace."""

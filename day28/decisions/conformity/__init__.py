@@ -1,0 +1,1 @@
+"""Whether a product meets its standard and the site's own limits."""

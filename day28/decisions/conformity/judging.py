@@ -1,0 +1,310 @@
+"""One product's conformity over a period: verdicts, margin, uniformity and, apart from them, the outlook."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from day28.decisions.conformity import findings, outlook
+from day28.decisions.conformity.criteria import Criterion, Tests, criteria, days_of
+from day28.decisions.conformity.findings import Label, LeftOut
+from day28.decisions.conformity.outlook import Outlook
+from day28.domain.columns import CEMENT_TARGET, CONSTITUENTS, TARGET, Kind
+from day28.domain.standards.arithmetic import running_means
+from day28.domain.standards.entered import SPECIFIED
+from day28.domain.standards.limits import Specification, product_name
+from day28.domain.standards.margin import Margin, margin
+from day28.domain.standards.requirement import ADDITIONS
+from day28.domain.standards.rules import SITE_RULE, EachResult
+from day28.domain.standards.verdicts import Measured, Verdict, judge, overall, with_limit
+from day28.domain.wording import counted
+
+UNIFORMITY_COLUMNS = ("compressive_7d_mpa", CEMENT_TARGET)
+MOVING_RESULTS = 5
+STATUS = {True: "conforms", False: "does not conform", None: "not fully judged"}
+_LEAST_FOR_SCATTER = 5
+
+
+@dataclass(frozen=True)
+class Uniformity:
+    """The figures of one age, not corrected for testing error. The moving average is of five."""
+
+    column: str
+    results: int
+    mean_mpa: float
+    deviation_mpa: float | None
+    variation_pct: float | None
+    moving_average_mpa: float | None
+
+
+@dataclass(frozen=True)
+class Month:
+    month: str
+    results: int
+    mean_mpa: float
+    deviation_mpa: float | None
+    lowest_mpa: float
+    highest_mpa: float
+
+
+@dataclass(frozen=True)
+class ProductConformity:
+    """`conforms` takes in the site's own limits, and `conforms_to_standard` does not.
+
+    `failures`, `not_judged` and `notes` are sentences; `left_out` and `withdrawn` list the results in them.
+    """
+
+    product: str
+    designation: str | None
+    standard: str | None
+    conforms: bool | None
+    conforms_to_standard: bool | None
+    failures: list[str]
+    not_judged: list[str]
+    notes: list[str]
+    left_out: list[LeftOut]
+    withdrawn: list[LeftOut]
+    margin: Margin | None
+    outlook: Outlook | None
+    uniformity: list[Uniformity]
+    months: list[Month]
+    measured: dict[str, Measured]
+
+    @property
+    def name(self) -> str:
+        return product_name(self.product)
+
+    @property
+    def status(self) -> str:
+        return STATUS[self.conforms]
+
+    @property
+    def basis(self) -> str:
+        """What the status is against. The site's own limits are never credited to the standard."""
+        if self.standard and self.conforms_to_standard == self.conforms:
+            return self.standard
+        if self.standard:
+            return f"the site's own limits (by {self.standard} alone: {STATUS[self.conforms_to_standard]})"
+        return "" if self.conforms is None else "the site's own limits"
+
+
+@dataclass(frozen=True)
+class Conformity:
+    """`start` and `end` are both within the period; they are None where no result has a date."""
+
+    kind: Kind
+    start: date | None
+    end: date | None
+    undated_left_out: int
+    verdicts: list[Verdict]
+    products: list[ProductConformity]
+    # The judged results that validation flagged as unusual, each with its sample and the reason.
+    doubtful: tuple[str, ...] = ()
+
+    @property
+    def period(self) -> str:
+        return f"From {self.start} to {self.end}." if self.end else "All results, since they have no dates."
+
+    def verdicts_of(self, product: str) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.product == product]
+
+
+def judged_columns(specification: Specification) -> set[str]:
+    columns = {limit.column for limit in specification.requirements}
+    return columns | set(CONSTITUENTS if ADDITIONS in columns else ())
+
+
+def verdicts_on(
+    specification: Specification, kind: Kind, tests: Tests, left_out: Sequence[LeftOut], label: Label
+) -> list[Verdict]:
+    """One verdict a criterion. None passes while a result that it should have seen is `left_out`."""
+    verdicts, columns = [], judged_columns(specification)
+    for limit in specification.requirements:
+        values, sides = tests.values(limit), tests.sides(limit.column)
+        missed = [each for each in left_out if each.column == limit.column or each.column not in columns]
+        for criterion in criteria(specification, limit, tests):
+            rule, rows = criterion.rule, criterion.rows
+            title = ", ".join(filter(None, (label(limit.column), rule.title, criterion.scope)))
+            verdict = judge(specification, kind, rule, title, values[rows], tests.samples[rows], sides[rows])
+            if criterion.waits_for:
+                if limit.figure is None or with_limit(rule, limit.figure).holds(values[rows]):
+                    continue
+                verdict = _waiting_for(verdict, criterion.waits_for)
+            if verdict.steps:
+                verdict = replace(verdict, judged=_own_results(criterion, tests, values))
+            if verdict.conforms is None and limit.elsewhere:
+                reason = "the site has marked this requirement as judged elsewhere"
+                verdict = replace(verdict, status="judged elsewhere", reason=reason, offer=None)
+            elif verdict.conforms and missed:
+                states = " or ".join(dict.fromkeys(each.state for each in missed))
+                reason = f"{verdict.reason}, without {counted(len(missed), 'result')} {states}"
+                verdict = replace(verdict, conforms=None, status="not fully judged", reason=reason)
+            verdicts.append(verdict)
+    return verdicts
+
+
+def whole_verdict(verdicts: Sequence[Verdict], left_out: Sequence[LeftOut]) -> bool | None:
+    conforms = overall(verdicts)
+    return None if conforms and left_out else conforms
+
+
+def assess(
+    specification: Specification,
+    kind: Kind,
+    tests: Tests,
+    waiting: pd.DataFrame,
+    left_out: list[LeftOut],
+    withdrawn: list[LeftOut],
+    correlation: float,
+    label: Label,
+) -> tuple[ProductConformity, list[Verdict]]:
+    """`waiting` has the period's open samples in time order, with `date` and any forecasts."""
+    verdicts = verdicts_on(specification, kind, tests, left_out, label)
+    reported = UNIFORMITY_COLUMNS if kind == "cement" else ()
+    measured = {}
+    for name in dict.fromkeys([TARGET[kind], *(each.column for each in verdicts), *reported]):
+        if len(rows := tests.within(values := tests.logged(name))):
+            measured[name] = tests.measured(values, rows)
+    titles = sorted({each.standard for each in verdicts} - {SITE_RULE})
+    product = ProductConformity(
+        specification.product,
+        specification.designation,
+        (" and ".join(titles) or specification.standard.title) if specification.standard else None,
+        whole_verdict(verdicts, left_out),
+        _by_the_standard(specification, verdicts, left_out),
+        findings.failures(verdicts),
+        findings.not_judged(verdicts, left_out, label),
+        findings.notes(specification, verdicts, withdrawn, label),
+        left_out,
+        withdrawn,
+        _margin(specification, kind, tests),
+        _outlook(specification, kind, tests, waiting, correlation, verdicts, label),
+        [_uniformity(name, np.array(measured[name].values)) for name in reported if name in measured],
+        _months(measured[TARGET[kind]]) if TARGET[kind] in measured else [],
+        measured,
+    )
+    return product, verdicts
+
+
+def _waiting_for(verdict: Verdict, offer: str) -> Verdict:
+    if verdict.offer:
+        return verdict
+    reason = f"{verdict.reason} in this part of the period; the length of an assessment period is unconfirmed"
+    return replace(verdict, conforms=None, status="limit needed", reason=reason, offer=offer, steps=[])
+
+
+def _own_results(criterion: Criterion, tests: Tests, values: np.ndarray) -> Measured | None:
+    """None where the rule judges just the period's results, as they were logged."""
+    logged, earlier = tests.logged(criterion.rule.limit.column), getattr(criterion.rule, "earlier", ())
+    if not earlier and np.array_equal(values[criterion.rows], logged[tests.within(logged)]):
+        return None
+    return tests.measured(values, criterion.rows, earlier)
+
+
+def _by_the_standard(
+    specification: Specification, verdicts: list[Verdict], left_out: list[LeftOut]
+) -> bool | None:
+    """A site's limit that stands in for a missing figure can meet the standard, but never fail it."""
+    if not specification.standard:
+        return None
+    standing_in = {limit.key for limit in specification.requirements if limit.stands_in}
+    theirs = [
+        each if each.standard != SITE_RULE else replace(each, conforms=each.conforms or None)
+        for each in verdicts
+        if each.standard != SITE_RULE or each.limit_key in standing_in
+    ]
+    own_only = {each.column for each in verdicts} - {each.column for each in theirs}
+    return whole_verdict(theirs, [each for each in left_out if each.column not in own_only])
+
+
+def _on_strength(specification: Specification, kind: Kind, tests: Tests) -> list[Criterion]:
+    return [
+        criterion
+        for limit in specification.requirements
+        if limit.column == TARGET[kind] and limit.value is not None
+        if limit.key != SPECIFIED or specification.standard
+        for criterion in criteria(specification, limit, tests)
+        if not criterion.waits_for
+    ]
+
+
+def _margin(specification: Specification, kind: Kind, tests: Tests) -> Margin | None:
+    """The least one, by the rules on the mean that cover the newest result, or else on single results."""
+    values = tests.logged(TARGET[kind])
+    lower = [each for each in _on_strength(specification, kind, tests) if not each.rule.upper]
+    lower = [each for each in lower if np.array_equal(each.rows[-1:], tests.within(values)[-1:])]
+    chosen = [each for each in lower if not isinstance(each.rule, EachResult)] or lower
+    margins = (margin(each.rule, values[each.rows], _own_results(each, tests, values)) for each in chosen)
+    return min(filter(None, margins), key=lambda each: each.margin_mpa, default=None)
+
+
+def _deviation(values: np.ndarray) -> float | None:
+    return float(values.std(ddof=1)) if len(values) > 1 else None
+
+
+def _uniformity(column: str, values: np.ndarray) -> Uniformity:
+    mean, deviation = float(values.mean()), _deviation(values)
+    moving = float(running_means(values, MOVING_RESULTS)[-1]) if len(values) >= MOVING_RESULTS else None
+    return Uniformity(column, len(values), mean, deviation, deviation and 100 * deviation / mean, moving)
+
+
+def _months(strength: Measured) -> list[Month]:
+    by_month: dict[str, list[float]] = {}
+    for taken, value in zip(strength.dates, strength.values, strict=True):
+        if taken:
+            by_month.setdefault(taken.isoformat()[:7], []).append(value)
+    return [
+        Month(month, len(found), float(np.mean(found)), _deviation(np.array(found)), min(found), max(found))
+        for month, found in by_month.items()
+    ]
+
+
+def _outlook(
+    specification: Specification,
+    kind: Kind,
+    tests: Tests,
+    waiting: pd.DataFrame,
+    correlation: float,
+    verdicts: list[Verdict],
+    label: Label,
+) -> Outlook | None:
+    """None where nothing is open, or where even the open samples would not bring a verdict."""
+    if waiting.empty:
+        return None
+    target = TARGET[kind]
+    values = tests.logged(target)
+    forecast, own = int(waiting["forecast_mpa"].notna().sum()), values[tests.within(values)]
+    if forecast < len(waiting):
+        if len(own) < _LEAST_FOR_SCATTER:
+            return None
+        waiting = outlook.with_own_scatter(waiting, own)
+    broken = ~np.isnan(values)
+    then = pd.DataFrame(
+        {
+            "date": np.r_[tests.dates[broken], waiting["date"].to_numpy(dtype="datetime64[s]")],
+            "in_period": np.r_[tests.in_period[broken], np.ones(len(waiting), dtype=bool)],
+            target: np.r_[values[broken], waiting["forecast_mpa"]],
+        }
+    ).sort_values("date", kind="stable")
+    known = _on_strength(specification, kind, Tests(then))
+    if not known or any(len(each.rows) < each.rule.needs for each in known):
+        return None
+    places = np.flatnonzero(then.index >= broken.sum())
+    waiting = waiting.assign(day=days_of(waiting["date"]), place=places)
+    together, chances = outlook.chances(known, then[target].to_numpy(), waiting, correlation)
+    settled = ("limit needed", "not fully judged")
+    others = [each for each in verdicts if each.column != target or each.status in settled]
+    by_rule: dict[str, float] = {}
+    for each, chance in zip(known, chances, strict=True):
+        title = f"{label(target)}, {each.rule.title}"
+        by_rule[title] = min(chance, by_rule.get(title, 1.0))
+    return Outlook(
+        0.0 if overall(others) is False else together,
+        len(waiting),
+        forecast,
+        correlation,
+        by_rule,
+        [each.title for each in others if each.conforms is None and each.status != "judged elsewhere"],
+    )

@@ -1,0 +1,178 @@
+"""A request set against a model: the components, their factors, the tested mixes and the forecasts."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from day28.decisions.design.request import DesignRequest
+from day28.domain.columns import AGE, CONCRETE_TARGET, TARGET_AGE_DAYS, WATER, describe
+from day28.domain.errors import InputError
+from day28.domain.materials import Factors, component_named, factors, short_name
+from day28.domain.mixes import TEMPERATURE, Role, material, role
+from day28.models.concrete import ConcreteRegressor
+from day28.models.distributions import Distribution
+
+_FIELDS = {"co2": "co2_kg_per_kg", "cost": "price_per_t", "volume": "density_kg_m3"}
+_ASKED = {
+    "co2": ("CO2 factor", "--co2 {}=KG_PER_KG"),
+    "cost": ("price", "--price {}=PER_TONNE"),
+    "volume": ("density", "--density {}=KG_PER_M3"),
+}
+_ORDER: tuple[Role, ...] = ("binder", "water", "aggregate", "admixture", "fibre")
+
+
+class FactorsNeededError(InputError):
+    """A form can ask for the `field` of a Material for each of the `components`."""
+
+    def __init__(self, measure: str, components: list[str]) -> None:
+        what, option = _ASKED[measure]
+        names = list(map(short_name, components))
+        super().__init__(
+            f"the {what} of {', '.join(names)} is not known; enter it with: day28 materials --site NAME "
+            + " ".join(map(option.format, names))
+        )
+        self.field, self.components = _FIELDS[measure], components
+
+
+class Brief:
+    """Masses are matrices with a column for each of `names`, in kg/m³."""
+
+    def __init__(
+        self, model: ConcreteRegressor, request: DesignRequest, further: tuple[str, ...] = ()
+    ) -> None:
+        """`further` components are those of mixes that the user lists."""
+        if not isinstance(model, ConcreteRegressor):
+            raise InputError(f"a {type(model).__name__} cannot design a mix; give a fitted ConcreteRegressor")
+        model._require_fitted()
+        self.model, self.seen = model, model.seen_
+        known = list(dict.fromkeys([*self.seen.components, *further]))
+        renamed = {
+            field: {component_named(name, known): value for name, value in getattr(request, field).items()}
+            for field in ("ranges", "min_shares", "max_shares", "materials")
+        }
+        self.request = request = request.model_copy(update=renamed)
+        new = [
+            name for name in {*request.ranges, *request.min_shares, *request.max_shares} if name not in known
+        ]
+        for name in new:
+            if name not in request.materials and material(name) in {"unknown", *map(material, known)}:
+                raise InputError(
+                    f"no tested mix has {short_name(name)}; choose from {', '.join(map(short_name, known))}, "
+                    "or enter its density to add it as a new material"
+                )
+        self.names = sorted(
+            [*known, *new], key=lambda name: (_ORDER.index(role(name)), material(name) != "cement", name)
+        )
+        self.ages = np.array(sorted(request.strengths) or [TARGET_AGE_DAYS], dtype=float)
+        self.required = np.array([request.strengths.get(age, 0.0) for age in self.ages])
+        self.conditions = self._conditions()
+
+    @cached_property
+    def factors(self) -> list[Factors]:
+        return [factors(name, self.request.materials) for name in self.names]
+
+    @cached_property
+    def excluded(self) -> np.ndarray:
+        """The components that the request rules out, and whose factors nobody needs."""
+        ranges, shares = self.request.ranges, self.request.max_shares
+        return np.array(
+            [(name in ranges and ranges[name].max == 0) or shares.get(name) == 0 for name in self.names]
+        )
+
+    def per_kg(self, measure: str) -> np.ndarray:
+        """The co2, cost or volume of a kilogram of each component; NaN where it is not known."""
+        values = np.array([getattr(each, _FIELDS[measure]) for each in self.factors], dtype=float)
+        return 1 / values if measure == "volume" else values / 1000 if measure == "cost" else values
+
+    def knows(self, measure: str) -> bool:
+        return not np.isnan(self.per_kg(measure)[~self.excluded]).any()
+
+    def needed(self, measure: str) -> np.ndarray:
+        """As `per_kg`, but an unknown factor is asked for."""
+        unknown = np.isnan(self.per_kg(measure)) & ~self.excluded
+        if unknown.any():
+            raise FactorsNeededError(measure, np.array(self.names)[unknown].tolist())
+        return np.nan_to_num(self.per_kg(measure))
+
+    def total(self, masses: np.ndarray, measure: str) -> np.ndarray:
+        """Of each mix; NaN where it holds a component whose factor is not known."""
+        return np.where(masses != 0, masses * self.per_kg(measure), 0).sum(axis=-1)
+
+    def having(self, wanted: Role) -> np.ndarray:
+        return np.array([role(name) == wanted for name in self.names], dtype=float)
+
+    def only(self, name: str) -> np.ndarray:
+        return np.array([each == name for each in self.names], dtype=float)
+
+    @property
+    def solid_volume(self) -> float:
+        return 1 - self.request.air_pct / 100
+
+    def filled(self, masses: np.ndarray) -> np.ndarray:
+        """The same proportions in one cubic metre; unchanged where a density is not known."""
+        return masses * np.nan_to_num(self.solid_volume / self.total(masses, "volume"), nan=1)[:, None]
+
+    @property
+    def has_trials(self) -> bool:
+        """Without any, the model has seen only its source."""
+        return len(getattr(self.model.model_, "trials", self.seen)) > 0
+
+    @cached_property
+    def tested_masses(self) -> np.ndarray:
+        """One row a tested recipe, as it was recorded."""
+        return self.seen.table.numbers(self.names, 0.0)[np.unique(self.seen.mix, return_index=True)[1]]
+
+    @cached_property
+    def tested(self) -> tuple[pd.DataFrame, np.ndarray]:
+        """Each tested mix under each of its conditions, and its mean strength at each age, or NaN."""
+        inputs = [*self.names, *self.conditions]
+        rows = pd.DataFrame(self.seen.table.columns).reindex(columns=[*inputs, AGE])
+        rows = rows.assign(mix=self.seen.mix, **{CONCRETE_TARGET: self.seen.strength}).head(
+            len(rows) * self.has_trials
+        )
+        rows[self.names] = rows[self.names].fillna(0.0)
+        unit = rows.groupby(["mix", *self.conditions], dropna=False).ngroup()
+        strength = rows.groupby([unit, AGE])[CONCRETE_TARGET].mean().unstack()
+        return rows.groupby(unit)[inputs].first(), strength.reindex(columns=self.ages).to_numpy()
+
+    def under_conditions(self, mixes: pd.DataFrame) -> np.ndarray:
+        """Which mixes were made under this brief's conditions. One that is not recorded is taken to agree."""
+        theirs = mixes.reindex(columns=list(self.conditions)).to_numpy(dtype=float)
+        return (np.isnan(theirs) | np.isclose(theirs, list(self.conditions.values()))).all(axis=1)
+
+    def mixes(self, masses: np.ndarray) -> pd.DataFrame:
+        values = np.hstack([masses, np.tile(list(self.conditions.values()), (len(masses), 1))])
+        return pd.DataFrame(values, columns=[*self.names, *self.conditions])
+
+    def at_ages(self, mixes: pd.DataFrame) -> pd.DataFrame:
+        """A row for each mix and age, a mix's ages together."""
+        values = np.repeat(mixes.to_numpy(dtype=float), len(self.ages), axis=0)
+        return pd.DataFrame(np.c_[values, np.tile(self.ages, len(mixes))], columns=[*mixes, AGE])
+
+    def belief(self, mixes: pd.DataFrame) -> Distribution:
+        return self.model.predict_distribution(self.at_ages(mixes))
+
+    def assured(self, masses: np.ndarray) -> np.ndarray:
+        """The strength that each mix reaches at each age with the request's confidence."""
+        # A search may step a hair outside, where the model would refuse a negative mass.
+        masses = np.maximum(masses, self.only(WATER) + 1e-9 * self.having("binder") * ~self.excluded)
+        level = 1 - self.request.confidence
+        return self.belief(self.mixes(masses)).quantile(level).reshape(len(masses), len(self.ages))
+
+    def _conditions(self) -> dict[str, float]:
+        """The commonest tested combination that agrees best with what the request says."""
+        names, given = list(self.seen.descriptors), self.request.conditions
+        for name, value in given.items():
+            if name not in (*names, TEMPERATURE):
+                known = f"use {', '.join(names)}" if names else "the tested mixes record none"
+                raise InputError(f"there is no condition {name!r}; {known}")
+            column = describe(name, "concrete")
+            if column and column.possible and not column.possible[0] <= value <= column.possible[1]:
+                raise InputError(f"{name} of {value:g} is impossible; give it in {column.unit}")
+        if not names:
+            return dict(given)
+        counts = pd.DataFrame(self.seen.table.numbers(names), columns=names).fillna(self.seen.descriptors)
+        usual = counts.value_counts().index.to_frame(index=False)
+        agreeing = (usual == pd.Series(given, dtype=float).reindex(names)).sum(axis="columns")
+        return usual.loc[agreeing.idxmax()].to_dict() | given

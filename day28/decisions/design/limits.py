@@ -1,0 +1,143 @@
+"""The limits on a mix. Each is linear in the masses, so together they enclose a polytope."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from day28.decisions.design.brief import Brief
+from day28.decisions.design.request import Between
+from day28.domain.columns import WATER
+from day28.domain.materials import short_name
+from day28.domain.mixes import material, role
+
+Origin = Literal["request", "tested", "any mix"]
+
+WATER_BINDER = "water/binder"
+WORKABILITY = "water for its plasticizer dose"
+_LEAST_KG_M3 = 20.0
+_ROUNDING = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Limit:
+    """A bound on `part` · masses or, with a `whole`, on their ratio."""
+
+    subject: str
+    part: np.ndarray
+    whole: np.ndarray | None
+    value: float
+    upper: bool
+    origin: Origin
+
+    @property
+    def row(self) -> tuple[np.ndarray, float]:
+        """a and b of a · masses ≤ b."""
+        sign = 1 if self.upper else -1
+        if self.whole is None:
+            return sign * self.part, sign * self.value
+        return sign * (self.part - self.value * self.whole), 0.0
+
+    def excess(self, masses: np.ndarray) -> np.ndarray:
+        """In kg/m³; positive where the limit is broken."""
+        return masses @ self.row[0] - self.row[1]
+
+    def loosened(self, by: float) -> Self:
+        return replace(self, value=max(self.value + (by if self.upper else -by), 0.0))
+
+    def __str__(self) -> str:
+        if self.subject == WORKABILITY:
+            return "no less water than tested mixes had at that plasticizer dose"
+        amount = f"{self.value:.4g} kg/m³" if self.whole is None else f"{self.value:.3g}"
+        origin = {"request": "", "tested": " (the tested range)", "any mix": " (as in any mix)"}[self.origin]
+        return f"{self.subject} at {'most' if self.upper else 'least'} {amount}{origin}"
+
+
+def own_limits(brief: Brief) -> list[Limit]:
+    """What the request says, and what makes a mix at all."""
+    request, binder = brief.request, brief.having("binder")
+    limits = [
+        Limit(subject, part, None, _LEAST_KG_M3, False, "any mix")
+        for subject, part in (("water", brief.only(WATER)), ("binder", binder))
+    ]
+    asked: list[tuple[str, np.ndarray, np.ndarray | None, Between]]
+    asked = [(_words(name), brief.only(name), None, span) for name, span in request.ranges.items()]
+    if request.water_binder:
+        asked.append((WATER_BINDER, brief.having("water"), binder, request.water_binder))
+    for name in dict.fromkeys([*request.min_shares, *request.max_shares]):
+        span = Between.model_construct(min=request.min_shares.get(name), max=request.max_shares.get(name))
+        asked.append((*_share(brief, name), span))
+    for subject, part, whole, span in asked:
+        ends = ((span.min, False), (span.max, True))
+        limits += [
+            Limit(subject, part, whole, end, upper, "request") for end, upper in ends if end is not None
+        ]
+    return limits
+
+
+def tested_limits(brief: Brief, shares: bool, beyond: float = 0.0) -> list[Limit]:
+    """The range of the tested mixes, reaching `beyond` it by that fraction of its width, or of a low end.
+
+    Recorded masses seldom fill exactly one cubic metre, so a mix counts as recorded and as scaled to one.
+    """
+    masses = np.vstack([brief.tested_masses, brief.filled(brief.tested_masses)])
+    measures: list[tuple[str, np.ndarray, np.ndarray | None]]
+    measures = [(_words(name), brief.only(name), None) for name in brief.names]
+    measures.append((WATER_BINDER, brief.having("water"), brief.having("binder")))
+    if shares:
+        measures += [_share(brief, name) for name in brief.names if role(name) != "water"]
+    limits = []
+    for subject, part, whole in measures:
+        values = masses @ part / (1 if whole is None else np.maximum(masses @ whole, 1e-9))
+        reach = beyond * max(np.ptp(values), 0.2 * values.max())
+        for end, upper in ((values.min(), False), (values.max(), True)):
+            limit = Limit(subject, part, whole, float(end), upper, "tested")
+            limits.append(limit.loosened(reach if upper else min(reach, beyond * end)))
+    return limits + _workability(brief, masses)
+
+
+def default_limits(brief: Brief, beyond: float = 0.0) -> list[Limit]:
+    """The tested range, wherever the request leaves an end open."""
+    said = {(limit.subject, limit.upper) for limit in own_limits(brief) if limit.origin == "request"}
+    untested = [name for name in brief.names if name not in brief.seen.components]
+    said |= {(_words(name), True) for name in untested}
+    if (WATER_BINDER, False) in said:
+        said.add((WORKABILITY, False))
+    return [
+        limit for limit in tested_limits(brief, False, beyond) if (limit.subject, limit.upper) not in said
+    ]
+
+
+def outside_range(limits: list[Limit], masses: np.ndarray) -> list[str]:
+    """The subjects of the `limits` that one mix breaks by more than rounding explains."""
+    broken = (limit for limit in limits if limit.excess(masses) > _ROUNDING * (masses @ limit.part) + 0.01)
+    return list(dict.fromkeys(limit.subject for limit in broken))
+
+
+def _words(name: str) -> str:
+    return short_name(name).replace("_", " ")
+
+
+def _share(brief: Brief, name: str) -> tuple[str, np.ndarray, np.ndarray]:
+    whole: Literal["aggregate", "binder"] = "aggregate" if role(name) == "aggregate" else "binder"
+    return f"{_words(name)}/{whole}", brief.only(name), brief.having(whole)
+
+
+def _workability(brief: Brief, masses: np.ndarray) -> list[Limit]:
+    """The model knows strength, not flow: left alone it would drop the plasticizer from the driest mixes.
+
+    These are the falling edges under the tested mixes, in a plot of water/binder against the dose.
+    """
+    plasticizer = np.array([material(name) == "plasticizer" for name in brief.names], dtype=float)
+    water, binder = brief.having("water"), brief.having("binder")
+    tested = np.c_[masses @ plasticizer, masses @ water] / (masses @ binder)[:, None]
+    if not np.ptp(tested[:, 0]) > 1e-6:
+        return []
+    far = tested.max(axis=0) + 1
+    hull = ConvexHull(np.vstack([tested, far, [far[0], tested[:, 1].min()], [tested[:, 0].min(), far[1]]]))
+    return [
+        Limit(WORKABILITY, water + across / up * plasticizer, binder, float(-offset / up), False, "tested")
+        for across, up, offset in hull.equations
+        if across < -1e-6 and up < -1e-6
+    ]

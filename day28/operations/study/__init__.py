@@ -1,1 +1,0 @@
-"""Running a paper's experiments on a user's files: reading them, resuming the fits, and the report."""

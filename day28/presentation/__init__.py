@@ -1,0 +1,1 @@
+"""Words, units, figures, templates and report files: all that is made for people to read."""

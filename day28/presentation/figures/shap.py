@@ -1,0 +1,99 @@
+"""Plots of SHAP values: one forecast's waterfall, and a site's beeswarm and dependence plots."""
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import Kind, label
+from day28.operations.data.site_units import Units
+from day28.operations.forecasting.explain import Explained
+from day28.presentation.figures.plots import BLUE, GREY, ORANGE, Figure, figure, points, text
+
+_MOST_INPUTS = 12
+
+
+def waterfall(explained: Explained, kind: Kind, row: int = 0, units: Units | None = None) -> Figure:
+    """From the typical forecast to this one, the greatest effects first."""
+    units = units or Units(kind)
+    effects, inputs, base = explained.effects.iloc[row], explained.inputs.iloc[row], explained.base[row]
+    effects = effects[effects.abs().sort_values(ascending=False).index]
+    values = {name: units.text(name, value) for name, value in inputs.dropna().items()}
+    steps = {
+        text(f"{label(name, kind)}: {values.get(name, 'not known')}"): effect
+        for name, effect in effects.head(_MOST_INPUTS - 1).items()
+    }
+    if len(rest := effects.iloc[_MOST_INPUTS - 1 :]):
+        steps["All other inputs"] = rest.sum()
+    trace = {
+        "type": "waterfall",
+        "orientation": "h",
+        "base": units.strength(base),
+        "y": list(steps),
+        "x": [units.strength(effect) for effect in steps.values()],
+        "text": [units.rounded(effect, 2, sign=True) for effect in steps.values()],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "y+text",
+        "increasing": {"marker": {"color": BLUE}},
+        "decreasing": {"marker": {"color": ORANGE}},
+        "connector": {"line": {"color": GREY, "width": 1}},
+    }
+    path = base + np.cumsum([0, *steps.values()])
+    margin = 0.25 * np.ptp(path) + 0.05
+    return figure(
+        [trace],
+        f"{units.strength_unit}: typical {units.rounded(base)}, forecast {units.rounded(path[-1])}",
+        xaxis={"range": units.strength(np.array([path.min() - margin, path.max() + margin]))},
+        yaxis={"autorange": "reversed", "type": "category"},
+        height=110 + 28 * len(steps),
+        showlegend=False,
+    )
+
+
+def beeswarm(explained: Explained, kind: Kind, units: Units | None = None) -> Figure:
+    """Every sample's effect for each input, coloured by how high the input was."""
+    units = units or Units(kind)
+    names = explained.ranking[:_MOST_INPUTS]
+    scatter = np.random.default_rng(0)
+    traces = []
+    for position, name in enumerate(names):
+        values, effects = explained.inputs[name], units.strength(explained.effects[name])
+        height = values.rank(pct=True) if values.dtype.kind == "f" else pd.Series(np.nan, values.index)
+        offsets = position + scatter.uniform(-0.28, 0.28, len(values))
+        for rows, marker in (
+            (height.notna(), {"color": height.dropna(), "coloraxis": "coloraxis"}),
+            (height.isna(), {"color": GREY}),
+        ):
+            hover: Figure = {
+                "text": [text(units.text(name, value)) for value in values[rows]],
+                "hoverinfo": "x+text",
+            }
+            traces.append(points(effects[rows].round(3), offsets[rows], name, marker=marker, **hover))
+    bar = {"tickvals": [0, 1], "ticktext": ["low", "high"], "thickness": 10, "outlinewidth": 0, "len": 0.6}
+    return figure(
+        traces,
+        f"Effect on the forecast, {units.strength_unit}",
+        yaxis={
+            "tickvals": list(range(len(names))),
+            "ticktext": [text(label(name, kind)) for name in names],
+            "autorange": "reversed",
+            "zeroline": False,
+        },
+        xaxis={"zeroline": True},
+        coloraxis={
+            "colorscale": [[0, ORANGE], [0.5, "#cfd3d6"], [1, BLUE]],
+            "cmin": 0,
+            "cmax": 1,
+            "colorbar": bar,
+        },
+        height=110 + 32 * len(names),
+        showlegend=False,
+    )
+
+
+def dependence(explained: Explained, kind: Kind, name: str, units: Units | None = None) -> Figure:
+    """One input's effect against its value."""
+    units = units or Units(kind)
+    values = explained.inputs[name].dropna()
+    across = values.map(text) if values.dtype == object else units.value(name, values)
+    trace = points(across, units.strength(explained.effects[name][values.index]), name, BLUE, opacity=0.7)
+    return figure([trace], units.title(name), f"Effect, {units.strength_unit}", showlegend=False, height=280)

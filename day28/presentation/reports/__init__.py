@@ -1,0 +1,1 @@
+"""Report files: pages that open offline, and workbooks."""

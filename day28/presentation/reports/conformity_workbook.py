@@ -1,0 +1,171 @@
+"""Conformity as a workbook. Beside each figure stands a formula that redoes it from the results."""
+
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from day28.decisions.conformity.judging import Conformity, ProductConformity
+from day28.domain.standards.arithmetic import TOLERANCE
+from day28.domain.standards.rules import Step
+from day28.domain.standards.verdicts import Measured, Verdict
+from day28.storage.sites import Site
+
+# Each sheet's headings, with their widths.
+_SHEETS = {
+    "Summary": {"Product": 24, "Verdict": 19, "Against": 28, "Finding": 12, "What": 110},
+    "Verdicts": {
+        "Product": 24, "Standard": 17, "Rule": 56, "Results": 8, "Verdict": 19, "Redone": 17, "Why": 60,
+        "Source of the limit": 72,
+    },
+    "Left out": {
+        "Product": 24, "State": 15, "Sample": 22, "Date": 12, "Property": 30, "Value": 12, "Why": 80,
+    },
+    "Arithmetic": {"Product": 24, "Rule": 56, "Step": 58, "Value": 12, "Redone": 12},
+    "Uniformity": {
+        "Product": 24, "Property": 30, "Results": 8, "Mean, MPa": 12, "Standard deviation, MPa": 24,
+        "Variation, %": 13, "Mean of the latest 5, MPa": 25,
+    },
+    "Months": {
+        "Product": 24, "Month": 10, "Results": 8, "Mean, MPa": 12, "Standard deviation, MPa": 24,
+        "Lowest, MPa": 13, "Highest, MPa": 13,
+    },
+    "Results": {"Product": 24, "Property": 56, "Sample": 22, "Date": 19, "Value": 10},
+}  # fmt: skip
+_FIRST_ROW = 4
+
+
+class _Formula(str):
+    """The only text that a spreadsheet may compute."""
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """A run of values on the Results sheet. In a step's formula, {results[1:-1]} is a part of it."""
+
+    rows: range
+
+    def __getitem__(self, part: str) -> "_Cells":
+        return _Cells(self.rows[slice(*(int(end) if end else None for end in part.split(":")))])
+
+    def __str__(self) -> str:
+        return f"Results!$E${self.rows[0]}:$E${self.rows[-1]}"
+
+
+def conformity_workbook(site: Site, conformity: Conformity) -> bytes:
+    sheets: dict[str, list[Sequence[Any]]] = {name: [] for name in _SHEETS}
+    for product in conformity.products:
+        _summarise(sheets, site, product)
+        cells = {
+            column: _add_results(sheets["Results"], product.name, site.label(column), measured)
+            for column, measured in product.measured.items()
+        }
+        for each in conformity.verdicts_of(product.product):
+            redone = None
+            if each.steps:
+                own = each.judged and _add_results(sheets["Results"], product.name, each.title, each.judged)
+                steps = (each.title, each.steps, own or cells[each.column])
+                redone = _redone(each, _add_steps(sheets["Arithmetic"], product.name, *steps))
+            named = (product.name, each.standard, each.title, each.results)
+            sheets["Verdicts"].append((*named, each.status, redone, each.reason, each.limit_source))
+        if margin := product.margin:
+            title = f"Strength margin, by {margin.basis}"
+            own = margin.judged and _add_results(sheets["Results"], product.name, title, margin.judged)
+            _add_steps(
+                sheets["Arithmetic"], product.name, title, margin.steps, own or cells[site.target.column]
+            )
+        sheets["Uniformity"] += [
+            (product.name, site.label(row.column), *astuple(row)[1:]) for row in product.uniformity
+        ]
+        sheets["Months"] += [(product.name, *astuple(row)) for row in product.months]
+
+    title = f"{site.name}: conformity. {conformity.period}"
+    if conformity.undated_left_out:
+        title += f" Results without a date, left out: {conformity.undated_left_out}."
+    return _saved(title + (" Simulated data." if site.settings.simulated else ""), sheets)
+
+
+def _summarise(sheets: dict[str, list[Sequence[Any]]], site: Site, product: ProductConformity) -> None:
+    findings = {"Fails": product.failures, "Not judged": product.not_judged, "Note": product.notes}
+    sheets["Summary"].append((product.name, product.status, product.basis))
+    sheets["Summary"] += [
+        (None, None, None, kind, line) for kind, lines in findings.items() for line in lines
+    ]
+    sheets["Left out"] += [
+        (
+            product.name,
+            one.state,
+            one.sample,
+            one.date,
+            one.column and site.label(one.column),
+            one.value,
+            one.reason,
+        )
+        for one in (*product.left_out, *product.withdrawn)
+    ]
+
+
+def _add_results(
+    rows: list[Sequence[Any]], product: str, title: str, measured: Measured
+) -> dict[str, _Cells]:
+    start, before = _FIRST_ROW + len(rows), len(measured.earlier)
+    rows += [(product, title, "before the period", None, value) for value in measured.earlier]
+    rows += [
+        (product, title, *row) for row in zip(measured.samples, measured.dates, measured.values, strict=True)
+    ]
+    record = range(start, _FIRST_ROW + len(rows))
+    return {"record": _Cells(record), "earlier": _Cells(record[:before]), "results": _Cells(record[before:])}
+
+
+def _redone(verdict: Verdict, at: dict[str, str]) -> _Formula:
+    at_most = verdict.upper or verdict.rule == "attributes"
+    slack = f"(Arithmetic!{at['value']}-Arithmetic!{at['bound']})*{-1 if at_most else 1}"
+    least = TOLERANCE if verdict.exclusive else -TOLERANCE
+    passed = "not fully judged" if verdict.conforms is None else "conforms"
+    return _Formula(f'=IF({slack}>={least:f},"{passed}","does not conform")')
+
+
+def _add_steps(
+    rows: list[Sequence[Any]], product: str, title: str, steps: Sequence[Step], cells: dict[str, _Cells]
+) -> dict[str, str]:
+    """Returns the cell in which each step is redone."""
+    at = {step.key: f"E{_FIRST_ROW + len(rows) + number}" for number, step in enumerate(steps)}
+    for step in steps:
+        redone = _Formula("=" + step.formula.format(**cells, **at)) if step.formula else step.value
+        rows.append((product, title, step.label, step.value, redone))
+    return at
+
+
+def _saved(title: str, sheets: dict[str, list[Sequence[Any]]]) -> bytes:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.styles import Alignment, Font
+
+    workbook = Workbook(write_only=True)
+
+    def cells(sheet: Any, values: Iterable[Any], bold: bool = False) -> Iterable[Any]:
+        for value in values:
+            if type(value) is str:
+                value = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+                value.data_type = "s"
+                if sheet.title == "Summary" and not bold:
+                    value.alignment = Alignment(wrap_text=True, vertical="top")
+                if bold:
+                    value.font = Font(bold=True)
+            yield value
+
+    for name, rows in sheets.items():
+        if not rows:
+            continue
+        sheet = workbook.create_sheet(name)
+        sheet.freeze_panes = f"A{_FIRST_ROW}"
+        sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+        sheet.sheet_properties.pageSetUpPr.fitToPage = True
+        for letter, width in zip("ABCDEFGH", _SHEETS[name].values(), strict=False):
+            sheet.column_dimensions[letter].width = width
+        for heading in ([title], [], _SHEETS[name]):
+            sheet.append(list(cells(sheet, heading, bold=True)))
+        for row in rows:
+            sheet.append(list(cells(sheet, row)))
+    workbook.save(content := io.BytesIO())
+    return content.getvalue()

@@ -1,0 +1,60 @@
+"""The report behind `day28 explain`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from day28.domain.unfamiliar import IN_DOUBT
+from day28.operations.forecasting.champion import load_champion
+from day28.operations.forecasting.explain import (
+    Explained,
+    explain,
+    explain_site,
+    find_sample,
+    inputs_for_28_days,
+)
+from day28.operations.forecasting.knowledge import for_forecast
+from day28.presentation.figures import shap as shap_figures
+from day28.presentation.html import write_report
+from day28.storage import results
+from day28.storage.shared_files import publish
+from day28.storage.sites import Site
+from day28.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class ExplanationReport:
+    model: str
+    sample: Explained | None
+    site: Explained | None
+    report: Path
+    outside_range: list[str]
+
+
+def write_explanation(workspace: Workspace, site: Site, sample_name: str | None) -> ExplanationReport:
+    """The site's beeswarm and dependence plots and, where one is named, a sample's waterfall."""
+    champion = load_champion(workspace, site)
+    with workspace.read() as connection:
+        samples = for_forecast(connection, site, results.samples(connection, site))
+    sample, outside_range, file_name = None, [], "explain.html"
+    if sample_name is not None:
+        key = find_sample(site, samples, sample_name)
+        inputs = inputs_for_28_days(site, samples.loc[[key]])
+        sample, outside_range = (
+            explain(champion.model, inputs),
+            champion.model.forecast(inputs, in_doubt=[samples.at[key, IN_DOUBT]]).outside_range[0],
+        )
+        file_name = f"explain-{key}.html"
+    overall = explain_site(site, champion.model, samples)
+    report = write_report(
+        workspace.folder("reports", site.name) / file_name,
+        "explain.html",
+        site=site,
+        version=champion.version.version,
+        sample=sample_name,
+        outside_range=outside_range,
+        waterfall=sample and shap_figures.waterfall(sample, site.kind),
+        beeswarm=overall and shap_figures.beeswarm(overall, site.kind),
+        dependence=overall and [shap_figures.dependence(overall, site.kind, name) for name in overall.varied],
+    )
+    publish(workspace, report)
+    return ExplanationReport(champion.version.version, sample, overall, report, outside_range)

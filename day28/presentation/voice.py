@@ -1,0 +1,203 @@
+r"""Words a message for one reader: through this interface, in this language and in these units.
+
+An entry of the catalogue is a format string, and each parameter is worded by its type:
+
+| field | gives |
+| --- | --- |
+| `{shift:+.1f}` | a number, or a quantity in the reader's unit; `{shift!n:.1f}` leaves the symbol off |
+| `{count:# sample is\|# samples are}` | the form that suits a count, or a sequence's length |
+| `{direction:up=rose\|down=fell}` | the branch named by a text or a truth value; `*=` takes all others |
+| `{day}`, `{day:iso}` | 3 March 2026, 2026-03-03 |
+| `{names}`, `{names:and}`, `{names:or}` | a list; also `:clauses` (with semicolons) and `:sentences` |
+| `{name!r}`, `{column!l}`, `{message!c}` | in quotes; with a small first letter; with a capital |
+
+Forms and branches may hold fields of their own.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from datetime import date, datetime
+from functools import cache
+from string import Formatter
+from typing import TYPE_CHECKING, Any, cast
+
+from day28.domain.columns import Column, Kind, label
+from day28.domain.messages import ColumnName, Message, Quantity
+from day28.domain.units import scale
+from day28.presentation.catalogue import Interface, entry
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+NOTHING = "–"
+_PLURAL_ORDER = ("zero", "one", "two", "few", "many", "other")
+_BAR_OUTSIDE_BRACES = re.compile(r"\|(?![^{]*\})")
+_DECIMALS = re.compile(r"\.\d+f")
+_JOINTS = {"": ", ", "clauses": "; "}
+
+
+@dataclass(frozen=True)
+class Voice:
+    """`instead` takes a unit of the catalogue to the reader's. `labels` name the site's own columns."""
+
+    interface: Interface = "cli"
+    instead: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)
+    language: str = "en_GB"
+
+    def say(self, message: Message) -> str:
+        """One line: what happened, then the remedy if there is one."""
+        found = entry(message.code)
+        text, remedy = (
+            self._fill(each, message.params) for each in (found.text, found.remedy_for(self.interface))
+        )
+        return (" " if text.endswith((".", "?")) else "; ").join(filter(None, (text, remedy)))
+
+    def sentence(self, message: Message) -> str:
+        """With a capital and a full stop. A name that begins it keeps its spelling."""
+        text = self._capitalised(message)
+        return text if text.endswith((".", "?", "!")) else f"{text}."
+
+    def worded(self, result: Any) -> Any:
+        """A copy of dataclasses, dicts and lists, with text in place of each message."""
+        if isinstance(result, Message):
+            return self.say(result)
+        if is_dataclass(result) and not isinstance(result, type):
+            parts = {each.name: getattr(result, each.name) for each in fields(result) if each.init}
+            return replace(result, **self.worded(parts))
+        if isinstance(result, dict):
+            return {key: self.worded(value) for key, value in result.items()}
+        return type(result)(map(self.worded, result)) if type(result) in (list, tuple) else result
+
+    def as_json(self, result: Any) -> Any:
+        """As plain JSON values, with each message worded and NaN as null."""
+        from pydantic_core import to_json
+
+        def plain(value: Any) -> Any:
+            return self.say(value) if isinstance(value, Message) else value.tolist()
+
+        return json.loads(to_json(result, inf_nan_mode="null", fallback=plain))
+
+    def _capitalised(self, message: Message) -> str:
+        text = self.say(message)
+        return text if _begins_with_a_name(message) else text[:1].upper() + text[1:]
+
+    def _fill(self, template: str, params: Mapping[str, Any]) -> str:
+        return "".join(
+            literal + ("" if name is None else self._field(params[name], spec, conversion, params))
+            for literal, name, spec, conversion in _parsed(template)
+        )
+
+    def _field(self, value: Any, spec: str, conversion: str | None, params: Mapping[str, Any]) -> str:
+        if "|" in spec or "#" in spec or "=" in spec:
+            return self._fill(self._branch(value, spec), params)
+        if isinstance(value, tuple):
+            return self._list(value, spec, conversion)
+        if conversion == "c" and isinstance(value, Message):
+            return self._capitalised(value)
+        text = self._value(value, spec, with_unit=conversion != "n")
+        if conversion == "c":
+            return text[:1].upper() + text[1:]
+        if conversion == "l":
+            # SO3 and Blaine keep their capitals.
+            keeps = text.startswith("Blaine") or not text.split(" ")[0][1:].islower()
+            return text if keeps else text[:1].lower() + text[1:]
+        return repr(text) if conversion == "r" and isinstance(value, str | ColumnName) else text
+
+    def _branch(self, value: Any, spec: str) -> str:
+        branches = _BAR_OUTSIDE_BRACES.split(spec)
+        if all(re.match(r"[\w*-]+=", each) for each in branches):
+            named = dict(each.split("=", 1) for each in branches)
+            key = "none" if value is None or value in ((), "") else str(value)
+            return named[key] if key in named else named.get(key.lower(), named.get("*", ""))
+        count = len(value) if isinstance(value, tuple) else value
+        rule = self._locale.plural_form
+        tags = [tag for tag in _PLURAL_ORDER if tag in rule.tags or tag == "other"]
+        form = branches[min(tags.index(rule(count)), len(branches) - 1)]
+        return form.replace("#", self._number(count, ""))
+
+    def _list(self, values: tuple[Any, ...], spec: str, conversion: str | None) -> str:
+        if spec == "sentences":
+            return " ".join(map(self.sentence, values))
+        joint, each_spec = (spec, "") if spec in ("and", "or", *_JOINTS) else ("", spec)
+        texts = [self._field(each, each_spec, conversion, {}) for each in values]
+        if joint in _JOINTS:
+            return _JOINTS[joint].join(texts)
+        from babel.lists import format_list
+
+        return format_list(texts, "or" if joint == "or" else "standard", self._locale)
+
+    def _value(self, value: Any, spec: str, with_unit: bool) -> str:
+        match value:
+            case None:
+                return NOTHING
+            case Message():
+                return self.say(value)
+            case Quantity():
+                return self._quantity(value, spec, with_unit)
+            case ColumnName():
+                return self.labels.get(value.name) or label(value.name, cast(Kind, value.kind))
+            case datetime() if spec == "iso":
+                return f"{value:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+            case date() if spec == "iso":
+                return value.isoformat()
+            case date():
+                from babel.dates import format_date
+
+                return format_date(value, spec or "long", self._locale)
+            case int() | float():
+                return self._number(value, spec)
+        return str(value)
+
+    def _quantity(self, quantity: Quantity, spec: str, with_unit: bool) -> str:
+        value, unit = quantity.value, self.instead.get(quantity.unit, quantity.unit)
+        if unit != quantity.unit:
+            factor, offset = scale(unit, Column("", "", quantity.unit))
+            value = (value - (0 if quantity.difference else offset)) / factor
+            # A tenth of an MPa is 15 psi, so much smaller units need no decimals.
+            spec = _DECIMALS.sub(".0f", spec) if factor <= 0.1 else spec
+            value = float(f"{value:.5g}")
+        number = self._number(value, spec)
+        return f"{number}{'' if unit == '%' else ' '}{unit}".rstrip() if with_unit else number
+
+    def _number(self, value: float, spec: str) -> str:
+        if value != value:
+            return NOTHING
+        text = format(value, spec or ("g" if isinstance(value, float) else ""))
+        return text.translate(_symbols(self.language))
+
+    @property
+    def _locale(self) -> "Locale":
+        return _locale(self.language)
+
+
+PLAIN = Voice()
+
+
+@cache
+def _locale(language: str) -> "Locale":
+    from babel import Locale
+
+    return Locale.parse(language)
+
+
+@cache
+def _symbols(language: str) -> dict[int, str]:
+    symbols = _locale(language).number_symbols["latn"]
+    return str.maketrans({".": symbols["decimal"], ",": symbols["group"]})
+
+
+@cache
+def _parsed(template: str) -> tuple[tuple[str, str | None, str, str | None], ...]:
+    return tuple((text, name, spec or "", how) for text, name, spec, how in Formatter().parse(template))
+
+
+def _begins_with_a_name(message: Message) -> bool:
+    literal, name, spec, _ = next(iter(_parsed(entry(message.code).text)))
+    if literal or name is None or "=" in spec:
+        return False
+    first = message.params[name]
+    first = first[0] if isinstance(first, tuple) and first else first
+    return _begins_with_a_name(first) if isinstance(first, Message) else isinstance(first, str)

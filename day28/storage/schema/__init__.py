@@ -1,0 +1,49 @@
+"""The tables of the system of record. A change here needs a migration."""
+
+from day28.storage.schema.alerting import alerts, notices
+from day28.storage.schema.base import metadata
+from day28.storage.schema.forecasting import (
+    decisions,
+    forecasts,
+    models,
+    pruned_models,
+    withdrawn_forecasts,
+    withdrawn_models,
+)
+from day28.storage.schema.record import (
+    held_cells,
+    held_files,
+    loads,
+    questions,
+    results,
+    samples,
+    saves,
+    sites,
+    validations,
+)
+from day28.storage.schema.running import audit, credentials, inbox_files, scheduled_runs
+
+__all__ = [
+    "alerts",
+    "audit",
+    "credentials",
+    "decisions",
+    "forecasts",
+    "held_cells",
+    "held_files",
+    "inbox_files",
+    "loads",
+    "metadata",
+    "models",
+    "notices",
+    "pruned_models",
+    "questions",
+    "results",
+    "samples",
+    "saves",
+    "scheduled_runs",
+    "sites",
+    "validations",
+    "withdrawn_forecasts",
+    "withdrawn_models",
+]
