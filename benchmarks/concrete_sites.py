@@ -12,7 +12,7 @@ from lightgbm import LGBMRegressor
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from day28 import ConcreteRegressor
-from day28.domain.columns import CONCRETE_TARGET
+from day28.domain.columns import STRENGTH
 from day28.domain.mixes import mix_ids
 
 MODELS = {
@@ -26,7 +26,7 @@ MODELS = {
 
 def errors(path: Path) -> dict[str, float]:
     mixes = pd.read_csv(path)
-    strength = mixes.pop(CONCRETE_TARGET)
+    strength = mixes.pop(STRENGTH)
     folds = list(GroupKFold(5, shuffle=True, random_state=0).split(mixes, groups=mix_ids(mixes)))
     forecasts = {name: cross_val_predict(model, mixes, strength, cv=folds) for name, model in MODELS.items()}
     return {name: np.sqrt(np.mean((forecast - strength) ** 2)) for name, forecast in forecasts.items()}

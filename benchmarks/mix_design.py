@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from day28 import ConcreteRegressor, next_trials
-from day28.domain.columns import AGE, CONCRETE_TARGET, components
+from day28.domain.columns import AGE, STRENGTH, components
 from day28.domain.materials import factors
 from day28.domain.mixes import material, mix_ids
 
@@ -41,18 +41,18 @@ class Material:
     def model(self, known: np.ndarray) -> ConcreteRegressor:
         """Fitted on every age of the `known` mixes."""
         rows = self.rows[self.unit.isin(self.mixes.index[known])]
-        return ConcreteRegressor().fit(rows.drop(columns=CONCRETE_TARGET), rows[CONCRETE_TARGET])
+        return ConcreteRegressor().fit(rows.drop(columns=STRENGTH), rows[STRENGTH])
 
 
 def materials(folder: Path) -> Iterator[Material]:
     for path in sorted(folder.glob("*.csv")):
         rows = pd.read_csv(path)
-        conditions = rows.drop(columns=[*components(rows), AGE, CONCRETE_TARGET]).assign(mix=mix_ids(rows))
+        conditions = rows.drop(columns=[*components(rows), AGE, STRENGTH]).assign(mix=mix_ids(rows))
         unit = conditions.groupby(list(conditions), dropna=False).ngroup()
         at_28 = rows[rows[AGE] == 28].groupby(unit)
         if at_28.ngroups >= LEAST_MIXES:
-            mixes = at_28.first().drop(columns=[AGE, CONCRETE_TARGET])
-            yield Material(path.stem, rows, unit, mixes, at_28[CONCRETE_TARGET].mean().to_numpy())
+            mixes = at_28.first().drop(columns=[AGE, STRENGTH])
+            yield Material(path.stem, rows, unit, mixes, at_28[STRENGTH].mean().to_numpy())
 
 
 def co2_factor(component: str) -> float:

@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 
 from day28 import CementRegressor, ConcreteRegressor
-from day28.domain.columns import CEMENT_TARGET, CEMENT_TYPE, CONCRETE_TARGET
+from day28.domain.columns import CEMENT_TARGET, CEMENT_TYPE, STRENGTH
 from day28.domain.stages import at_stage
 from day28.evaluation.simulator import simulate_plant
 from day28.models.concrete.regressor import METHODS
@@ -39,7 +39,7 @@ def untried_concretes(paths: list[Path]) -> pd.DataFrame:
     rows = []
     for path in paths:
         mixes = pd.read_csv(path)
-        strength = mixes.pop(CONCRETE_TARGET)
+        strength = mixes.pop(STRENGTH)
         for method in METHODS:
             model = ConcreteRegressor(method).fit(mixes[:0], strength[:0])
             rows.append({"table": path.stem, "method": method} | scored(model, mixes, strength))

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CONCRETE_TARGET
+from day28.domain.columns import AGE, STRENGTH
 from day28.evaluation.simulator import simulate_plant
 
 AGES = (7.0, 28.0, 90.0)
@@ -33,4 +33,4 @@ def lab(mixes: int, seed: int = 0) -> pd.DataFrame:
     }
     table = pd.DataFrame(recipes).round(1).merge(pd.DataFrame({AGE: AGES}), how="cross")
     strength = table.pop("at_28d") * table[AGE] / (4 + 0.85 * table[AGE]) * luck.normal(1, 0.03, len(table))
-    return table.assign(**{CONCRETE_TARGET: strength.round(1)})
+    return table.assign(**{STRENGTH: strength.round(1)})

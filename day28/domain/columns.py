@@ -14,11 +14,11 @@ Role = Literal["identity", "input", "target", "record"]
 
 TARGET_AGE_DAYS = 28
 CEMENT_TARGET = "compressive_28d_mpa"
-CONCRETE_TARGET = "strength_mpa"
-TARGET: dict[Kind, str] = {"cement": CEMENT_TARGET, "concrete": CONCRETE_TARGET}
+TARGET: dict[Kind, str] = {"cement": CEMENT_TARGET, "concrete": "strength_mpa"}
 DATE: dict[Kind, str] = {"cement": "sampled_at", "concrete": "cast_at"}
 SAMPLE_ID = "sample_id"
 AGE = "age_days"
+STRENGTH = "strength_mpa"  # of a test of concrete, at its age
 WATER = "water_kg_m3"
 CEMENT_TYPE = "cement_type"
 # The first of these that a sample has names its product.
@@ -96,7 +96,7 @@ CONCRETE_COLUMNS = (
     Column(WATER, "Water", "kg/m³", (20, 800)),
     Column("curing_temp_c", "Curing temperature", "°C", (-50, 300)),
     Column(AGE, "Age", "days", (0.01, 36500)),
-    Column(CONCRETE_TARGET, "Strength", "MPa", (0.01, 400), role="target", typical=(7, 130)),
+    Column(STRENGTH, "Strength", "MPa", (0.01, 400), role="target", typical=(7, 130)),
 )
 
 _FIXED = {

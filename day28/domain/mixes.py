@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, WATER, components
+from day28.domain.columns import AGE, STRENGTH, WATER, components
 
 Role = Literal["water", "binder", "aggregate", "admixture", "fibre"]
 
@@ -88,12 +88,12 @@ def mix_ids(table: pd.DataFrame) -> np.ndarray:
 def copied_from(tests: pd.DataFrame, others: pd.DataFrame) -> np.ndarray:
     """Which tests stand in `others` too: the same mix and age, and the same strength but for rounding."""
     both = pd.concat([tests.reset_index(drop=True), others.reset_index(drop=True)])
-    found = both.reindex(columns=[AGE, CONCRETE_TARGET]).astype(float).assign(mix=mix_ids(both)).reset_index()
+    found = both.reindex(columns=[AGE, STRENGTH]).astype(float).assign(mix=mix_ids(both)).reset_index()
     ours, theirs = (
-        part.dropna().sort_values(CONCRETE_TARGET) for part in (found[: len(tests)], found[len(tests) :])
+        part.dropna().sort_values(STRENGTH) for part in (found[: len(tests)], found[len(tests) :])
     )
     pairs = pd.merge_asof(
-        ours, theirs, on=CONCRETE_TARGET, by=["mix", AGE], tolerance=0.051, direction="nearest"
+        ours, theirs, on=STRENGTH, by=["mix", AGE], tolerance=0.051, direction="nearest"
     ).dropna()
     return np.isin(np.arange(len(tests)), pairs["index_x"])
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TARGET, CONCRETE_TARGET, Kind
+from day28.domain.columns import CEMENT_TARGET, STRENGTH, Kind
 from day28.domain.mixes import mix_ids
 from day28.evaluation.folds import Fold, forward_folds
 
@@ -38,7 +38,7 @@ def _opened_late(fold: Fold, size: int) -> Fold:
 
 def _by_mixes(tests: pd.DataFrame) -> Iterator[tuple[int, list[Fold]]]:
     """Half of the mixes, or more, are never learned from."""
-    tests = tests.dropna(subset=CONCRETE_TARGET)
+    tests = tests.dropna(subset=STRENGTH)
     if tests.empty:
         return
     names, mixes = np.unique(mix_ids(tests), return_inverse=True)

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TARGET, CONCRETE_TARGET, DATE, TARGET_AGE_DAYS, age_when_known
+from day28.domain.columns import CEMENT_TARGET, DATE, STRENGTH, TARGET_AGE_DAYS, age_when_known
 from day28.domain.mixes import mix_ids
 
 _DATE = DATE["cement"]
@@ -67,7 +67,7 @@ def forward_folds(samples: pd.DataFrame, origins: list[int], fewest_results: int
 
 def held_out_mixes(tests: pd.DataFrame, seed: int = 0) -> Iterator[Fold]:
     """Every mix is forecast once, at all its ages, by a model that saw none of them."""
-    tests = tests.dropna(subset=CONCRETE_TARGET)
+    tests = tests.dropna(subset=STRENGTH)
     if tests.empty:
         return
     names, mixes = np.unique(mix_ids(tests), return_inverse=True)

@@ -10,8 +10,8 @@ import pandas as pd
 from day28.domain.columns import (
     AGE,
     CEMENT_TARGET,
-    CONCRETE_TARGET,
     DATE,
+    STRENGTH,
     TARGET,
     TARGET_AGE_DAYS,
     Kind,
@@ -137,11 +137,11 @@ def _cement(samples: pd.DataFrame, inputs: list[str]) -> _Arranged:
 
 
 def _concrete(tests: pd.DataFrame, inputs: list[str]) -> _Arranged:
-    ages, strength = _numbers(tests, AGE), _numbers(tests, CONCRETE_TARGET)
+    ages, strength = _numbers(tests, AGE), _numbers(tests, STRENGTH)
     ages = np.where(ages >= 1, ages.round(), ages)
     usual = pd.Series(ages[ages < TARGET_AGE_DAYS]).value_counts().index[:6]
     measured = {
-        Quantity("concrete", CONCRETE_TARGET, float(age)): np.where(ages == age, strength, np.nan)
+        Quantity("concrete", STRENGTH, float(age)): np.where(ages == age, strength, np.nan)
         for age in [*sorted(usual), TARGET_AGE_DAYS]
     }
     # Tests without a recipe go by their product, so that strength classes are not pooled.

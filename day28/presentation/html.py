@@ -16,6 +16,7 @@ from day28.domain import wording
 from day28.domain.columns import label
 from day28.domain.messages import Message
 from day28.domain.unfamiliar import unfamiliar_warning
+from day28.presentation.kinds import KINDS
 from day28.presentation.voice import PLAIN, Voice
 from day28.storage.files import replace_atomically
 
@@ -53,6 +54,7 @@ def environment() -> jinja2.Environment:
         unfamiliar_warning=unfamiliar_warning,
         records=lambda table: table.to_dict("records"),
     )
+    pages.globals["kinds"] = KINDS
     pages.tests["measured"] = lambda value: bool(pd.notna(value))
     return pages
 

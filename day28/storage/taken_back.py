@@ -9,7 +9,7 @@ from typing import Any, Literal
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, TARGET
+from day28.domain.columns import AGE, DATE, STRENGTH, TARGET
 from day28.storage import questions
 from day28.storage.frames import listed
 from day28.storage.ledger import EARLY_TESTS
@@ -79,7 +79,7 @@ class TakenBack:
         lost = {
             key: taken[-1].known_at
             for (key, name), history in self._withdrawn.items()
-            if name == CONCRETE_TARGET and _value(history[-1]) is None and (taken := _withdrawals(history))
+            if name == STRENGTH and _value(history[-1]) is None and (taken := _withdrawals(history))
         }
         tests: dict[int, dict[str, Any]] = {key: {} for key in lost}
         for (key, name), history in self._histories(lost).items():
@@ -106,7 +106,7 @@ class TakenBack:
         standing = self._standing_values(keys)
         query = sa.select(*forecasts.c["id", KEY, "inputs"]).where(forecasts.c.site_id == self.site.id)
         # An early test of concrete counts in the forecast of its batch, which may have another key.
-        if all(name != CONCRETE_TARGET for _, name in cells):
+        if all(name != STRENGTH for _, name in cells):
             query = query.where(forecasts.c.sample_key.in_(listed(keys)))
         return {
             entry
@@ -128,7 +128,7 @@ class TakenBack:
             sa.select(results.c.name).distinct().where(results.c.status.not_in(["quarantined", "withdrawn"]))
         )
         # A concrete's model learns the low reading of an early strength that is in question.
-        held = sa.select(held_cells.c.name).join(asked).where(held_cells.c.name == CONCRETE_TARGET)
+        held = sa.select(held_cells.c.name).join(asked).where(held_cells.c.name == STRENGTH)
         return {
             row.id: list(
                 self.connection.scalars(
@@ -171,11 +171,11 @@ class TakenBack:
         cells = {
             (key, name)
             for (key, name), history in self._withdrawn.items()
-            if (key in keys or name == CONCRETE_TARGET) and _withdrawals(history)
+            if (key in keys or name == STRENGTH) and _withdrawals(history)
         }
         for query in (undone, held):
             columns = query.selected_columns
-            is_test = (columns["name"] == CONCRETE_TARGET) & columns[KEY].in_(own)
+            is_test = (columns["name"] == STRENGTH) & columns[KEY].in_(own)
             rows = self.connection.execute(query.where(columns[KEY].in_(forecast) | is_test))
             cells |= {(key, name) for key, name in rows}
         return cells
@@ -200,7 +200,7 @@ class TakenBack:
 
 
 def _cells_behind(key: int, inputs: dict[str, Any]) -> list[tuple[int, str, Any]]:
-    tests = [(test, CONCRETE_TARGET, strength) for test, strength in inputs.get(EARLY_TESTS, ())]
+    tests = [(test, STRENGTH, strength) for test, strength in inputs.get(EARLY_TESTS, ())]
     return [(key, name, value) for name, value in inputs.items()] + tests
 
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from day28.domain.columns import CONCRETE_TARGET, DATE
+from day28.domain.columns import DATE, STRENGTH
 from day28.domain.mixes import role
 from day28.validation import dates, headers
 from day28.validation.drafts import UNMAPPED, Draft, Field
@@ -95,4 +95,4 @@ def _is_specified(each: Field, strengths: list[Field]) -> bool:
     repeating = values.size >= 10 and 5 * len(np.unique(values)) <= values.size and len(np.unique(values)) < 9
     if not primed:
         return bool(round_figures and any(not _MAY_BE_SPECIFIED.search(other.header) for other in others))
-    return bool(round_figures or repeating or (others and each.name == CONCRETE_TARGET))
+    return bool(round_figures or repeating or (others and each.name == STRENGTH))

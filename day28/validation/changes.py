@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, age_when_known, describe
+from day28.domain.columns import AGE, DATE, STRENGTH, age_when_known, describe
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site, site_time
 from day28.validation.checks import Checked, check
@@ -156,7 +156,7 @@ def known_at(
     if site.kind == "cement":
         days = versions["name"].map({name: age_when_known(name) for name in versions["name"].unique()})
     else:
-        days = versions[KEY].map(ages["number"]).where(versions["name"] == CONCRETE_TARGET, 0)
+        days = versions[KEY].map(ages["number"]).where(versions["name"] == STRENGTH, 0)
     start = sampled.dt.tz_convert("UTC").reindex(versions[KEY]).set_axis(versions.index)
     due = start + pd.to_timedelta((days.astype(float) * 86400).round(), unit="s")
     return due.where(due <= min(first_load, now), pd.Timestamp(now).tz_convert("UTC"))

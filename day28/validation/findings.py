@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
-from day28.domain.columns import CONCRETE_TARGET
+from day28.domain.columns import STRENGTH
 from day28.domain.errors import InputError
 from day28.domain.wording import counted
 from day28.validation.doubts import Choice, Doubt
@@ -61,7 +61,7 @@ def _doubt(query: Query, sheet: str) -> Doubt:
 
 
 def _columns(fields: Iterable[Field]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(CONCRETE_TARGET if strength_age(each.name) else each.name for each in fields))
+    return tuple(dict.fromkeys(STRENGTH if strength_age(each.name) else each.name for each in fields))
 
 
 def _uncomputed(drafts: list[Draft]) -> list[Doubt]:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from slugify import slugify
 
 from day28.domain import columns
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, SAMPLE_ID, Column, Kind
+from day28.domain.columns import AGE, DATE, SAMPLE_ID, STRENGTH, Column, Kind
 from day28.domain.errors import InputError
 from day28.domain.units import units_of
 from day28.validation.names import other_material
@@ -78,7 +78,7 @@ def names_age(header: str, kind: Kind) -> bool:
 
 def entry(name: str, kind: Kind) -> Column | None:
     """The catalogue's entry for a file's column."""
-    return columns.describe(CONCRETE_TARGET if kind == "concrete" and strength_age(name) else name, kind)
+    return columns.describe(STRENGTH if kind == "concrete" and strength_age(name) else name, kind)
 
 
 def is_free(name: str, kind: Kind) -> bool:
@@ -178,7 +178,7 @@ def recognise(header: str, kind: Kind) -> Meaning | None:
     if (lettered := _LETTERED.fullmatch(header)) and not lettered[1][-1].isdigit():
         numbered = recognise(f"{lettered[1]} 1 {lettered[2] or ''}", kind)
         if numbered and numbered.column.endswith("_mpa"):
-            ageless = replace(numbered, column=CONCRETE_TARGET) if kind == "concrete" else None
+            ageless = replace(numbered, column=STRENGTH) if kind == "concrete" else None
             return numbered if names_age(lettered[1], kind) else ageless
     order = _DATE_FORMAT.search(header)
     found = phrases(_DATE_FORMAT.sub(" ", _STANDARD.sub(" ", header)), kind)
@@ -265,7 +265,7 @@ def _strength(
             return None
         # A bare number is an age or a replicate; `mapping` tells which.
         age = (ages or [number for number, _ in numbers if number < 100 or number in (180, 365)] or [0])[0]
-        return f"strength_{round(age, 4):g}d_mpa" if 0 < age < 9999 else CONCRETE_TARGET
+        return f"strength_{round(age, 4):g}d_mpa" if 0 < age < 9999 else STRENGTH
     age = (ages or [number for number, _ in numbers] or [0])[0]
     if age != int(age) or not 0 < age < 9999 or (age == 90 and names == {"strength"} and not units):
         return None

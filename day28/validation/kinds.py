@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from day28.domain.columns import AGE, CEMENT_TYPE, CONCRETE_TARGET, CONSTITUENTS, DATE, Kind, components
+from day28.domain.columns import AGE, CEMENT_TYPE, CONSTITUENTS, DATE, STRENGTH, Kind, components
 from day28.domain.errors import InputError
 from day28.domain.standards.designations import recognise
 from day28.validation import long_tables, names, numbers
@@ -17,7 +17,7 @@ from day28.validation.options import Reading, UnsettledError
 # By how many signs one kind must lead to make a new site, and to be refused by a site of the other.
 _SHOWS, _PROVES = 0.5, 2
 _ROWS_SEARCHED = 30
-_SHARED_WORDS = (*DATE.values(), AGE, CONCRETE_TARGET)
+_SHARED_WORDS = (*DATE.values(), AGE, STRENGTH)
 
 KINDS: tuple[Kind, ...] = ("cement", "concrete")
 

@@ -5,7 +5,7 @@ from itertools import chain, count
 
 import numpy as np
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, SAMPLE_ID, Kind, components, is_input
+from day28.domain.columns import AGE, DATE, SAMPLE_ID, STRENGTH, Kind, components, is_input
 from day28.domain.errors import InputError
 from day28.validation import bearing, clocks, headers, numbers, replicates, rivals
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field, listed
@@ -96,7 +96,7 @@ def _settle_ages(draft: Draft) -> None:
     age = draft.named(AGE)
     if age or ages == list(range(1, len(ages) + 1)):
         for each in bare:
-            each.become(CONCRETE_TARGET, "concrete")
+            each.become(STRENGTH, "concrete")
     aged = [each for each in draft.strengths if strength_age(each.name)]
     ageless = [each for each in draft.strengths if each not in aged]
     tested = any(each.meaning and each.meaning.column == headers.TESTED for each in draft.fields)
@@ -117,7 +117,7 @@ def _compare_ages(draft: Draft, age: Field, strengths: list[Field]) -> None:
             Answer(
                 "column",
                 f"Each strength is at the age under {age.header!r}",
-                {each.header: CONCRETE_TARGET for each in strengths},
+                {each.header: STRENGTH for each in strengths},
             ),
             Answer("header", f"All are at {stated:g} days", {age.header: KEEP}),
         ]

@@ -1,6 +1,6 @@
 """What a file must have to be of use: straight rows, results, and for concrete their age."""
 
-from day28.domain.columns import AGE, CEMENT_TARGET, CONCRETE_TARGET, SAMPLE_ID, WATER
+from day28.domain.columns import AGE, CEMENT_TARGET, SAMPLE_ID, STRENGTH, WATER
 from day28.domain.errors import InputError
 from day28.validation import headers, kinds
 from day28.validation.drafts import UNMAPPED, Draft, Field
@@ -59,7 +59,7 @@ def lacking(drafts: list[Draft], knows_strength: bool, known_site: bool) -> list
         figures = [each for each in unknown if each.sample().size and not each.holds_words()]
         worded = any(meanings(each.header, kind) & headers.STRENGTH_WORDS for each in figures)
         if ageless or (not knows_strength and (worded or (figures and kind == "concrete"))):
-            name = CEMENT_TARGET if kind == "cement" else "strength_28d_mpa" if ageless else CONCRETE_TARGET
+            name = CEMENT_TARGET if kind == "cement" else "strength_28d_mpa" if ageless else STRENGTH
             remedy = f"name its column with --map HEADER={name}"
             return [UnsettledError(f"no strength was found{among}; {remedy}", "map", headers=names)]
     elif ageless:

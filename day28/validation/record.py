@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.bounds import operator_of
-from day28.domain.columns import CONCRETE_TARGET, DATE, describe
+from day28.domain.columns import DATE, STRENGTH, describe
 from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.validation.table import stacked
@@ -45,7 +45,7 @@ def rounds_to(fine: np.ndarray, coarse: np.ndarray, names: Iterable[str]) -> np.
 def is_measurement(name: str, site: Site) -> bool:
     """Whether a column is measured on the sample itself. A recipe is shared, so it tells no two apart."""
     if site.kind == "concrete":
-        return name == CONCRETE_TARGET
+        return name == STRENGTH
     column = describe(name, site.kind)
     return column.holds == "number" and name not in _CEMENT_RECIPE if column else name in site.own_inputs
 

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, WATER, Column, Kind, components, describe, label
+from day28.domain.columns import AGE, DATE, STRENGTH, WATER, Column, Kind, components, describe, label
 from day28.validation import slips
 from day28.validation.strengths import product_codes, strengths_of
 from day28.validation.suite import Row, Rule
@@ -192,7 +192,7 @@ class Rules:
             table,
             "gain",
             (1 - _SCATTER_OF_CONCRETE, None),
-            blamed=(CONCRETE_TARGET,),
+            blamed=(STRENGTH,),
         )
 
     @cached_property
@@ -206,9 +206,9 @@ class Rules:
         """Far outside the product's own range. Quantiles, since mills and seasons make several humps."""
         sound = self._without_slips.drop(columns=AGE, errors="ignore")
         parts = [(sound, self._products)]
-        if CONCRETE_TARGET in sound:
+        if STRENGTH in sound:
             series = self._strengths.set_index("key")["series"].reindex(sound.index, fill_value=-1)
-            parts = [(sound.pop(CONCRETE_TARGET).to_frame(), series.to_numpy()), *parts]
+            parts = [(sound.pop(STRENGTH).to_frame(), series.to_numpy()), *parts]
         wanted = sound.index.isin(self.wanted)
         table = pd.concat(
             [_against_usual(values, groups, wanted) for values, groups in parts], ignore_index=True

@@ -9,9 +9,9 @@ import pandas as pd
 from day28.domain.columns import (
     AGE,
     CEMENT_TYPE,
-    CONCRETE_TARGET,
     DATE,
     SAMPLE_ID,
+    STRENGTH,
     TARGET_AGE_DAYS,
     Kind,
     describe,
@@ -107,18 +107,18 @@ def one_row_a_test(frames: Frames) -> Frames:
     if not ages:
         return frames
     awaited = min(ages, key=lambda name: abs(ages[name] - TARGET_AGE_DAYS))
-    dropped = [*ages, AGE, CONCRETE_TARGET]
+    dropped = [*ages, AGE, STRENGTH]
     tests = []
     for name in sorted(ages, key=ages.__getitem__):
         kept = frames.values[name].notna() | frames.written.get(name, frames.values[name]).notna()
         kept |= (frames.places[name] < 0) | (name == awaited)
         values, written, places = (
             frame.loc[kept, [other for other in frame if other == name or other not in dropped]].rename(
-                columns={name: CONCRETE_TARGET}
+                columns={name: STRENGTH}
             )
             for frame in frames.all()
         )
-        age_place = places[CONCRETE_TARGET].abs()
+        age_place = places[STRENGTH].abs()
         if age_place.hasnans:
             age_place = age_place.fillna(places.abs().max(axis="columns"))
         places = places.assign(**{AGE: age_place})

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CONCRETE_COLUMNS, CONCRETE_TARGET, TARGET_AGE_DAYS, Kind
+from day28.domain.columns import CONCRETE_COLUMNS, STRENGTH, TARGET_AGE_DAYS, Kind
 from day28.domain.units import units_of
 
 BELIEVABLE = (1 / 6, 4.0)
@@ -18,7 +18,7 @@ _YOUNGEST_DAYS: dict[Kind, tuple[float, float]] = {"cement": (1, 2), "concrete":
 _WEAK_SHARE = 0.6
 _GROWTH = 0.3  # s in EN 1992-1-1, eq. 3.2: between its normal and its slow cements
 _LEAN_WATER_BINDER = 0.35
-_MPA_IN = units_of(next(each for each in CONCRETE_COLUMNS if each.name == CONCRETE_TARGET))
+_MPA_IN = units_of(next(each for each in CONCRETE_COLUMNS if each.name == STRENGTH))
 _FACTORS = pd.DataFrame(
     [
         *((10.0**power, DECIMAL_POINT) for power in (-3, -2, -1, 1, 2)),

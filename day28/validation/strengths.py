@@ -6,8 +6,8 @@ import pandas as pd
 from day28.domain.columns import (
     AGE,
     CEMENT_TYPE,
-    CONCRETE_TARGET,
     DATE,
+    STRENGTH,
     WATER,
     Column,
     Kind,
@@ -82,7 +82,7 @@ def strengths_of(
         ][row]
         table["specimens"] = batch_codes(samples, products)[row]
         table["water_binder"] = (known[WATER] / binder.where(binder > 0)).to_numpy()[row]
-        table = table[table["name"] == CONCRETE_TARGET].reset_index(drop=True)
+        table = table[table["name"] == STRENGTH].reset_index(drop=True)
     table["series"] = table.groupby(["product", "test"]).ngroup()
     return table
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, SAMPLE_ID, components
+from day28.domain.columns import AGE, DATE, SAMPLE_ID, STRENGTH, components
 from day28.storage.questions import WHOLE_SAMPLE
 from day28.storage.results import KEY
 from day28.validation.headers import strength_age
@@ -110,7 +110,7 @@ def _emptied_tests(file: Compared, record: Record) -> tuple[pd.DataFrame, np.nda
     theirs, ours = (cells[cells["name"].isin(of_the_mix)] for cells in (stored, file.cells))
     in_a_row = theirs.loc[content_of(theirs, [KEY]).isin(content_of(ours, ["position"])), KEY].unique()
     emptied = stored[(stored["name"] == AGE) & stored["number"].isin(ages) & stored[KEY].isin(in_a_row)]
-    return stored[(stored["name"] == CONCRETE_TARGET) & stored[KEY].isin(emptied[KEY])], in_a_row
+    return stored[(stored["name"] == STRENGTH) & stored[KEY].isin(emptied[KEY])], in_a_row
 
 
 def _once_its_own(
@@ -165,7 +165,7 @@ def _doubts(
 
 def _columns(cells: pd.DataFrame, record: Record) -> pd.Series:
     """A concrete's strengths at each age count as a column."""
-    is_strength = cells["name"] == CONCRETE_TARGET
+    is_strength = cells["name"] == STRENGTH
     if not is_strength.any():
         return cells["name"]
     return cells["name"].mask(is_strength, record.of(cells.assign(name=AGE), "number", np.nan))

@@ -29,17 +29,17 @@ def concrete(case: Case) -> Iterator[Row]:
     """The mixes learned from and the rows asked about grow in turn: both at once is 100 times the job."""
     from benchmarks.speed.simulated import lab
     from day28 import ConcreteRegressor
-    from day28.domain.columns import CONCRETE_TARGET
+    from day28.domain.columns import STRENGTH
     from day28.models.concrete.regressor import METHODS
 
     few, mixes = lab(20), lab(case.mixes)
     new = lab(case.samples // 3 + 1, seed=1).head(case.samples)
     for method in METHODS:
-        usual = ConcreteRegressor(method).fit(few, few[CONCRETE_TARGET])
+        usual = ConcreteRegressor(method).fit(few, few[STRENGTH])
         usual.explain(new[:1])
         yield from _answering(usual, new)
         model, size = ConcreteRegressor(method), f"{case.mixes:,} mixes"
-        yield _fitting(model, mixes, mixes[CONCRETE_TARGET], size)
+        yield _fitting(model, mixes, mixes[STRENGTH], size)
         for row in _answering(model, new[:1000]):
             yield Row(f"{row.what} {row.size}", size, row.cost)
 

@@ -57,10 +57,10 @@ def _cement(case: Case, method: str) -> Row:
 def _concrete(case: Case) -> Row:
     from benchmarks.speed.simulated import lab
     from day28 import ConcreteRegressor
-    from day28.domain.columns import CONCRETE_TARGET
+    from day28.domain.columns import STRENGTH
 
     mixes, new = lab(case.mixes), lab(2 * case.mixes, seed=1)[::4].head(case.mixes)
-    model = ConcreteRegressor().fit(mixes, mixes[CONCRETE_TARGET])
+    model = ConcreteRegressor().fit(mixes, mixes[STRENGTH])
     names = model.inputs_
 
     def predict(rows: np.ndarray) -> np.ndarray:

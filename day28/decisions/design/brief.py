@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from day28.decisions.design.request import DesignRequest
-from day28.domain.columns import AGE, CONCRETE_TARGET, TARGET_AGE_DAYS, WATER, describe
+from day28.domain.columns import AGE, STRENGTH, TARGET_AGE_DAYS, WATER, describe
 from day28.domain.errors import InputError
 from day28.domain.materials import Factors, component_named, factors, short_name
 from day28.domain.mixes import TEMPERATURE, Role, material, role
@@ -128,12 +128,12 @@ class Brief:
         """Each tested mix under each of its conditions, and its mean strength at each age, or NaN."""
         inputs = [*self.names, *self.conditions]
         rows = pd.DataFrame(self.seen.table.columns).reindex(columns=[*inputs, AGE])
-        rows = rows.assign(mix=self.seen.mix, **{CONCRETE_TARGET: self.seen.strength}).head(
+        rows = rows.assign(mix=self.seen.mix, **{STRENGTH: self.seen.strength}).head(
             len(rows) * self.has_trials
         )
         rows[self.names] = rows[self.names].fillna(0.0)
         unit = rows.groupby(["mix", *self.conditions], dropna=False).ngroup()
-        strength = rows.groupby([unit, AGE])[CONCRETE_TARGET].mean().unstack()
+        strength = rows.groupby([unit, AGE])[STRENGTH].mean().unstack()
         return rows.groupby(unit)[inputs].first(), strength.reindex(columns=self.ages).to_numpy()
 
     def under_conditions(self, mixes: pd.DataFrame) -> np.ndarray:

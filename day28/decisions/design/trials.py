@@ -12,7 +12,7 @@ from day28.decisions.design.proposals import Mix, as_table, described
 from day28.decisions.design.region import Region, UnmetRequestError
 from day28.decisions.design.request import MOST_TRIALS, DesignRequest
 from day28.decisions.design.usefulness import most_useful
-from day28.domain.columns import AGE, CONCRETE_TARGET, TARGET_AGE_DAYS, components
+from day28.domain.columns import AGE, STRENGTH, TARGET_AGE_DAYS, components
 from day28.domain.errors import InputError
 from day28.domain.mixes import SAME_MIX_KG_M3
 from day28.models.concrete import ConcreteRegressor
@@ -44,7 +44,7 @@ class Trials:
             for mix in self.mixes
             for age in ages
         ]
-        return pd.DataFrame(rows).assign(**{CONCRETE_TARGET: np.nan})
+        return pd.DataFrame(rows).assign(**{STRENGTH: np.nan})
 
 
 def next_trials(

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from day28.domain.columns import CONCRETE_TARGET, TARGET, Kind, describe, possible_range
+from day28.domain.columns import STRENGTH, TARGET, Kind, describe, possible_range
 from day28.domain.errors import InputError
 from day28.domain.requests import Entered
 from day28.domain.standards.designations import Designation, cube_class, product_key, recognise
@@ -19,7 +19,7 @@ BOUNDS: dict[Kind, tuple[Bound, ...]] = {
     "cement": ("characteristic_min", "characteristic_max", "min", "max"),
     "concrete": ("specified", "min", "max"),
 }
-SPECIFIED = f"{CONCRETE_TARGET}.specified"
+SPECIFIED = f"{STRENGTH}.specified"
 EXAMPLES = "CEM I 42.5 N, P.O 42.5, Type I, OPC 53, C30/37, 4000 psi or C30"
 
 _AMOUNT = re.compile(r"\s*(?P<number>[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)\s*(?P<unit>[^\d\s.,].*)")
@@ -103,7 +103,7 @@ class ProductLimits(Entered):
                     f"{', '.join(BOUNDS[kind])}, such as {TARGET[kind]}.min"
                 )
             if bound == "specified" and key != SPECIFIED:
-                raise InputError(f"only {CONCRETE_TARGET} has a specified value; use {name}.min or .max")
+                raise InputError(f"only {STRENGTH} has a specified value; use {name}.min or .max")
             least, most = possible_range(name, kind)
             if not min(least, 0) <= value <= most or (value < least and bound != "min"):
                 unit = unit_of(name, kind)

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, WATER, components
+from day28.domain.columns import AGE, STRENGTH, WATER, components
 from day28.domain.errors import InputError
 from day28.domain.mixes import STANDARD_CURING_C, TEMPERATURE, recipe_ids, role
 from day28.models.ranges import SeenRanges
@@ -116,13 +116,13 @@ class Results:
         return self.take(np.sort(shuffled[order][np.argsort(rank_in_mix // 8, kind="stable")][:rows]))
 
     def write(self, path: Path) -> None:
-        arrays = self.table.columns | {CONCRETE_TARGET: self.strength}
+        arrays = self.table.columns | {STRENGTH: self.strength}
         save_file({name: np.ascontiguousarray(values) for name, values in arrays.items()}, path)
 
     @classmethod
     def read(cls, path: Path) -> Self:
         columns = load_file(path)
-        strength = columns.pop(CONCRETE_TARGET)
+        strength = columns.pop(STRENGTH)
         return cls(Table(columns, len(strength)), strength)
 
 

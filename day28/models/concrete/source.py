@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CONCRETE_TARGET
+from day28.domain.columns import STRENGTH
 from day28.domain.errors import InputError
 from day28.models.concrete.results import Results
 from day28.models.table import as_numbers, as_table
@@ -21,7 +21,7 @@ def uci_concrete() -> pd.DataFrame:
 @cache
 def uci_results() -> Results:
     table = uci_concrete()
-    return source_results(table, list(table.columns.drop(CONCRETE_TARGET)))
+    return source_results(table, list(table.columns.drop(STRENGTH)))
 
 
 def is_uci(source: Results) -> bool:
@@ -31,10 +31,10 @@ def is_uci(source: Results) -> bool:
 
 
 def source_results(table: pd.DataFrame, inputs: list[str]) -> Results:
-    if CONCRETE_TARGET not in table:
-        raise InputError(f"the source has no {CONCRETE_TARGET} column; add each row's measured strength")
+    if STRENGTH not in table:
+        raise InputError(f"the source has no {STRENGTH} column; add each row's measured strength")
     try:
-        strength = as_numbers(CONCRETE_TARGET, table[CONCRETE_TARGET])
+        strength = as_numbers(STRENGTH, table[STRENGTH])
         return Results.of(as_table(table, "concrete", inputs), strength)
     except InputError as error:
         raise InputError(f"in the source, {error}") from None

@@ -7,9 +7,9 @@ import pandas as pd
 
 from day28.domain.columns import (
     AGE,
-    CONCRETE_TARGET,
     DATE,
     SAMPLE_ID,
+    STRENGTH,
     TARGET_AGE_DAYS,
     age_when_known,
     describe,
@@ -41,10 +41,10 @@ def entry_list(workspace: Workspace, site: Site, today: date, entered: int | Non
     if site.kind == "concrete":
         sets = specimen_sets(site, samples)
         unfinished = batch_keys(site, samples).isin(keys).reindex(samples.index, fill_value=False)
-        age = samples.reindex(columns=[AGE])[AGE].where(samples[CONCRETE_TARGET].notna())
+        age = samples.reindex(columns=[AGE])[AGE].where(samples[STRENGTH].notna())
         just_broken = ((pd.Timestamp(today) - dates).dt.days - age).abs() <= _FRESH_DAYS
         fresh = age[just_broken | (age.index == entered)].dropna().groupby(sets).max().map("{:g}".format)
-        keys = fresh.index.union(pd.Index(sets[unfinished | samples[CONCRETE_TARGET].isna()].unique()))
+        keys = fresh.index.union(pd.Index(sets[unfinished | samples[STRENGTH].isna()].unique()))
     own = samples.loc[dates[keys].sort_values(kind="stable", na_position="first").index[-_MOST_LISTED:]]
     due = due_tests(site, samples, own.index, today)
     return pd.DataFrame(
@@ -101,7 +101,7 @@ def _concrete_ages(
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, float]]:
     """Which ages each test's set has measured, and which it has planned."""
     age, sets = tests.reindex(columns=[AGE])[AGE], specimen_sets(site, tests)
-    waits = tests[CONCRETE_TARGET].isna()
+    waits = tests[STRENGTH].isna()
     own = age[waits & sets.isin(sets[list(keys)])].dropna()
     common = age.value_counts().index[:_COMMON_AGES]
     ages = {f"{days:g}": float(days) for days in sorted({*own, *common, TARGET_AGE_DAYS})}

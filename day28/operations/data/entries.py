@@ -11,9 +11,9 @@ from filelock import Timeout
 
 from day28.domain.columns import (
     AGE,
-    CONCRETE_TARGET,
     DATE,
     SAMPLE_ID,
+    STRENGTH,
     describe,
     holds,
     in_order,
@@ -94,7 +94,7 @@ def enter_test(
     workspace: Workspace, site: Site, units: Units, key: int, age: str, text: str, now: datetime, by: str
 ) -> Entry:
     """One specimen of a concrete's set: it fills a planned test, or else counts beside the others."""
-    cells = _filled(units, {CONCRETE_TARGET: text}) | {AGE: str(typed_value(units, AGE, age))}
+    cells = _filled(units, {STRENGTH: text}) | {AGE: str(typed_value(units, AGE, age))}
     with when_free(workspace, site):
         return _add_specimen(workspace, site, key, cells, now, by)
 
@@ -108,7 +108,7 @@ def enter_sample(
         namesakes = _namesakes(site, current_samples(workspace, site), cells)
         if namesakes.empty:
             return _add(workspace, site, cells, now, by)
-        tested = (AGE, CONCRETE_TARGET) if site.kind == "concrete" else ()
+        tested = (AGE, STRENGTH) if site.kind == "concrete" else ()
         own, date = namesakes.tail(1), DATE[site.kind]
         # The form knows only the day, and must not take the time away.
         apart = (*tested, date) if own[date].notna().all() else tested
@@ -139,17 +139,17 @@ def _add_specimen(
 ) -> Entry:
     own, samples = _stored(workspace, site, key), current_samples(workspace, site)
     sets = specimen_sets(site, samples)
-    tests = samples[sets == sets[key]].reindex(columns=[AGE, CONCRETE_TARGET])
+    tests = samples[sets == sets[key]].reindex(columns=[AGE, STRENGTH])
     days = read_cell(cells.get(AGE, ""), describe(AGE, site.kind)).value
-    planned = tests.index[tests[CONCRETE_TARGET].isna() & ((tests[AGE] == days) | tests[AGE].isna())]
-    if len(planned) and CONCRETE_TARGET in cells:
+    planned = tests.index[tests[STRENGTH].isna() & ((tests[AGE] == days) | tests[AGE].isna())]
+    if len(planned) and STRENGTH in cells:
         key = key if key in planned else int(planned[0])
         return Entry(key, quarantine.enter_results(workspace, site, key, cells, now, by))
-    if CONCRETE_TARGET not in cells and (tests[AGE] == days).any():
+    if STRENGTH not in cells and (tests[AGE] == days).any():
         raise InputError(f"nothing was saved: this batch has a test at {days:g} days on record already")
     named = {*lab_numbers(site, samples), *site.own_inputs}
     shared = [name for name in own if describe(name, site.kind) or name in named]
-    batch = own[shared].drop(columns=[AGE, CONCRETE_TARGET], errors="ignore").iloc[0].dropna()
+    batch = own[shared].drop(columns=[AGE, STRENGTH], errors="ignore").iloc[0].dropna()
     return _add(workspace, site, {**batch.to_dict(), **cells}, now, by)
 
 

@@ -10,7 +10,7 @@ from uuid import UUID, uuid4
 import pandas as pd
 from pydantic import BaseModel
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, SAMPLE_ID, Kind, in_order, usual_names
+from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, Kind, in_order, usual_names
 from day28.domain.errors import NotFoundError
 from day28.domain.units import units_of
 from day28.domain.wording import shown
@@ -210,7 +210,7 @@ def _read_column(site: Site, table: LabTable, mapped: MappedColumn) -> ReadColum
 def _values(table: LabTable, mapped: MappedColumn) -> pd.Series:
     """Those of one age, or of one sheet, where the header names it."""
     age = strength_age(mapped.column) if table.kind == "concrete" else None
-    name = CONCRETE_TARGET if age else mapped.column
+    name = STRENGTH if age else mapped.column
     if name not in table.values:
         return pd.Series()
     values = table.values[name][table.values[AGE] == age] if age else table.values[name]

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from day28.decisions.conformity.criteria import days_of
 from day28.decisions.conformity.judging import STATUS, Conformity, assess, verdicts_on, whole_verdict
 from day28.decisions.conformity.outlook import USUAL_CORRELATION, error_correlation
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, TARGET, TARGET_AGE_DAYS, Kind, describe
+from day28.domain.columns import AGE, DATE, STRENGTH, TARGET, TARGET_AGE_DAYS, Kind, describe
 from day28.domain.errors import NotEnoughDataError
 from day28.domain.settings import SiteSettings
 from day28.domain.standards.designations import product_key
@@ -136,7 +136,7 @@ def check_conformity(
     )
     asked = ConformityRequest.checked(limits=own, **request)
     names = [name for name in column_names(samples) if isinstance(name, str)]
-    kind: Kind = "concrete" if CONCRETE_TARGET in names else "cement"
+    kind: Kind = "concrete" if STRENGTH in names else "cement"
     limited = {key.rpartition(".")[0] for key in own.values}
     typed = as_table(
         samples, kind, [name for name in names if describe(name, kind) or name in limited]
@@ -186,7 +186,7 @@ def _conformity(
 
 def _awaited(site: Site, samples: pd.DataFrame, keys: pd.Index) -> pd.DataFrame:
     """The tests that these open samples still lack."""
-    tests = [(key, CONCRETE_TARGET, float(TARGET_AGE_DAYS)) for key in keys]
+    tests = [(key, STRENGTH, float(TARGET_AGE_DAYS)) for key in keys]
     tests = cement_tests(samples, keys) if site.kind == "cement" else tests
     return pd.DataFrame(tests, columns=[KEY, "column", AGE]).astype({KEY: "int64", AGE: float})
 
@@ -200,10 +200,10 @@ def _unbroken(
         # Acceptance records often give no recipe; there a test is open while its strength is blank.
         batches = batch_keys(site, samples)
         tests = at_age(rows.drop(batches.index), TARGET_AGE_DAYS)
-        broken = tests.groupby(SAME_TEST, dropna=False)[CONCRETE_TARGET].transform("count")
+        broken = tests.groupby(SAME_TEST, dropna=False)[STRENGTH].transform("count")
         keys = keys.union(tests[broken == 0].drop_duplicates(SAME_TEST).index)
         # A batch that was broken a day early or late has had its test.
-        tested = at_age(rows, TARGET_AGE_DAYS)[CONCRETE_TARGET].dropna().index
+        tested = at_age(rows, TARGET_AGE_DAYS)[STRENGTH].dropna().index
         keys = keys[~keys.isin(batches.reindex(tested))]
         keys = keys if request.age_days == TARGET_AGE_DAYS else keys[:0]
     return rows.loc[keys, ["date", "key"]]
@@ -212,7 +212,7 @@ def _unbroken(
 def _correlation(site: Site, samples: pd.DataFrame, issued: pd.DataFrame) -> float:
     strength = samples[site.target.column]
     if site.kind == "concrete":
-        tested = at_age(samples, TARGET_AGE_DAYS)[CONCRETE_TARGET]
+        tested = at_age(samples, TARGET_AGE_DAYS)[STRENGTH]
         strength = tested.groupby(batch_keys(site, samples)).mean().rename(index=int)
     errors = ((strength - issued["forecast_mpa"]) / (issued["upper_mpa"] - issued["lower_mpa"])).dropna()
     return error_correlation(errors.to_numpy(), days_of(samples.loc[errors.index, DATE[site.kind]]))

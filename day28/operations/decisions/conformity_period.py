@@ -11,7 +11,7 @@ import pandas as pd
 from day28.decisions.conformity.criteria import Tests
 from day28.decisions.conformity.findings import ODD_AGE, UNDATED, LeftOut
 from day28.decisions.conformity.judging import judged_columns
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, PRODUCT_COLUMNS, TARGET
+from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, STRENGTH, TARGET
 from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.limits import Specification, specification
@@ -51,7 +51,7 @@ class Period:
         rows = named_rows(site, samples, operators)
         if request.limits:
             request.limits.check_for(site.kind, acceptance.number_columns(site, samples))
-        counting = rows[[CONCRETE_TARGET]] if site.kind == "concrete" else rows.drop(columns=NAMING)
+        counting = rows[[STRENGTH]] if site.kind == "concrete" else rows.drop(columns=NAMING)
         if not (has_result := counting.notna().any(axis=1)).any():
             raise NotEnoughDataError(
                 f"there is no measured result to judge; load some, with {site.target.column}"
@@ -135,7 +135,7 @@ class Period:
         held = self.all_held.astype({"date": "datetime64[ns]", AGE: float})
         held = held[held["date"].isna() | self.reaches(held["date"])]
         age, ages = self.request.age_days, held[AGE]
-        planned = held["column"].eq(CONCRETE_TARGET) & (ages < age) & ~is_at_age(ages, age)
+        planned = held["column"].eq(STRENGTH) & (ages < age) & ~is_at_age(ages, age)
         held = held[~(planned & ~is_odd_age(ages, age))]
         is_own = held["product"].ne("") | (held[KEY].notna() & self.rows["key"].eq("").any())
         return held.assign(key=held["product"].map(product_key).where(is_own))
@@ -171,18 +171,18 @@ class Period:
         if self._off_age.empty:
             return []
         own = self._off_age[self._off_age["key"] == key]
-        weak = own[CONCRETE_TARGET] < (wanted.limit_28d_mpa or 0)
+        weak = own[STRENGTH] < (wanted.limit_28d_mpa or 0)
         named = own[(own["odd"] & (weak | ~own["tested"])) | (weak & ~own["tested"])]
         return [
             LeftOut(
                 ODD_AGE,
                 sample,
                 None if pd.isna(cast) else cast.date(),
-                CONCRETE_TARGET,
+                STRENGTH,
                 f"{strength:.4g} MPa",
                 "no age is given" if pd.isna(age) else f"broken on day {age:g}",
             )
-            for sample, cast, strength, age in named[["sample", "date", CONCRETE_TARGET, AGE]].to_numpy()
+            for sample, cast, strength, age in named[["sample", "date", STRENGTH, AGE]].to_numpy()
         ]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from day28.decisions.design.leanest import Design, design
 from day28.decisions.design.request import DesignRequest
 from day28.decisions.design.trials import Trials, propose
-from day28.domain.columns import CONCRETE_TARGET, DATE, components
+from day28.domain.columns import DATE, STRENGTH, components
 from day28.models.concrete import ConcreteRegressor
 from day28.operations.decisions.materials import require_concrete, with_changes
 from day28.operations.sites.open_samples import open_samples
@@ -78,7 +78,7 @@ def read_candidates(workspace: Workspace, site: Site, path: Path) -> pd.DataFram
 def _fitted(workspace: Workspace, site: Site, table: pd.DataFrame) -> ConcreteRegressor:
     model = recipes(workspace, site)[0].unfitted()
     assert isinstance(model, ConcreteRegressor)
-    return model.fit(table.drop(columns=[DATE["concrete"], CONCRETE_TARGET]), table[CONCRETE_TARGET])
+    return model.fit(table.drop(columns=[DATE["concrete"], STRENGTH]), table[STRENGTH])
 
 
 def _with_stored_materials(site: Site, columns: list[str], request: DesignRequest) -> DesignRequest:

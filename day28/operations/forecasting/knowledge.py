@@ -5,7 +5,7 @@ from collections import defaultdict
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, SAMPLE_ID, TARGET_AGE_DAYS
+from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, TARGET_AGE_DAYS
 from day28.domain.early_strengths import early_column
 from day28.domain.unfamiliar import IN_DOUBT
 from day28.operations.forecasting.low_readings import believed
@@ -30,14 +30,14 @@ def for_forecast(
     if site.kind == "concrete":
         record = samples if record is None else believed(connection, site, record)
         batch = batch_keys(site, record)
-        tests = record.reindex(batch.index, columns=[SAMPLE_ID, AGE, CONCRETE_TARGET]).assign(batch=batch)
-        tests = tests.astype({AGE: float, CONCRETE_TARGET: float}).round({AGE: 2})
+        tests = record.reindex(batch.index, columns=[SAMPLE_ID, AGE, STRENGTH]).assign(batch=batch)
+        tests = tests.astype({AGE: float, STRENGTH: float}).round({AGE: 2})
         tests = tests[(tests[AGE] > 0) & (tests[AGE] < TARGET_AGE_DAYS)]
-        doubted = tests[tests.index.isin(cells.loc[cells["column"] == CONCRETE_TARGET, KEY].dropna())]
+        doubted = tests[tests.index.isin(cells.loc[cells["column"] == STRENGTH, KEY].dropna())]
         for first, age in zip(doubted["batch"], doubted[AGE], strict=True):
             for key in batch.index[batch == first]:
                 doubts[key].add(early_column(age))
-        early = _early_results(tests.dropna(subset=CONCRETE_TARGET))
+        early = _early_results(tests.dropna(subset=STRENGTH))
         samples = samples.assign(**early.reindex(batch.reindex(samples.index)).set_axis(samples.index))
     listed = [sorted(doubts[key]) if key in doubts else None for key in samples.index]
     return samples.assign(**{IN_DOUBT: pd.Series(listed, samples.index, object)})
@@ -59,9 +59,9 @@ def _doubted_inputs(site: Site, samples: pd.DataFrame, cells: pd.DataFrame) -> d
 
 def _early_results(tests: pd.DataFrame) -> pd.DataFrame:
     """By batch: at each age the mean of its weakest sample's specimens, and the tests behind those."""
-    means = tests.groupby(["batch", AGE, SAMPLE_ID], dropna=False)[CONCRETE_TARGET].mean()
+    means = tests.groupby(["batch", AGE, SAMPLE_ID], dropna=False)[STRENGTH].mean()
     early = means.groupby(["batch", AGE]).min().unstack().rename(columns=early_column)
     behind = defaultdict(list)
-    for key, first, strength in zip(tests.index, tests["batch"], tests[CONCRETE_TARGET], strict=True):
+    for key, first, strength in zip(tests.index, tests["batch"], tests[STRENGTH], strict=True):
         behind[first].append([int(key), float(strength)])
     return early.assign(**{EARLY_TESTS: pd.Series(behind, dtype=object)})

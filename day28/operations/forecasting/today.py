@@ -9,8 +9,8 @@ import pandas as pd
 from day28.domain.columns import (
     AGE,
     CEMENT_TARGET,
-    CONCRETE_TARGET,
     DATE,
+    STRENGTH,
     TARGET_AGE_DAYS,
     age_when_known,
 )
@@ -168,7 +168,7 @@ def _without_recipe(site: Site, recent: pd.DataFrame) -> int:
         return 0
     tests = recent[~has_recipe(recent)]
     ages = tests.reindex(columns=[AGE])[AGE].fillna(TARGET_AGE_DAYS)
-    closed = tests[CONCRETE_TARGET].notna() & (ages >= TARGET_AGE_DAYS - 1)
+    closed = tests[STRENGTH].notna() & (ages >= TARGET_AGE_DAYS - 1)
     return int((~closed.groupby([tests[DATE[site.kind]], products(tests)], dropna=False).any()).sum())
 
 
@@ -194,7 +194,7 @@ def cement_tests(samples: pd.DataFrame, waiting: pd.Index) -> list[tuple[int, st
 
 def _concrete_tests(site: Site, samples: pd.DataFrame, waiting: pd.Index) -> list[tuple[int, str, float]]:
     """The tests that are on record without a strength, and each open batch's at 28 days."""
-    planned = samples.reindex(columns=[AGE])[AGE][samples[CONCRETE_TARGET].isna()].dropna()
+    planned = samples.reindex(columns=[AGE])[AGE][samples[STRENGTH].isna()].dropna()
     covered = batch_keys(site, samples).reindex(planned.index[planned == TARGET_AGE_DAYS])
-    unplanned = [(key, CONCRETE_TARGET, float(TARGET_AGE_DAYS)) for key in waiting[~waiting.isin(covered)]]
-    return [(key, CONCRETE_TARGET, age) for key, age in planned.items()] + unplanned
+    unplanned = [(key, STRENGTH, float(TARGET_AGE_DAYS)) for key in waiting[~waiting.isin(covered)]]
+    return [(key, STRENGTH, age) for key, age in planned.items()] + unplanned

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from day28.decisions.conformity.criteria import SIDE
-from day28.domain.columns import AGE, CONCRETE_TARGET, DATE, SAMPLE_ID, holds
+from day28.domain.columns import AGE, DATE, SAMPLE_ID, STRENGTH, holds
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.verdicts import SIDES
 from day28.operations.sites.naming import products
@@ -63,7 +63,7 @@ def tests_of(site: Site, rows: pd.DataFrame, age_days: float) -> pd.DataFrame:
         return rows
     other_age = ~rows.index.isin(at_age(rows, age_days).index)
     rows = rows.copy()
-    rows.loc[other_age, rows.columns.intersection([CONCRETE_TARGET, CONCRETE_TARGET + SIDE])] = np.nan
+    rows.loc[other_age, rows.columns.intersection([STRENGTH, STRENGTH + SIDE])] = np.nan
     specimens = rows.iloc[np.argsort(other_age, kind="stable")].rename_axis(KEY).reset_index()
     grouped = specimens.groupby(SAME_TEST, dropna=False, sort=False)
     tests = grouped.mean(numeric_only=True).assign(**grouped[[KEY, "product"]].first())
@@ -76,9 +76,9 @@ def off_age(rows: pd.DataFrame, age_days: float) -> pd.DataFrame:
     `odd` is by its age, `later` than specified, and `tested` says that its sample has a result on time.
     Without ids, a planned age belongs to any sample of the same day and product.
     """
-    if AGE not in rows or CONCRETE_TARGET not in rows:
+    if AGE not in rows or STRENGTH not in rows:
         return rows.iloc[:0].assign(odd=False, later=False, tested=False)
-    rows = rows[rows[CONCRETE_TARGET].notna()]
+    rows = rows[rows[STRENGTH].notna()]
     on_time, odd = is_at_age(rows[AGE], age_days), is_odd_age(rows[AGE], age_days)
     pour = rows["sample"].mask(rows["sample"].eq("#" + rows.index.astype(str)) & ~odd, "")
     tested = on_time.groupby([pour, rows["date"], rows["key"]], dropna=False).transform("any")

@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from day28.domain.columns import CONCRETE_TARGET
+from day28.domain.columns import STRENGTH
 from day28.operations.forecasting.low_readings import low_readings
 from day28.storage import alerts, registry, results
 from day28.storage.schema import loads
@@ -30,7 +30,7 @@ def training_basis(connection: sa.Connection, site: Site, now: datetime) -> dict
     doubted = low_readings(connection, site)
     return {
         "values": values,
-        "in_question": doubted.loc[doubted["name"] == CONCRETE_TARGET, "low"].tolist(),
+        "in_question": doubted.loc[doubted["name"] == STRENGTH, "low"].tolist(),
         "results": strengths,
         "undone": results.revision(connection, site)[1],
         "settings": {

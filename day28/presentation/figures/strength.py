@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TARGET, CONCRETE_TARGET, DATE
+from day28.domain.columns import AGE, CEMENT_TARGET, DATE, STRENGTH
 from day28.domain.unfamiliar import unfamiliar_warning
 from day28.evaluation.folds import in_time_order
 from day28.models.base import StrengthRegressor
@@ -62,7 +62,7 @@ def strength_curve(
 ) -> Figure:
     """One mix's forecast strength over age, with its band and the results of its `tests`."""
     units = units or Units(site.kind)
-    measured = tests.reindex(columns=[AGE, CONCRETE_TARGET]).dropna()
+    measured = tests.reindex(columns=[AGE, STRENGTH]).dropna()
     ages = np.geomspace(min([1, *measured[AGE]]), max([_OLDEST_DAYS, *measured[AGE]]), 40)
     made = model.forecast(inputs_for_28_days(site, tests).iloc[[0] * len(ages)].assign(**{AGE: ages}))
     lower, centre, upper = units.strength(
@@ -73,7 +73,7 @@ def strength_curve(
     traces = [
         *band(ages.round(2), lower, upper),
         line(ages.round(2), centre, f"Forecast ({text(warning)})" if warning else "Forecast"),
-        points(measured[AGE], units.strength(measured[CONCRETE_TARGET]), "Measured", marker={"size": 7}),
+        points(measured[AGE], units.strength(measured[STRENGTH]), "Measured", marker={"size": 7}),
     ]
     name = text(sample_names(site, tests).iloc[0])
     heading = {"text": name, "font": {"size": 13}, "x": 0, "xref": "paper", "y": 0.97}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from day28.decisions.design.request import DesignRequest
-from day28.domain.columns import AGE, CONCRETE_TARGET
+from day28.domain.columns import AGE, STRENGTH
 from day28.domain.errors import InputError
 from day28.operations.data.site_units import Units
 from day28.operations.data.typed import typed_number, typed_value
@@ -13,7 +13,7 @@ from day28.services.dashboard.page import prefixed
 def design_request(units: Units, query: Mapping[str, str]) -> DesignRequest:
     fields = {name: text.strip() for name, text in query.items() if text.strip()}
     strengths = {
-        typed_value(units, AGE, fields.get(f"age.{row}", "")): typed_value(units, CONCRETE_TARGET, text)
+        typed_value(units, AGE, fields.get(f"age.{row}", "")): typed_value(units, STRENGTH, text)
         for row, text in prefixed(fields, "strength").items()
     }
     ranges: dict[str, dict[str, float]] = {}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CONCRETE_TARGET
+from day28.domain.columns import STRENGTH
 from day28.evaluation.backtest import RIVALS
 from day28.models.concrete import ConcreteRegressor
 from day28.models.concrete.joint import Alignment, Knobs, Rows, boost, joint_rows
@@ -30,7 +30,7 @@ Forecaster = Callable[[pd.DataFrame], np.ndarray]
 
 
 def results_of(table: pd.DataFrame) -> Results:
-    return source_results(table, list(table.columns.drop(CONCRETE_TARGET)))
+    return source_results(table, list(table.columns.drop(STRENGTH)))
 
 
 def haste(budget: Budget) -> int:
@@ -85,14 +85,14 @@ class Fitter:
 
 
 def yardstick(name: str, known: pd.DataFrame, source: pd.DataFrame | None) -> Forecaster:
-    inputs, strength = known.drop(columns=CONCRETE_TARGET), known[CONCRETE_TARGET]
+    inputs, strength = known.drop(columns=STRENGTH), known[STRENGTH]
     if name in RIVALS["concrete"]:
         model = RIVALS["concrete"][name](inputs, strength)
     else:
         model = ConcreteRegressor(source=source, transfer=name == AUTO and source is not None).fit(
             inputs, strength
         )
-    return lambda mixes: model.predict(mixes.drop(columns=CONCRETE_TARGET))
+    return lambda mixes: model.predict(mixes.drop(columns=STRENGTH))
 
 
 def forecasts(

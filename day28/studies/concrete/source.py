@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import StandardScaler
 
-from day28.domain.columns import AGE, CONCRETE_TARGET, WATER, components, label
+from day28.domain.columns import AGE, STRENGTH, WATER, components, label
 from day28.models.concrete.joint import Alignment, Rows, boost
 from day28.studies.claims import judged, reaches
 from day28.studies.comparison import agreement, compared
@@ -114,12 +114,12 @@ def similarity(study: Study) -> Plan:
 
 def as_given(mixes: pd.DataFrame) -> pd.DataFrame:
     """The source model's inputs: masses in kg/m³, which one domain has no need to normalise."""
-    return mixes.drop(columns=CONCRETE_TARGET).fillna(dict.fromkeys(components(mixes), 0)).astype(float)
+    return mixes.drop(columns=STRENGTH).fillna(dict.fromkeys(components(mixes), 0)).astype(float)
 
 
 def fit_source_model(known: pd.DataFrame, budget: Budget, seed: int) -> Any:
     """The paper's LightGBM for all its rounds. Its `predict` takes the values of `as_given`."""
-    rows = Rows(as_given(known).to_numpy(), known[CONCRETE_TARGET].to_numpy())
+    rows = Rows(as_given(known).to_numpy(), known[STRENGTH].to_numpy())
     return boost(rows, None, haste(budget), seed=seed)
 
 
