@@ -8,6 +8,7 @@ from collections.abc import Collection
 from typing import Any
 
 from day28.domain.columns import CEMENT_TYPE, Kind, label
+from day28.domain.messages import ColumnName, Message
 
 IN_DOUBT = "in_doubt"
 """Beside a stored sample's inputs: the names of those that are quarantined or in question, or None."""
@@ -15,6 +16,14 @@ IN_DOUBT = "in_doubt"
 
 def is_new_product(outside_range: Any) -> bool:
     return CEMENT_TYPE in _names(outside_range)
+
+
+def unfamiliar(outside_range: Any, kind: Kind) -> Message | None:
+    """Says "new product", "unfamiliar: Blaine fineness, SO3" or both. None for an ordinary forecast."""
+    new = is_new_product(outside_range)
+    if inputs := [ColumnName(name, kind) for name in _names(outside_range) if name != CEMENT_TYPE]:
+        return Message("forecasts.new_and_unfamiliar" if new else "forecasts.unfamiliar", inputs=inputs)
+    return Message("forecasts.new_product") if new else None
 
 
 def unfamiliar_warning(outside_range: Any, kind: Kind) -> str:

@@ -43,6 +43,10 @@ class Site:
         """What the site is judged by: the strength at 28 days."""
         return KINDS[self.kind].target
 
+    @property
+    def date_column(self) -> str:
+        return KINDS[self.kind].date_column
+
     def is_input(self, column: str) -> bool:
         """Whether this site's models may see a column."""
         return is_input(column, self.kind) or column in self.own_inputs
