@@ -15,7 +15,7 @@ from day28.cli.main import app
 from day28.domain.settings import SiteSettings
 from day28.domain.standards.entered import ProductLimits
 from day28.operations.data.ingest import ingest_table
-from day28.operations.sites.limits import limits_mpa, product_limit_mpa, set_limits
+from day28.operations.sites.limits import limited_early_targets, limits_mpa, product_limit_mpa, set_limits
 from day28.presentation.reports.conformity_workbook import conformity_workbook
 from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
@@ -72,6 +72,18 @@ def test_limits_for_every_other_product_leave_designations_alone(workspace):
     site = set_limits(workspace, "plant", "*", ProductLimits(values={"compressive_28d_mpa.min": 25}))
     set_limits(workspace, "plant", "*", None)
     assert [product_limit_mpa(site, name) for name in (None, "CPN50", "P.O 42.5")] == [25, 25, 42.5]
+
+
+def test_an_early_minimum_comes_from_the_class_or_from_the_site(workspace):
+    site = set_limits(workspace, "plant", "CPN50", ProductLimits(values={"compressive_2d_mpa.min": 22}))
+    set_limits(workspace, "plant", "CPN50", None)
+    # The 3-day strength of P.O 52.5 is unconfirmed, and so limits nothing.
+    names = ["CEM I 42.5 R", "CEM II/B-V 32.5 N", "CPN50", "P.O 52.5"]
+    two, seven = limited_early_targets(site, names)
+    assert (two.column, two.age_days, seven.age_days) == ("compressive_2d_mpa", 2, 7)
+    rows = pd.DataFrame({"cement_type": names})
+    np.testing.assert_array_equal(limits_mpa(site, rows, two), [20, np.nan, 22, np.nan])
+    np.testing.assert_array_equal(limits_mpa(site, rows, seven), [np.nan, 16, np.nan, np.nan])
 
 
 def test_the_reports_keep_a_products_name_as_text(workspace):

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
-from day28.domain.columns import TARGET, Kind
+from day28.domain.columns import Kind
+from day28.domain.kinds import KINDS
 from day28.domain.standards import astm, en_197, gb_175, is_269, tables
 from day28.domain.standards.designations import Designation, cube_class, product_key, recognise
 from day28.domain.standards.entered import SPECIFIED, ProductLimits
@@ -19,6 +20,7 @@ from day28.domain.standards.requirement import (
     unit_of,
 )
 from day28.domain.standards.tables import ACI_318, EN_197, EN_197_5, EN_206, GB_175, STANDARDS, Standard
+from day28.domain.targets import Target
 
 Specimen = Literal["cube", "cylinder"]
 
@@ -73,6 +75,13 @@ class Specification:
     def has_confirmed(self, name: str) -> bool:
         return any(offer.confirmed for offer in self.offers if offer.name == name)
 
+    def least_mpa(self, target: Target) -> float | None:
+        """The strength that a forecast's risk is against."""
+        if target.column == KINDS[target.kind].target.column:
+            return self.limit_28d_mpa
+        strongest = highest_minimum(self.requirements, target)
+        return strongest.figure if strongest else None
+
 
 def product_name(product: str) -> str:
     """What to call a product, where its name alone would not do."""
@@ -124,8 +133,9 @@ def specification(
         requirements, warning = _with_own(requirements, limits[key], designation, kind)
         warnings += warning
 
-    least = f"{TARGET[kind]}.min"
-    if standard not in _SELF_SUFFICIENT and not any(_is_least_28d(limits[key], kind) for key in own.values):
+    target = KINDS[kind].target
+    least = f"{target.column}.min"
+    if standard not in _SELF_SUFFICIENT and not any(_is_minimum(limits[key], target) for key in own.values):
         if fallback_mpa:
             limits[least] = keyed(least, fallback_mpa, "the site's limit_mpa")
             requirements.append(limits[least])
@@ -136,7 +146,7 @@ def specification(
     if own.elsewhere:
         requirements = [_as_marked(limit, own) for limit in requirements]
         limits = {key: _as_marked(limit, own) for key, limit in limits.items()}
-    strongest = least_28d(requirements, kind)
+    strongest = highest_minimum(requirements, target)
     return Specification(
         product,
         designation.name if designation else None,
@@ -149,9 +159,9 @@ def specification(
     )
 
 
-def least_28d(requirements: list[Limit], kind: Kind) -> Limit | None:
-    """The highest of the lower limits on the 28-day strength, which a forecast's risk is against."""
-    lower = [limit for limit in requirements if _is_least_28d(limit, kind) and not limit.before]
+def highest_minimum(requirements: list[Limit], target: Target) -> Limit | None:
+    """The highest of the lower limits on a strength, by the editions in force."""
+    lower = [limit for limit in requirements if _is_minimum(limit, target) and not limit.before]
     return max(lower, key=lambda limit: limit.figure or 0, default=None)
 
 
@@ -171,9 +181,9 @@ def _named(product: str, kind: Kind) -> Designation | None:
     return designation if designation and designation.standard.kind == kind else None
 
 
-def _is_least_28d(limit: Limit, kind: Kind) -> bool:
+def _is_minimum(limit: Limit, target: Target) -> bool:
     usable = limit.value is not None or limit.need == "optional"
-    return limit.column == TARGET[kind] and not limit.upper and usable
+    return limit.column == target.column and not limit.upper and usable
 
 
 @lru_cache(maxsize=512)

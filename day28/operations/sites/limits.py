@@ -1,6 +1,6 @@
 """Each product's limits: looking them up, finding the results that break them, listing and changing them."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from day28.decisions.conformity.criteria import Tests, single_result_criteria
-from day28.domain.columns import CONSTITUENTS, DATE, TARGET_AGE_DAYS
+from day28.domain.columns import CONSTITUENTS, DATE, TARGET_AGE_DAYS, describe
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.standards.changes import refuse_contradictions, spelled_out, without
 from day28.domain.standards.designations import product_key
@@ -19,12 +19,13 @@ from day28.domain.standards.limits import (
     Specification,
     entry_for,
     entry_name,
-    least_28d,
+    highest_minimum,
     specification,
 )
 from day28.domain.standards.requirement import ADDITIONS, Limit
 from day28.domain.standards.rules import SITE_RULE
 from day28.domain.standards.verdicts import certain, sign_of
+from day28.domain.targets import Target
 from day28.operations.sites.acceptance import named_rows, number_columns, off_age, tests_of
 from day28.operations.sites.naming import products
 from day28.storage import results
@@ -66,26 +67,39 @@ def product_specification(site: Site, product: str) -> Specification:
     return specification(product, site.kind, settings.products, settings.specimen, settings.limit_mpa)
 
 
-def product_limit_mpa(site: Site, product: str | None) -> float:
-    """The least 28-day strength of one product, without pandas; NaN where there is none."""
-    return product_specification(site, product or "").limit_28d_mpa or np.nan
+def product_limit_mpa(site: Site, product: str | None, target: Target | None = None) -> float:
+    """One product's minimum for a target, by default the site's own; NaN where there is none."""
+    return product_specification(site, product or "").least_mpa(target or site.target) or np.nan
 
 
-def limits_mpa(site: Site, samples: pd.DataFrame) -> np.ndarray:
-    """The least 28-day strength of each row's product; NaN where there is none."""
+def limits_mpa(site: Site, samples: pd.DataFrame, target: Target | None = None) -> np.ndarray:
+    """The `product_limit_mpa` of each row."""
     positions, names = pd.factorize(products(samples))
-    return np.array([product_limit_mpa(site, name) for name in names], dtype=float)[positions]
+    return np.array([product_limit_mpa(site, name, target) for name in names], dtype=float)[positions]
 
 
-def risk_limit(site: Site, product: str | None) -> RiskLimit | None:
+def limited_early_targets(site: Site, product_names: Iterable[str]) -> list[Target]:
+    """The early compressive strengths on which any of these products has a minimum, youngest first."""
+    found = set()
+    for name in set(product_names):
+        wanted = product_specification(site, name)
+        for limit in wanted.requirements:
+            if limit.column.startswith("compressive_") and (column := describe(limit.column, site.kind)):
+                target = Target(site.kind, column.name, column.age_days)
+                if target.age_days < site.target.age_days and wanted.least_mpa(target):
+                    found.add(target)
+    return sorted(found, key=lambda target: target.age_days)
+
+
+def risk_limit(site: Site, product: str | None, target: Target | None = None) -> RiskLimit | None:
     """The limit that a forecast's `probability_below` is against."""
-    wanted = product_specification(site, product or "")
-    if wanted.limit_28d_mpa is None:
+    wanted, target = product_specification(site, product or ""), target or site.target
+    if (least := wanted.least_mpa(target)) is None:
         return None
-    limit = least_28d(wanted.requirements, site.kind)
+    limit = highest_minimum(wanted.requirements, target)
     what = {"specified": "specified strength", "characteristic_min": "characteristic strength"}
     return RiskLimit(
-        wanted.limit_28d_mpa,
+        least,
         "optional " * bool(limit and limit.need == "optional")
         + what.get(limit.bound if limit else "", "least single result"),
         (limit and limit.standard) or THE_SITE,
