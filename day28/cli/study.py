@@ -11,6 +11,7 @@ from day28.cli.data import SiteKind
 from day28.cli.options import JsonOption, WorkspaceOption, now, open_workspace
 from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.errors import Day28Error, InputError
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.studies.fits import Fits
@@ -57,24 +58,25 @@ def study(
     workspace = open_workspace(folder)
 
     from day28.flows.engine import using_prefect
+    from day28.presentation.reports.study import write_study_report
     from day28.studies.catalogue import experiments
-    from day28.studies.files import StudyFiles, read_study
-    from day28.studies.plan import BUDGETS
+    from day28.studies.files import read_study
+    from day28.studies.plan import BUDGETS, StudyFiles
     from day28.studies.run import run_study
 
     names = [name.strip() for given in only or [] for name in given.split(",")]
     picked = experiments(kind.value, names)
     if listed:
-        rows = [{"name": each.name, "method": each.method} for each in picked]
+        rows = [{"name": each.name, "method": str(each.method)} for each in picked]
         return (
             say_json(rows)
             if as_json
             else say_table(["Experiment", "Method"], [[*row.values()] for row in rows])
         )
     if not files:
-        raise InputError(f"no file was given; run day28 study {kind.value} FILE")
+        raise InputError("studies.no_file", kind=kind.value)
     if full and quick:
-        raise InputError("--full and --quick are two budgets; give one of them")
+        raise InputError("studies.two_budgets")
     budget = BUDGETS["full" if full else "quick" if quick else "default"]
     options = reading.read_options(mapping, dates, decimal, encoding, sheets)
     given = StudyFiles(files, source or (), external or ())
@@ -90,11 +92,12 @@ def study(
 
                 run_fits(workspace, fits, workers, progress)
         except KeyboardInterrupt:
-            progress("Interrupted. The finished fits are kept: run the same command to resume.")
+            progress(Message("studies.interrupted"))
             raise
 
     page = "-".join(["report", *(each.name for each in picked if names)])
-    report = run_study(workspace, planned, picked, run_as_flow, notes, page)
+    outcomes = run_study(workspace, planned, picked, run_as_flow)
+    report = write_study_report(workspace, planned, outcomes, notes, page)
     if as_json:
         described = [_described(outcome) for outcome in report.outcomes]
         about = {"kind": kind.value, "seed": seed, "budget": budget.name, "notes": notes}
@@ -104,7 +107,7 @@ def study(
             _say_outcome(outcome)
         say(f"Report: {report.page}")
     if failed := [outcome.experiment.name for outcome in report.outcomes if outcome.status == "failed"]:
-        raise Day28Error(f"{', '.join(failed)} failed, as the report explains; run the study again to retry")
+        raise Day28Error("studies.failed", experiments=failed)
     return None
 
 
@@ -116,7 +119,7 @@ def _say_outcome(outcome: "Outcome") -> None:
     for claim in outcome.finding.claims:
         say(f"  {claim.statement}")
         for protocol, verdict in claim.verdicts.items():
-            say(f"    {protocol:<8}  {verdict.sentence}")
+            say(f"    {protocol:<8}  {verdict.word}: {verdict.evidence}.")
 
 
 def _described(outcome: "Outcome") -> dict[str, Any]:
@@ -124,7 +127,7 @@ def _described(outcome: "Outcome") -> dict[str, Any]:
     return {
         "name": outcome.experiment.name,
         "status": outcome.status,
-        "reason": outcome.reason or None,
+        "reason": outcome.reason,
         "claims": outcome.finding.claims,
         "headline": [] if headline is None else headline.to_dict("records"),
     }

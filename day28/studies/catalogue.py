@@ -14,7 +14,7 @@ def experiments(kind: Kind, names: Sequence[str] = ()) -> list[Experiment]:
     known = [experiment.name for experiment in every]
     for name in names:
         if name not in known:
-            raise InputError(f"the {kind} study has no experiment {name!r}; choose from {', '.join(known)}")
+            raise InputError("studies.unknown_experiment", kind=kind, name=name, known=known)
     return [experiment for experiment in every if experiment.name in names or not names]
 
 

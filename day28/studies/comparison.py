@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from day28.domain.messages import Message
 from day28.studies.metrics import by_split, side_by_side, summary
-from day28.studies.plan import PAPER, REAL, Chart, ChartKind, Claim, Finding
+from day28.studies.plan import Chart, ChartKind, Claim, Finding
 
 AUTO, REGRESSION = "auto", "plain regression"
-PROTOCOL_WORDS = {PAPER: "the paper's protocol", REAL: "real use"}
+NOT_TESTED, FUTURE_WORK = Message("studies.not_tested"), Message("studies.future_work")
+ERROR = Message("studies.error")
 
 
 def compared(
@@ -23,23 +25,30 @@ def compared(
     return Finding(
         claims,
         side_by_side(outcomes, published),
-        {"Accuracy": summary(outcomes), **(tables or {}), "Each split": splits},
-        [*per_protocol("box", "Error of each split", splits, "rmse_mpa", "method"), *charts],
+        {"accuracy": summary(outcomes), **(tables or {}), "each-split": splits},
+        [*per_protocol("box", Message("studies.error_by_split"), splits, "rmse_mpa", "method"), *charts],
     )
 
 
 def per_protocol(
-    kind: ChartKind, title: str, data: pd.DataFrame, x: str, y: str, by: str = ""
+    kind: ChartKind, title: Message, data: pd.DataFrame, x: str, y: str, by: str = ""
 ) -> list[Chart]:
     return [
-        Chart(kind, f"{title}: {PROTOCOL_WORDS[str(protocol)]}", rows, x, y, by)
+        Chart(kind, Message("studies.under_protocol", title=title, protocol=protocol), rows, x, y, by)
         for protocol, rows in data.groupby("protocol", sort=False)
     ]
 
 
-def agreement(outcomes: pd.DataFrame, methods: Sequence[str], where: str) -> list[Chart]:
+def agreement(outcomes: pd.DataFrame, methods: Sequence[str], where: Message) -> list[Chart]:
     """Forecast against measured, a chart a method."""
-    return [Chart("agreement", f"{name}: {where}", outcomes[outcomes["method"] == name]) for name in methods]
+    return [
+        Chart(
+            "agreement",
+            Message("studies.method_on", method=name, rows=where),
+            outcomes[outcomes["method"] == name],
+        )
+        for name in methods
+    ]
 
 
 def effects_table(inputs: pd.DataFrame, effects: pd.DataFrame) -> pd.DataFrame:

@@ -5,15 +5,13 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from day28.domain.columns import DATE, TARGET, Kind, components, is_input
+from day28.domain.columns import Kind, is_input
 from day28.domain.errors import InputError
-from day28.domain.mixes import can_be_modelled, mix_ids
-from day28.domain.wording import counted
-from day28.evaluation.folds import in_time_order
-from day28.studies.plan import Budget, Study
+from day28.domain.messages import Message
+from day28.studies.kinds import KINDS
+from day28.studies.plan import Budget, Study, StudyFiles
 from day28.validation.checks import check_table
 from day28.validation.findings import as_obstacle
 from day28.validation.formats import file_content
@@ -22,39 +20,18 @@ from day28.validation.reader import Context, read_table
 from day28.validation.table import LabTable
 
 
-@dataclass(frozen=True)
-class StudyFiles:
-    """Cement takes one file a plant, the first being the one studied. Concrete pools each list."""
-
-    main: Sequence[Path]
-    source: Sequence[Path] = ()
-    external: Sequence[Path] = ()
-
-
 def read_study(
     kind: Kind, files: StudyFiles, options: ReadOptions, seed: int, budget: Budget, now: datetime
-) -> tuple[Study, list[str]]:
+) -> tuple[Study, list[Message]]:
     """The study, and what its reader should know about the data."""
-    if kind == "cement" and (files.source or files.external):
-        raise InputError("--source and --external belong to concrete; give cement one file for each plant")
     paths = [path.resolve() for path in (*files.main, *files.source, *files.external)]
     for path in paths:
         if paths.count(path) > 1:
-            raise InputError(f"{path.name} is given twice, so its test rows would be learned; give it once")
+            raise InputError("studies.file_twice", file=path.name)
     reader = _Reader(kind, options, budget.most_rows, seed, now)
-    name = files.main[0].stem
-    if kind == "cement":
-        table, *others = (reader.table([path]) for path in files.main)
-        # Plants' files often share a name and differ in their folder.
-        plants = {
-            f"{path.stem} ({number})": other
-            for number, (path, other) in enumerate(zip(files.main[1:], others, strict=True), 2)
-        }
-        study = Study(kind, name, table, seed, budget, plants)
-    else:
-        table = reader.table(files.main)
-        source, external = (reader.table(part) if part else None for part in (files.source, files.external))
-        study = Study(kind, name, table, seed, budget, source=source, external=external)
+    study = Study(
+        kind, files.main[0].stem, seed=seed, budget=budget, **KINDS[kind].tables(files, reader.table)
+    )
     Context(kind, Reading(seen=reader.seen), "").require_headers(options)
     return study, reader.notes
 
@@ -66,22 +43,17 @@ class _Reader:
     most_rows: int
     seed: int
     now: datetime
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     seen: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def table(self, paths: Sequence[Path]) -> pd.DataFrame:
         """Inputs in a fixed order and the target; cement in time order, with its dates."""
         table = pd.concat([self._usable(path) for path in paths], ignore_index=True)
         table = table.dropna(axis="columns", how="all").sort_index(axis="columns")
-        if self.kind == "cement":
-            kept = in_time_order(table).tail(self.most_rows)
-        else:
-            mixes = mix_ids(table)
-            turn = np.random.default_rng(self.seed).permutation(mixes.max() + 1)[mixes]
-            kept = table.iloc[np.sort(np.argsort(turn, kind="stable")[: self.most_rows])]
+        rules = KINDS[self.kind]
+        kept = rules.within_budget(table, self.most_rows, self.seed)
         if len(kept) < len(table):
-            which = "the newest" if self.kind == "cement" else "randomly drawn mixes with"
-            self.notes.append(f"{paths[0].name}: this budget takes {which} {len(kept)} of {len(table)} rows.")
+            self.notes.append(rules.budget_note(paths[0].name, len(kept), len(table)))
         return kept.reset_index(drop=True)
 
     def _read(self, path: Path) -> LabTable:
@@ -94,37 +66,33 @@ class _Reader:
                 raise
             read = read_table(path.name, content, replace(self.options, kind=self.kind), context)
         if read.doubts:
-            raise InputError(f"{path.name}: {as_obstacle(read.doubts[0])}")
+            raise InputError(
+                "studies.file_in_doubt", file=path.name, doubt=as_obstacle(read.doubts[0]).message
+            )
         return read
 
     def _usable(self, path: Path) -> pd.DataFrame:
-        kind, target = self.kind, TARGET[self.kind]
+        kind, rules = self.kind, KINDS[self.kind]
+        target = rules.site.target.column
         read = self._read(path)
         if read.kind != kind:
-            raise InputError(f"{path.name} is a {read.kind} file; run day28 study {read.kind} on it")
+            raise InputError("studies.other_kind", file=path.name, kind=read.kind)
         self.seen |= read.reading.seen
         values, impossible = self._possible(read)
         own = {each.column for each in read.mapping if each.use == "input"}
         names = [name for name in values if name in own or is_input(name, kind)]
-        table = values.reindex(columns=[*names, target, *([DATE[kind]] if kind == "cement" else [])])
-        if kind == "concrete":
-            table = table[
-                can_be_modelled(table) & table.reindex(columns=[TARGET["concrete"]]).notna().all(axis=1)
-            ]
+        table = rules.usable(values, names)
         if not table[target].count():
-            raise InputError(f"{path.name} has no usable {target}; add results, or name them with --map")
-        said = [counted(table[target].count(), "result")]
+            raise InputError("studies.no_results", file=path.name, column=target)
+        said = [Message("studies.results", count=table[target].count())]
         if impossible:
-            said.append(f"{counted(impossible, 'impossible value')} left out")
+            said.append(Message("studies.impossible", count=impossible))
         if len(table) < len(values):
-            said.append(
-                f"{counted(len(values) - len(table), 'row')} without strength, age, water or binder left out"
-            )
-        if kind == "cement" and table[DATE[kind]].isna().all():
-            said.append("no dates, so the order of the rows stands for time")
+            said.append(Message("studies.incomplete", count=len(values) - len(table)))
+        said += rules.remarks(table)
         if unmapped := [each.header for each in read.mapping if each.use == "unmapped"]:
-            said.append(f"not used: {', '.join(unmapped)} (--map HEADER=input makes a column an input)")
-        self.notes.append(f"{path.name}: {'; '.join(said)}.")
+            said.append(Message("studies.unmapped", headers=unmapped))
+        self.notes.append(Message("studies.file_read", file=path.name, remarks=said))
         return table
 
     def _possible(self, read: LabTable) -> tuple[pd.DataFrame, int]:
@@ -133,7 +101,4 @@ class _Reader:
         faults = faults[faults["status"] == "quarantined"]
         for name, keys in faults.groupby("name")["key"]:
             values[name] = values[name].mask(values.index.isin(keys))
-        if self.kind == "concrete":
-            # An empty component counts as zero, so a mix whose mass was impossible cannot be used at all.
-            values.loc[faults["key"][faults["name"].isin(components(values))], TARGET["concrete"]] = np.nan
-        return values, len(faults)
+        return KINDS[self.kind].without_spoilt(values, faults), len(faults)

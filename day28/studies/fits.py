@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 import pandas as pd
 
+from day28.domain.messages import Message
 from day28.domain.progress import Progress
 from day28.storage.files import replace_atomically
 from day28.studies.catalogue import with_needs
@@ -52,7 +53,7 @@ class Fits:
         order.prepare()
         total, finished = len(self.jobs), SimpleQueue[tuple[Job, Future | None]]()
         if len(waiting) < total:
-            progress(f"Resuming: {total - len(waiting)} of {total} fits are done")
+            progress(Message("studies.resuming", done=total - len(waiting), total=total))
         for count in range(total - len(waiting) + 1, total + 1):
             for job in (waiting[name] for name in order.get_ready()):
                 self._start(job, submit, finished)
@@ -61,7 +62,7 @@ class Fits:
                 self._keep(job, future)
             order.done(job.name)
             if count == total or count % -(-total // _PROGRESS_LINES) == 0:
-                progress(f"{count}/{total} {job.name}")
+                progress(Message("studies.fit_done", done=count, total=total, job=job.name))
 
     def _start(self, job: Job, submit: Submit, finished: "SimpleQueue[tuple[Job, Future | None]]") -> None:
         if failed := [need.name for need in job.needs if need.name in self.failures]:

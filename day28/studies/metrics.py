@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from day28.domain.columns import TARGET, Kind
+from day28.domain.columns import Kind
+from day28.domain.kinds import KINDS
 from day28.studies.plan import PAPER, REAL, Split
 
 METRICS = ["r2", "rmse_mpa", "mae_mpa", "mape_pct", "rrmse_pct"]
@@ -15,7 +16,7 @@ METRICS = ["r2", "rmse_mpa", "mae_mpa", "mape_pct", "rrmse_pct"]
 def outcomes_of(kind: Kind, split: Split, method: str, forecast: np.ndarray) -> pd.DataFrame:
     if not np.isfinite(forecast).all():
         raise ArithmeticError(f"{method} gave a forecast that is no number on {split.name}")
-    measured = split.test[TARGET[kind]]
+    measured = split.test[KINDS[kind].target.column]
     return pd.DataFrame(
         {
             "protocol": split.protocol,

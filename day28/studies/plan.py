@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
 from day28.domain.columns import Kind
+from day28.domain.messages import Message
 
 PAPER, REAL = "paper", "real use"
 """The protocols: random rows as published, and forward in time or with whole mixes held out."""
@@ -40,6 +42,15 @@ BUDGETS = {
         Budget("full", 10_000, 1, (20, 50), (10, 10), 25, 36, 100, 10, 25),
     )
 }
+
+
+@dataclass(frozen=True)
+class StudyFiles:
+    """Cement takes one file a plant, the first being the one studied. Concrete pools each list."""
+
+    main: Sequence[Path]
+    source: Sequence[Path] = ()
+    external: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -90,23 +101,19 @@ class Verdict:
     """`held` is None where the result points the claimed way, but no further than chance may."""
 
     held: bool | None
-    evidence: str
+    evidence: Message
 
     @property
-    def word(self) -> str:
-        return {True: "Held", False: "Did not hold", None: "Unclear"}[self.held]
-
-    @property
-    def sentence(self) -> str:
-        return f"{self.word}: {self.evidence}."
+    def word(self) -> Message:
+        return Message("studies.verdict", held=self.held)
 
 
 @dataclass(frozen=True)
 class Claim:
     """`verdicts` are by protocol. A claim that scores no forecast has the paper's alone."""
 
-    statement: str
-    published: str
+    statement: Message
+    published: Message
     verdicts: Mapping[str, Verdict]
 
 
@@ -115,7 +122,7 @@ class Chart:
     """`x`, `y` and `by` name columns of `data`."""
 
     kind: ChartKind
-    title: str
+    title: Message
     data: pd.DataFrame
     x: str = ""
     y: str = ""
@@ -124,7 +131,7 @@ class Chart:
 
 @dataclass(frozen=True)
 class Finding:
-    """`headline` sets the published figures beside both protocols'. Tables are keyed by their captions."""
+    """`headline` sets the published figures beside both protocols'. Tables are keyed by file name."""
 
     claims: Sequence[Claim] = ()
     headline: pd.DataFrame | None = None
@@ -145,6 +152,6 @@ class Experiment:
     """`plan` raises NotEnoughDataError where the data cannot support the experiment."""
 
     name: str
-    title: str
-    method: str
+    title: Message
+    method: Message
     plan: Callable[[Study], Plan]

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 import numpy as np
 
 from day28.domain.progress import silent
+from day28.presentation.reports.study import write_study_report
 from day28.studies.catalogue import experiments, with_needs
 from day28.studies.plan import BUDGETS
 from day28.studies.run import run_study
@@ -23,7 +24,8 @@ def at_once(_name, work):
 
 def reported(workspace, study, names=()):
     picked = experiments(study.kind, names)
-    return run_study(workspace, study, picked, lambda fits: fits.run(at_once, silent))
+    outcomes = run_study(workspace, study, picked, lambda fits: fits.run(at_once, silent))
+    return write_study_report(workspace, study, outcomes)
 
 
 def results_of(jobs):

@@ -10,6 +10,7 @@ from day28.storage.workspace import Workspace
 from day28.studies.cement import methods, splits
 from day28.studies.cement.jobs import Jobs
 from day28.studies.plan import REAL, Study
+from tests.refusals import refused
 from tests.studies.running import QUICK, finite_methods, outcome, reported, results_of
 
 TARGET = "compressive_28d_mpa"
@@ -55,7 +56,7 @@ def test_every_model_stands_under_both_protocols(report, name, compared):
 
 @pytest.mark.parametrize(("name", "level"), [("noise", "noise_sd"), ("missing-inputs", "missing_share")])
 def test_stress_hurts_the_models_that_use_inputs(report, name, level):
-    table = outcome(report, name).finding.tables["Accuracy"].query("protocol == 'paper'")
+    table = outcome(report, name).finding.tables["accuracy"].query("protocol == 'paper'")
     rmse = table.pivot(index=level, columns="method", values="rmse_mpa")
     assert rmse["plain regression"].iloc[-1] > rmse["plain regression"].iloc[0]
     assert rmse["recent mean"].nunique() == 1
@@ -71,8 +72,9 @@ def test_what_the_data_cannot_support_says_why_and_the_rest_runs(study, workspac
     bare = replace(study, table=study.table.drop(columns=["so3_pct", "mgo_pct"]))
     report = reported(workspace, bare, ["pca", "left-out-plant", "missing-oxides"])
     assert [each.status for each in report.outcomes] == ["done", "skipped", "skipped"]
-    assert "at least two plants" in report.page.read_text(encoding="utf-8")
-    with pytest.raises(NotEnoughDataError, match="have a 28-day result and this needs 60"):
+    assert (reason := report.outcomes[1].reason).code == "cement_study.one_plant"
+    assert str(reason) in report.page.read_text(encoding="utf-8")
+    with refused("cement_study.too_few_results", NotEnoughDataError):
         reported(workspace, replace(study, table=study.table.head(30)))
 
 

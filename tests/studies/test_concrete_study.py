@@ -49,12 +49,12 @@ def test_every_model_stands_under_both_protocols(report, name, compared):
 
 
 def test_the_held_out_external_set_is_scored_whole(study, report):
-    scored = outcome(report, "external-held-out").finding.tables["Each result"]
+    scored = outcome(report, "external-held-out").finding.tables["each-result"]
     np.testing.assert_array_equal(scored["measured_mpa"], study.external["strength_mpa"])
 
 
 def test_the_material_split_ranks_by_the_new_component(report):
-    thirds = outcome(report, "material-split").finding.tables["Each split"]["split"].unique()
+    thirds = outcome(report, "material-split").finding.tables["each-split"]["split"].unique()
     assert list(thirds) == ["least fly ash", "middle fly ash", "most fly ash"]
 
 
@@ -64,7 +64,7 @@ def test_one_mix_has_the_papers_protocol_alone(study, workspace):
     one_mix = replace(study, table=table.reset_index(drop=True))
     baselines, by_material = reported(workspace, one_mix, ["baselines", "material-split"]).outcomes
     assert list(baselines.finding.claims[0].verdicts) == ["paper"]
-    assert (by_material.status, "three mixes" in by_material.reason) == ("skipped", True)
+    assert (by_material.status, by_material.reason.code) == ("skipped", "concrete_study.too_few_mixes")
 
 
 def test_splits_are_60_20_20_or_hold_whole_mixes_out(study):

@@ -7,14 +7,16 @@ import pandas as pd
 import pytest
 
 from day28.domain.errors import InputError
+from day28.domain.messages import Message, verbatim
 from day28.domain.progress import silent
 from day28.models.concrete import uci_concrete
 from day28.studies.catalogue import experiments
-from day28.studies.files import StudyFiles, read_study
+from day28.studies.files import read_study
 from day28.studies.fits import Fits
-from day28.studies.plan import BUDGETS, Experiment, Finding, Job, Plan, Study
+from day28.studies.plan import BUDGETS, Experiment, Finding, Job, Plan, Study, StudyFiles
 from day28.studies.run import folder_name, run_study
 from day28.validation.options import ReadOptions
+from tests.refusals import refused
 from tests.studies.running import QUICK, at_once
 
 TRIALS = uci_concrete().query("fly_ash_kg_m3 > 0").head(20).reset_index(drop=True)
@@ -32,7 +34,10 @@ def test_an_interrupted_study_resumes(tmp_path):
         Fits(tmp_path, [SECOND]).run(interrupted, silent)
     fits, said = Fits(tmp_path, [SECOND]), []
     fits.run(at_once, said.append)
-    assert said == ["Resuming: 1 of 2 fits are done", "2/2 second"]
+    assert said == [
+        Message("studies.resuming", done=1, total=2),
+        Message("studies.fit_done", done=2, total=2, job="second"),
+    ]
     assert fits.result(SECOND)["value"].item() == 2
 
 
@@ -43,12 +48,12 @@ def test_a_failed_fit_costs_only_the_experiments_that_need_it(workspace):
 
     after_failure = Job("after", lambda table: table, [Job("broken", lambda: 1 / 0)])
     picked = [needing(after_failure), needing(SECOND)]
-    report = run_study(
+    outcomes = run_study(
         workspace, Study("concrete", "", TRIALS), picked, lambda fits: fits.run(at_once, silent)
     )
-    assert [(each.status, each.reason) for each in report.outcomes] == [
-        ("failed", "ZeroDivisionError: division by zero"),
-        ("done", ""),
+    assert [(each.status, each.reason) for each in outcomes] == [
+        ("failed", verbatim("ZeroDivisionError: division by zero")),
+        ("done", None),
     ]
 
 
@@ -65,8 +70,9 @@ def test_other_data_seed_or_budget_never_meets_old_results():
 
 
 def test_an_unknown_experiment_is_refused_with_the_choices():
-    with pytest.raises(InputError, match="no experiment 'nois'; choose from extraction"):
+    with refused("studies.unknown_experiment", InputError, name="nois") as caught:
         experiments("cement", ["nois"])
+    assert caught.value.message.params["known"][0] == "extraction"
 
 
 def read(files, **options):
@@ -80,10 +86,10 @@ def test_impossible_values_are_left_out(tmp_path):
     study, notes = read(StudyFiles([path]), mapping={"oven": "input"})
     assert study.table["strength_mpa"].tolist() == TRIALS["strength_mpa"][2:].tolist()
     assert "oven" in study.table
-    assert "2 impossible values left out" in notes[0]
-    with pytest.raises(InputError, match="given twice"):
+    assert Message("studies.impossible", count=2) in notes[0].params["remarks"]
+    with refused("studies.file_twice", InputError):
         read(StudyFiles([path], external=[path]))
-    with pytest.raises(InputError, match="is a concrete file; run day28 study concrete"):
+    with refused("studies.other_kind", InputError, kind="concrete"):
         read_study("cement", StudyFiles([path]), ReadOptions(), 42, QUICK, datetime(2026, 1, 1))
 
 

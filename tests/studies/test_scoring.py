@@ -52,11 +52,11 @@ def test_the_paired_test_is_scipys_and_its_correction_is_stricter():
     assert found["corrected_p"] > found["p"]
 
 
-@pytest.mark.parametrize(("own", "word"), [(0.5, "Held"), (1.05, "Unclear"), (1.5, "Did not hold")])
-def test_a_claim_meets_the_best_rival(own, word):
+@pytest.mark.parametrize(("own", "held"), [(0.5, True), (1.05, None), (1.5, False)])
+def test_a_claim_meets_the_best_rival(own, held):
     claim = beats("", "", outcomes({"own": own, "good": 1.1, "poor": 3}), "own", ["poor", "good"])
-    assert claim.verdicts["paper"].sentence.startswith(f"{word}: RMSE is")
-    assert "for good" in claim.verdicts["paper"].sentence
+    assert claim.verdicts["paper"].held is held
+    assert claim.verdicts["paper"].evidence.params["evidence"].params["rival"] == "good"
 
 
 def test_tuning_finds_the_known_optimum_of_the_validation_rows():

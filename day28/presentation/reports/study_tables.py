@@ -34,6 +34,27 @@ _HEADINGS = {
     "unguided_split_share": "Share of splits, unguided",
     "inside_source_share": "Target inside the source's range",
 }
+CAPTIONS = {
+    "accuracy": "Accuracy",
+    "each-split": "Each split",
+    "paired-t-tests": "Paired t-tests",
+    "tuned-settings": "Tuned settings",
+    "median-cpu-time": "Median CPU time",
+    "attention-and-splits": "Attention and splits",
+    "attention-maps": "Attention maps",
+    "mean-effect": "Mean effect",
+    "shap-values": "SHAP values",
+    "variance-explained": "Variance explained",
+    "test-samples": "Test samples",
+    "at-a-plant-left-out": "At a plant left out",
+    "by-cement-type": "By cement type",
+    "by-stage": "By stage",
+    "each-result": "Each result",
+    "importance": "Importance",
+    "overlap": "Overlap",
+    "the-data": "The data",
+    "forecasts": "Forecasts",
+}
 _THREE_DECIMALS = ("r2", "p", "corrected_p", "difference", "training_s", "attention")
 _PROTOCOLS = ("published_", "paper_", "real_")
 _AS_GIVEN = ("noise_sd", "day", "beta", "gamma")

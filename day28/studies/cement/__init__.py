@@ -1,97 +1,79 @@
 """The experiments of the TF-XGBoost paper, in its order, and then its future work."""
 
+from day28.domain.messages import Message
 from day28.studies.cement import comparisons, insight, plants, served
 from day28.studies.plan import Experiment
 
 EXPERIMENTS = [
     Experiment(
         "extraction",
-        "Feature extraction",
-        "TF-XGBoost against XGBoost on the inputs alone, in 10 folds, with paired t-tests.",
+        Message("cement_study.extraction"),
+        Message("cement_study.extraction_method"),
         comparisons.extraction,
     ),
     Experiment(
         "attention",
-        "Attention",
-        "How much each input attends to each other, averaged over the heads, and how that steers the splits.",
+        Message("cement_study.attention"),
+        Message("cement_study.attention_method"),
         insight.attention,
     ),
     Experiment(
         "meta-learners",
-        "Meta-learners",
-        "Five learners on the Transformer's features, in 5 folds, each tuned by the same swarm.",
+        Message("cement_study.meta_learners"),
+        Message("cement_study.meta_learners_method"),
         comparisons.meta_learners,
     ),
     Experiment(
-        "timing",
-        "Training and inference times",
-        "CPU time of each learner on one core, without the Transformer. These figures vary from run to run.",
-        comparisons.timing,
+        "timing", Message("cement_study.timing"), Message("cement_study.timing_method"), comparisons.timing
     ),
     Experiment(
-        "noise",
-        "Noise",
-        "Normal noise is added to the test rows' inputs. The first table is at 0.5 standard deviations.",
-        comparisons.noise,
+        "noise", Message("cement_study.noise"), Message("cement_study.noise_method"), comparisons.noise
     ),
     Experiment(
         "missing-inputs",
-        "Missing inputs",
-        "Inputs of the test rows are hidden at random. The first table has 30% hidden.",
+        Message("cement_study.missing_inputs"),
+        Message("cement_study.missing_inputs_method"),
         comparisons.missing_inputs,
     ),
     Experiment(
         "intervals",
-        "90% intervals",
-        "The paper's quantile XGBoost in 5 folds, beside the calibrated intervals that day28 serves.",
+        Message("cement_study.intervals"),
+        Message("cement_study.intervals_method"),
         served.intervals,
     ),
     Experiment(
         "monte-carlo",
-        "Other methods",
-        "Repeated random splits against gradient boosting, AdaBoost and a 1D CNN, all tuned alike.",
+        Message("cement_study.monte_carlo"),
+        Message("cement_study.monte_carlo_method"),
         comparisons.monte_carlo,
     ),
     Experiment(
         "ablation",
-        "Ablation",
-        "Each part of the method is taken away or replaced, in 10 folds, with the settings unchanged.",
+        Message("cement_study.ablation"),
+        Message("cement_study.ablation_method"),
         comparisons.ablation,
     ),
+    Experiment("shap", Message("cement_study.shap"), Message("cement_study.shap_method"), insight.shap),
+    Experiment("pca", Message("cement_study.pca"), Message("cement_study.pca_method"), insight.pca),
     Experiment(
-        "shap",
-        "SHAP",
-        "Each input's effect on the test samples, through the whole model. It shows association, not cause.",
-        insight.shap,
-    ),
-    Experiment(
-        "pca",
-        "Principal components",
-        "The test samples along the training rows' components, before and after the Transformer.",
-        insight.pca,
-    ),
-    Experiment(
-        "stages",
-        "Forecasts by stage",
-        "The served models on day 0, and again as each early strength arrives.",
-        served.stages,
+        "stages", Message("cement_study.stages"), Message("cement_study.stages_method"), served.stages
     ),
     Experiment(
         "left-out-plant",
-        "A plant left out",
-        "Each plant is forecast by models that learned from the other plants alone.",
+        Message("cement_study.left_out_plant"),
+        Message("cement_study.left_out_plant_method"),
         plants.left_out_plant,
     ),
     Experiment(
         "fine-tuning",
-        "Fine-tuning",
-        "Other plants' models are adapted on 20, 50 and 100 samples of each plant. The first table has 20.",
+        Message("cement_study.fine_tuning"),
+        Message("cement_study.fine_tuning_method"),
         plants.fine_tuning,
     ),
     Experiment(
         "missing-oxides",
-        "Without SO3 or MgO",
-        "Models that learned with these oxides forecast samples that lack them. The first table lacks both.",
+        Message("cement_study.missing_oxides"),
+        Message("cement_study.missing_oxides_method"),
         plants.missing_oxides,
     ),
 ]

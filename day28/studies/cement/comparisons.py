@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr
 
+from day28.domain.messages import Message, mpa
 from day28.studies.cement import splits
 from day28.studies.cement.jobs import Jobs, without_hold_out
 from day28.studies.cement.methods import (
@@ -16,7 +17,14 @@ from day28.studies.cement.methods import (
     XGBOOST,
 )
 from day28.studies.claims import SIGNIFICANCE, beats, judged, reaches, with_p
-from day28.studies.comparison import REGRESSION, agreement, compared, per_protocol
+from day28.studies.comparison import (
+    ERROR,
+    NOT_TESTED,
+    REGRESSION,
+    agreement,
+    compared,
+    per_protocol,
+)
 from day28.studies.metrics import by_split, paired_tests, side_by_side, summary
 from day28.studies.plan import Chart, Finding, Job, Plan, Study, Verdict
 from day28.studies.tuning import settings_shown
@@ -41,15 +49,20 @@ def extraction(study: Study) -> Plan:
         outcomes = without_hold_out(everything)
         claims = [
             beats(
-                "The Transformer improves on XGBoost",
-                "RMSE falls by 22%, p < 0.05",
+                Message("cement_study.extraction_helps"),
+                Message("cement_study.extraction_helps_published"),
                 outcomes,
                 TF_XGBOOST,
                 [XGBOOST],
             ),
-            judged("The Transformer makes XGBoost steadier", "RMSE's SD falls by 65%", outcomes, _steadier),
+            judged(
+                Message("cement_study.steadier"),
+                Message("cement_study.steadier_published"),
+                outcomes,
+                _steadier,
+            ),
         ]
-        tables = {"Paired t-tests": paired_tests(outcomes, *names), "Tuned settings": settings_shown(tunings)}
+        tables = {"paired-t-tests": paired_tests(outcomes, *names), "tuned-settings": settings_shown(tunings)}
         return compared(outcomes, _TEN_FOLD, claims, tables, _on_the_test_set(everything, names))
 
     return Plan(conclude, [jobs.forecasts("extraction", names), jobs.tunings(names)])
@@ -59,10 +72,14 @@ def meta_learners(study: Study) -> Plan:
     def conclude(stressed: pd.DataFrame, tunings: pd.DataFrame) -> Finding:
         outcomes = stressed.query("noise_sd == 0 and missing_share == 0")
         claim = beats(
-            "XGBoost is the best meta-learner", "R² 0.93, the highest", outcomes, TF_XGBOOST, META_LEARNERS
+            Message("cement_study.best_learner"),
+            Message("cement_study.best_learner_published"),
+            outcomes,
+            TF_XGBOOST,
+            META_LEARNERS,
         )
         return compared(
-            outcomes, {TF_XGBOOST: (0.93, np.nan)}, [claim], {"Tuned settings": settings_shown(tunings)}
+            outcomes, {TF_XGBOOST: (0.93, np.nan)}, [claim], {"tuned-settings": settings_shown(tunings)}
         )
 
     return Plan(conclude, _meta_jobs(study))
@@ -73,13 +90,13 @@ def timing(study: Study) -> Plan:
         fits = outcomes[outcomes["method"].isin(_LEARNERS)].drop_duplicates(["method", "split"])
         times = fits.groupby(["protocol", "method"], sort=False)[["training_s", "inference_ms"]]
         table = times.median().reset_index()
-        statement = "XGBoost trains faster than the forest and the MLP"
+        statement = Message("cement_study.faster")
         charts = [
-            Chart("box", "Training", fits, "training_s", "method"),
-            Chart("box", "Inference", fits, "inference_ms", "method"),
+            Chart("box", Message("cement_study.training"), fits, "training_s", "method"),
+            Chart("box", Message("cement_study.inference"), fits, "inference_ms", "method"),
         ]
-        claim = judged(statement, "0.74 s to train, 0.01 s to forecast", table, _faster)
-        return Finding([claim], None, {"Median CPU time": table}, charts)
+        claim = judged(statement, Message("cement_study.faster_published"), table, _faster)
+        return Finding([claim], None, {"median-cpu-time": table}, charts)
 
     return Plan(
         conclude, [Jobs(study, splits.k_fold(study, 5)).forecasts("meta-learners", _LEARNERS, stressed=True)]
@@ -87,15 +104,15 @@ def timing(study: Study) -> Plan:
 
 
 def noise(study: Study) -> Plan:
-    statement = "XGBoost is the best meta-learner under noise of 0.5 SD"
+    statement = Message("cement_study.best_in_noise")
     return _stress(
-        study, "noise_sd", "missing_share", statement, "R² falls by 16% and stays the highest", 0.78
+        study, "noise_sd", "missing_share", statement, Message("cement_study.best_in_noise_published"), 0.78
     )
 
 
 def missing_inputs(study: Study) -> Plan:
-    statement = "XGBoost is the best meta-learner with 30% of inputs missing"
-    published = "XGBoost and the forest are the steadiest; the MLP's R² falls to 0"
+    statement = Message("cement_study.best_with_gaps")
+    published = Message("cement_study.best_with_gaps_published")
     return _stress(study, "missing_share", "noise_sd", statement, published, np.nan)
 
 
@@ -105,13 +122,21 @@ def monte_carlo(study: Study) -> Plan:
 
     def conclude(everything: pd.DataFrame, tunings: pd.DataFrame) -> Finding:
         outcomes = without_hold_out(everything)
-        statement = "TF-XGBoost beats gradient boosting, AdaBoost and the 1D CNN"
+        statement = Message("cement_study.beats_others")
         claims = [
-            beats(statement, "RMSE is 25%, 32% and 45% lower", outcomes, TF_XGBOOST, OTHER_METHODS),
-            reaches("TF-XGBoost reaches an R² of 0.9", "R² 0.94, RMSE 0.81 MPa", outcomes, TF_XGBOOST, 0.9),
-            beats("TF-XGBoost beats a plain regression", "Not tested", outcomes, TF_XGBOOST, [REGRESSION]),
+            beats(
+                statement, Message("cement_study.beats_others_published"), outcomes, TF_XGBOOST, OTHER_METHODS
+            ),
+            reaches(
+                Message("cement_study.reaches"),
+                Message("cement_study.reaches_published"),
+                outcomes,
+                TF_XGBOOST,
+                0.9,
+            ),
+            beats(Message("cement_study.beats_regression"), NOT_TESTED, outcomes, TF_XGBOOST, [REGRESSION]),
         ]
-        tables = {"Tuned settings": settings_shown(tunings)}
+        tables = {"tuned-settings": settings_shown(tunings)}
         return compared(outcomes, _MONTE_CARLO, claims, tables, _on_the_test_set(everything, names))
 
     return Plan(conclude, [jobs.forecasts("Monte Carlo", names), jobs.tunings(names)])
@@ -122,11 +147,19 @@ def ablation(study: Study) -> Plan:
         claims = [
             beats(statement, published, outcomes, TF_XGBOOST, [rival])
             for statement, published, rival in (
-                ("Guided splitting helps", "R² rises by 4.4%", UNGUIDED),
-                ("Attention guides better than a random forest", "R² rises by 3.3%", FOREST_GUIDED),
                 (
-                    "XGBoost beats a linear head on the same features",
-                    "The head's R² is 8.5% lower",
+                    Message("cement_study.guidance_helps"),
+                    Message("cement_study.guidance_helps_published"),
+                    UNGUIDED,
+                ),
+                (
+                    Message("cement_study.beats_forest"),
+                    Message("cement_study.beats_forest_published"),
+                    FOREST_GUIDED,
+                ),
+                (
+                    Message("cement_study.beats_head"),
+                    Message("cement_study.beats_head_published"),
                     LINEAR_HEAD,
                 ),
             )
@@ -142,34 +175,34 @@ def _meta_jobs(study: Study) -> list[list[Job]]:
     return [jobs.forecasts("meta-learners", _LEARNERS, stressed=True), jobs.tunings(_LEARNERS)]
 
 
-def _stress(study: Study, varied: str, other: str, statement: str, published: str, r2: float) -> Plan:
+def _stress(study: Study, varied: str, other: str, statement: Message, published: Message, r2: float) -> Plan:
     def conclude(stressed: pd.DataFrame) -> Finding:
         outcomes = stressed[stressed[other] == 0]
         worst, table = outcomes[outcomes[varied] == outcomes[varied].max()], summary(outcomes, [varied])
         return Finding(
             [beats(statement, published, worst, TF_XGBOOST, META_LEARNERS)],
             side_by_side(worst, {TF_XGBOOST: (r2, np.nan)}),
-            {"Accuracy": table},
-            per_protocol("lines", "Error", table, varied, "rmse_mpa", "method"),
+            {"accuracy": table},
+            per_protocol("lines", ERROR, table, varied, "rmse_mpa", "method"),
         )
 
     return Plan(conclude, _meta_jobs(study)[:1])
 
 
 def _on_the_test_set(outcomes: pd.DataFrame, names: list[str]) -> list[Chart]:
-    return agreement(outcomes[outcomes["split"] == splits.HOLD_OUT], names, "the 15% test set")
+    return agreement(outcomes[outcomes["split"] == splits.HOLD_OUT], names, Message("cement_study.test_set"))
 
 
 def _steadier(outcomes: pd.DataFrame) -> Verdict:
     rmse = by_split(outcomes).pivot(index="split", columns="method", values="rmse_mpa")
     own, plain = rmse[TF_XGBOOST], rmse[XGBOOST]
     if len(rmse) < 3:
-        return Verdict(None, "there are too few splits to measure a spread")
+        return Verdict(None, Message("cement_study.few_splits"))
     # Pitman and Morgan's test of two paired variances.
     p, ahead = pearsonr(own + plain, own - plain).pvalue, bool(own.std() < plain.std())
     return Verdict(
         None if ahead and not p < SIGNIFICANCE else ahead,
-        f"RMSE's SD is {own.std():.3f} MPa with it and {plain.std():.3f} without{with_p(p)}",
+        with_p(Message("cement_study.spreads", own=mpa(own.std()), plain=mpa(plain.std())), p),
     )
 
 
@@ -178,5 +211,5 @@ def _faster(table: pd.DataFrame) -> Verdict:
     own, forest, mlp = seconds[[TF_XGBOOST, "TF + random forest", "TF + MLP"]]
     return Verdict(
         bool(own < min(forest, mlp)),
-        f"XGBoost takes {own:.2f} s, the forest {forest:.2f} and the MLP {mlp:.2f}",
+        Message("cement_study.times", own=own, forest=forest, mlp=mlp),
     )

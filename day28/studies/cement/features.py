@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TARGET, DATE
+from day28.domain.kinds import CEMENT
 from day28.models.cement import boosting
 from day28.models.cement.encoding import Encoding, Inputs
 from day28.models.cement.extractor import Extractor
@@ -51,7 +51,7 @@ class Features:
 
     def rows(self, samples: pd.DataFrame) -> Rows:
         samples = measured(samples)
-        return Rows(self.columns(samples), samples[CEMENT_TARGET].to_numpy())
+        return Rows(self.columns(samples), samples[CEMENT.target.column].to_numpy())
 
     def attention_shares(self, samples: pd.DataFrame) -> np.ndarray:
         return boosting.attention_shares(self.extractor, self.inputs(measured(samples)))
@@ -64,11 +64,11 @@ def train_extractor(split: Split, effort: float, tuned: pd.DataFrame | None = No
     encoding, train = _encoding(split), measured(split.train)
     # The paper's model has one stage, at which every early strength is in.
     unstaged = replace(encoding, ages=np.zeros_like(encoding.ages), stages=np.zeros(1, dtype=int))
-    level = train[CEMENT_TARGET].mean()
+    level = train[CEMENT.target.column].mean()
 
     def examples(samples: pd.DataFrame) -> Samples:
         inputs = encoding.inputs(_matrix(encoding, samples))
-        excess = samples[CEMENT_TARGET].to_numpy() - level
+        excess = samples[CEMENT.target.column].to_numpy() - level
         return Samples(unstaged, np.full(len(encoding.centres), level), inputs, excess, np.ones(len(excess)))
 
     extractor, steps = transformer.train(
@@ -86,8 +86,10 @@ def train_extractor(split: Split, effort: float, tuned: pd.DataFrame | None = No
 
 def _encoding(split: Split) -> Encoding:
     train = measured(split.train)
-    names = [name for name in inputs_of(train) if name != DATE["cement"]]
-    return Encoding.of(History.of(as_table(train, "cement", names), train[CEMENT_TARGET].to_numpy(), names))
+    names = [name for name in inputs_of(train) if name != CEMENT.date_column]
+    return Encoding.of(
+        History.of(as_table(train, "cement", names), train[CEMENT.target.column].to_numpy(), names)
+    )
 
 
 def _matrix(encoding: Encoding, samples: pd.DataFrame) -> np.ndarray:

@@ -1,11 +1,15 @@
 """What the cement model has learned, on the paper's test set: attention, SHAP and principal components."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from sklearn.decomposition import PCA
 
-from day28.domain.columns import CEMENT_TARGET, age_when_known, label
+from day28.domain.columns import age_when_known, label
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.kinds import CEMENT
+from day28.domain.messages import ColumnName, Message
 from day28.models.cement import boosting
 from day28.models.cement.extractor import WIDTH
 from day28.models.shapley import shapley_values
@@ -13,6 +17,7 @@ from day28.studies.cement import splits
 from day28.studies.cement.features import Features
 from day28.studies.cement.jobs import Jobs
 from day28.studies.cement.methods import TF_XGBOOST, UNGUIDED, Fitter
+from day28.studies.claims import leading_effect, leading_share
 from day28.studies.comparison import effects_table, mean_effects
 from day28.studies.plan import PAPER, Chart, Claim, Finding, Plan, Split, Study, Verdict
 from day28.studies.tuning import settings_by_method
@@ -25,13 +30,25 @@ def attention(study: Study) -> Plan:
     def conclude(maps: pd.DataFrame, guidance: pd.DataFrame) -> Finding:
         guidance = guidance.sort_values("attention_share", ascending=False, kind="stable")
         shares = guidance.set_index("input")["attention_share"]
-        statement, published = "Attention singles out an early strength", "The 3-day strength stands out"
+        statement, published = (
+            Message("cement_study.attention_on_strength"),
+            Message("cement_study.attention_on_strength_published"),
+        )
         charts = [
-            Chart("heatmap", f"Mean attention: {group}", rows, "input", "attending_input", "attention")
+            Chart(
+                "heatmap",
+                Message("cement_study.mean_attention", group=group),
+                rows,
+                "input",
+                "attending_input",
+                "attention",
+            )
             for group, rows in maps.groupby("samples", sort=False)
         ]
-        tables = {"Attention and splits": guidance, "Attention maps": maps}
-        return Finding(_early_strength_leads(statement, published, shares, "{:.0%}"), None, tables, charts)
+        tables = {"attention-and-splits": guidance, "attention-maps": maps}
+        return Finding(
+            _early_strength_leads(statement, published, shares, leading_share), None, tables, charts
+        )
 
     jobs = Jobs(study, [splits.hold_out(study)])
     return Plan(conclude, [jobs.each("attention", [], _maps), jobs.each("guidance", [TF_XGBOOST], _guidance)])
@@ -40,10 +57,15 @@ def attention(study: Study) -> Plan:
 def shap(study: Study) -> Plan:
     def conclude(effects: pd.DataFrame) -> Finding:
         sizes = mean_effects(effects)
-        statement, published = "An early strength moves the forecast most", "3-day compressive strength leads"
+        statement, published = (
+            Message("cement_study.strength_leads"),
+            Message("cement_study.strength_leads_published"),
+        )
         charts = [
-            Chart("beeswarm", "Every sample's effects", effects),
-            Chart("bars", "Mean effect", sizes.reset_index(), "mean_effect_mpa", "input"),
+            Chart("beeswarm", Message("cement_study.all_effects"), effects),
+            Chart(
+                "bars", Message("cement_study.mean_effect"), sizes.reset_index(), "mean_effect_mpa", "input"
+            ),
         ]
         values = effects.pivot(index="unit", columns="input", values="value").dropna(
             axis="columns", how="all"
@@ -53,12 +75,16 @@ def shap(study: Study) -> Plan:
             effect_mpa=effects[effects["input"] == leader].set_index("unit")["effect_mpa"]
         )
         for other in others[:_DEPENDENCE_PLOTS] or [""]:
-            title = f"Effect of {label(leader, 'cement')}" + (
-                other and f", coloured by {label(other, 'cement')}"
+            title = Message(
+                "cement_study.dependence",
+                leader=ColumnName(leader, "cement"),
+                shade=other and ColumnName(other, "cement"),
             )
             charts.append(Chart("scatter", title, leading, leader, "effect_mpa", other))
-        tables = {"Mean effect": sizes.reset_index(), "SHAP values": effects}
-        return Finding(_early_strength_leads(statement, published, sizes, "{:.2f} MPa"), None, tables, charts)
+        tables = {"mean-effect": sizes.reset_index(), "shap-values": effects}
+        return Finding(
+            _early_strength_leads(statement, published, sizes, leading_effect), None, tables, charts
+        )
 
     return Plan(conclude, [Jobs(study, [splits.hold_out(study)]).each("SHAP", [TF_XGBOOST], _effects)])
 
@@ -66,24 +92,37 @@ def shap(study: Study) -> Plan:
 def pca(study: Study) -> Plan:
     def conclude(points: pd.DataFrame, variance: pd.DataFrame) -> Finding:
         charts = [
-            Chart("scatter", f"The {space}", rows, "first_component", "second_component", CEMENT_TARGET)
+            Chart(
+                "scatter",
+                Message("cement_study.space", space=space),
+                rows,
+                "first_component",
+                "second_component",
+                CEMENT.target.column,
+            )
             for space, rows in points.groupby("space", sort=False)
         ]
-        charts.append(Chart("lines", "Variance explained", variance, "components", "variance_share", "space"))
-        return Finding(tables={"Variance explained": variance, "Test samples": points}, charts=charts)
+        charts.append(
+            Chart(
+                "lines", Message("cement_study.variance"), variance, "components", "variance_share", "space"
+            )
+        )
+        return Finding(tables={"variance-explained": variance, "test-samples": points}, charts=charts)
 
     jobs = Jobs(study, [splits.hold_out(study)])
     if len(splits.numeric_inputs(study.table)) < 2:
-        raise NotEnoughDataError("principal components need two numeric inputs; add more")
+        raise NotEnoughDataError("cement_study.too_few_inputs")
     return Plan(conclude, [jobs.each("PCA", [], _projected), jobs.each("PCA variance", [], _variance)])
 
 
-def _early_strength_leads(statement: str, published: str, sizes: pd.Series, form: str) -> list[Claim]:
+def _early_strength_leads(
+    statement: Message, published: Message, sizes: pd.Series, leader: Callable[[ColumnName, float], Message]
+) -> list[Claim]:
     """No claim where the plant measures no early strength. `sizes` come greatest first."""
     if not any(map(age_when_known, sizes.index)):
         return []
-    leaders = [f"{label(name, 'cement')} ({form.format(size)})" for name, size in sizes.head(2).items()]
-    verdict = Verdict(age_when_known(sizes.index[0]) > 0, f"the leaders are {' and '.join(leaders)}")
+    leaders = [leader(ColumnName(name, "cement"), size) for name, size in sizes.head(2).items()]
+    verdict = Verdict(age_when_known(sizes.index[0]) > 0, Message("studies.leaders", leaders=leaders))
     return [Claim(statement, published, {PAPER: verdict})]
 
 
@@ -123,7 +162,7 @@ def _effects(split: Split, trained: pd.DataFrame, tuning: pd.DataFrame) -> pd.Da
     """SHAP values of the inputs, through the scaling, the Transformer and the trees."""
     fitter, test = Fitter(split, trained), split.test.tail(_EXPLAINED_ROWS)
     features, predict = fitter.features, fitter.fit(TF_XGBOOST, settings_by_method(tuning)[TF_XGBOOST])
-    weak_to_strong = split.train.sort_values(CEMENT_TARGET, kind="stable")
+    weak_to_strong = split.train.sort_values(CEMENT.target.column, kind="stable")
     background = weak_to_strong.iloc[
         ((np.arange(_BACKGROUND_ROWS) + 0.5) / _BACKGROUND_ROWS * len(split.train)).astype(int)
     ]
@@ -149,7 +188,9 @@ def _projected(split: Split, trained: pd.DataFrame) -> pd.DataFrame:
     for space, values in _spaces(features, split.train).items():
         first, second = PCA(2, svd_solver="full").fit(values).transform(tested[space]).T
         parts.append(
-            split.test[[CEMENT_TARGET]].assign(space=space, first_component=first, second_component=second)
+            split.test[[CEMENT.target.column]].assign(
+                space=space, first_component=first, second_component=second
+            )
         )
     return pd.concat(parts)
 

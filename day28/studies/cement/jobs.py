@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TARGET
+from day28.domain.kinds import CEMENT
 from day28.evaluation.backtest import RIVALS
 from day28.models.cement import CementRegressor
 from day28.models.cement.history import medians, spreads
@@ -84,7 +84,7 @@ def _forecasts(
         started = time.process_time()
         predict: Callable[[Any], np.ndarray]
         if name in YARDSTICKS:
-            predict = YARDSTICKS[name](inputs_of(split.train), split.train[CEMENT_TARGET]).predict
+            predict = YARDSTICKS[name](inputs_of(split.train), split.train[CEMENT.target.column]).predict
         else:
             predict = fitter.fit(name, settings[methods.tuned_as(name)])
         fitted = time.process_time()

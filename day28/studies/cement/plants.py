@@ -7,21 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TARGET, DATE, TARGET_AGE_DAYS, label
+from day28.domain.columns import label
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.kinds import CEMENT
+from day28.domain.messages import ColumnName, Message, mpa
 from day28.evaluation.backtest import RIVALS
 from day28.models.cement import CementRegressor
 from day28.studies.cement import splits
 from day28.studies.cement.jobs import YARDSTICKS
 from day28.studies.cement.served import SERVED, served_model
 from day28.studies.claims import beats, judged
-from day28.studies.comparison import AUTO, compared, per_protocol
+from day28.studies.comparison import AUTO, ERROR, FUTURE_WORK, compared, per_protocol
 from day28.studies.metrics import outcomes_of, side_by_side, summary
 from day28.studies.plan import PAPER, REAL, Budget, Finding, Job, Plan, Split, Study, Verdict
 
 FINE_TUNED, ADAPTED = "tf-xgboost fine-tuned", "auto adapted"
 SAMPLE_SIZES = (20, 50, 100)
-_FUTURE_WORK = "Left to future work"
 _OXIDES = ("so3_pct", "mgo_pct")
 _TESTED_AFTER, _FEWEST_TESTED = 100, 10
 _TOLERABLE_LOSS = 0.1
@@ -32,8 +33,8 @@ Pretrained = tuple[CementRegressor, list[CementRegressor]]
 def left_out_plant(study: Study) -> Plan:
     def conclude(everything: pd.DataFrame) -> Finding:
         outcomes = everything[everything["lacking"] == "nothing"]
-        statement = "TF-XGBoost carries over to a plant that it has not seen"
-        return compared(outcomes, {}, [beats(statement, _FUTURE_WORK, outcomes, SERVED, ["recent mean"])])
+        statement = Message("cement_study.carries_over")
+        return compared(outcomes, {}, [beats(statement, FUTURE_WORK, outcomes, SERVED, ["recent mean"])])
 
     return Plan(conclude, [_each_plant(study, "plant left out", _left_out)])
 
@@ -41,12 +42,12 @@ def left_out_plant(study: Study) -> Plan:
 def fine_tuning(study: Study) -> Plan:
     def conclude(outcomes: pd.DataFrame) -> Finding:
         table, fewest = summary(outcomes, ["samples"]), outcomes[outcomes["samples"] == SAMPLE_SIZES[0]]
-        statement = f"With {SAMPLE_SIZES[0]} samples, pre-training on other plants beats starting afresh"
+        statement = Message("cement_study.pretraining_helps", samples=SAMPLE_SIZES[0])
         return Finding(
-            [beats(statement, _FUTURE_WORK, fewest, FINE_TUNED, [SERVED])],
+            [beats(statement, FUTURE_WORK, fewest, FINE_TUNED, [SERVED])],
             side_by_side(fewest, {}),
-            {"Accuracy": table},
-            per_protocol("lines", "Error", table, "samples", "rmse_mpa", "method"),
+            {"accuracy": table},
+            per_protocol("lines", ERROR, table, "samples", "rmse_mpa", "method"),
         )
 
     return Plan(conclude, [_each_plant(study, "fine-tuning", _fine_tuned)])
@@ -56,19 +57,20 @@ def missing_oxides(study: Study) -> Plan:
     def conclude(outcomes: pd.DataFrame, elsewhere: pd.DataFrame | None = None) -> Finding:
         table = summary(outcomes, ["lacking"])
         lacking = outcomes["lacking"].iloc[-1]
-        statement = f"Without {lacking}, TF-XGBoost's error grows by under {_TOLERABLE_LOSS:.0%}"
-        tables = {"Accuracy": table}
+        oxides = [ColumnName(name, "cement") for name in _OXIDES if name in study.table]
+        statement = Message("cement_study.usable_without", oxides=oxides, loss=_TOLERABLE_LOSS)
+        tables = {"accuracy": table}
         if elsewhere is not None:
-            tables["At a plant left out"] = summary(elsewhere, ["lacking"])
+            tables["at-a-plant-left-out"] = summary(elsewhere, ["lacking"])
         return Finding(
-            [judged(statement, _FUTURE_WORK, table[table["method"] == SERVED], _stays_usable)],
+            [judged(statement, FUTURE_WORK, table[table["method"] == SERVED], _stays_usable)],
             side_by_side(outcomes[outcomes["lacking"] == lacking], {}),
             tables,
-            per_protocol("lines", "Error", table, "lacking", "rmse_mpa", "method"),
+            per_protocol("lines", ERROR, table, "lacking", "rmse_mpa", "method"),
         )
 
     if not study.table.columns.isin(_OXIDES).any():
-        raise NotEnoughDataError("the file has neither SO3 nor MgO, so neither can be taken away; add one")
+        raise NotEnoughDataError("cement_study.no_oxides")
     periods = splits.forward(study)
     # Four periods spread over the history are enough, for each is compared with itself.
     parts = [splits.hold_out(study), *periods[:: -(-len(periods) // 4) or 1]]
@@ -82,12 +84,12 @@ def missing_oxides(study: Study) -> Plan:
 
 def _each_plant(study: Study, what: str, run: Callable[..., pd.DataFrame]) -> list[Job]:
     if not study.plants:
-        raise NotEnoughDataError("this needs at least two plants; give one file for each")
+        raise NotEnoughDataError("cement_study.one_plant")
     plants = {study.name: study.table, **study.plants}
     for name, samples in plants.items():
-        if (count := samples[CEMENT_TARGET].count()) < splits.FEWEST_RESULTS:
+        if (count := samples[CEMENT.target.column].count()) < splits.FEWEST_RESULTS:
             raise NotEnoughDataError(
-                f"{name} has {count} results and a plant needs {splits.FEWEST_RESULTS}; leave it out"
+                "cement_study.small_plant", plant=name, count=count, fewest=splits.FEWEST_RESULTS
             )
     jobs = []
     for name, samples in plants.items():
@@ -97,12 +99,12 @@ def _each_plant(study: Study, what: str, run: Callable[..., pd.DataFrame]) -> li
 
 
 def _fitted(learn: Callable[[pd.DataFrame, pd.Series], Any], samples: pd.DataFrame) -> Any:
-    return learn(splits.inputs_of(samples), samples[CEMENT_TARGET])
+    return learn(splits.inputs_of(samples), samples[CEMENT.target.column])
 
 
 def _pooled(plants: Sequence[pd.DataFrame]) -> pd.DataFrame:
     pool = pd.concat(plants, ignore_index=True)
-    return pool.sort_values(DATE["cement"], kind="stable") if DATE["cement"] in pool else pool
+    return pool.sort_values(CEMENT.date_column, kind="stable") if CEMENT.date_column in pool else pool
 
 
 def _pretrained(others: Sequence[pd.DataFrame], budget: Budget, seed: int) -> Pretrained:
@@ -166,9 +168,10 @@ def _small_samples(name: str, samples: pd.DataFrame, budget: Budget, seed: int) 
     shuffled, found = samples.sample(frac=1, random_state=seed), []
     for size in SAMPLE_SIZES[: budget.most_folds]:
         first, later = samples.iloc[:size], samples.iloc[size:]
-        if DATE["cement"] in samples and first[DATE["cement"]].notna().any():
+        if CEMENT.date_column in samples and first[CEMENT.date_column].notna().any():
             later = later[
-                later[DATE["cement"]] >= first[DATE["cement"]].max() + pd.Timedelta(days=TARGET_AGE_DAYS)
+                later[CEMENT.date_column]
+                >= first[CEMENT.date_column].max() + pd.Timedelta(days=CEMENT.target.age_days)
             ]
         found += [
             Split(PAPER, name, shuffled.iloc[:size].sort_index(), shuffled.iloc[size:], seed),
@@ -180,5 +183,6 @@ def _small_samples(name: str, samples: pd.DataFrame, budget: Budget, seed: int) 
 def _stays_usable(table: pd.DataFrame) -> Verdict:
     whole, lacking = table["rmse_mpa"].iloc[[0, -1]]
     return Verdict(
-        bool(lacking < whole * (1 + _TOLERABLE_LOSS)), f"RMSE goes from {whole:.2f} to {lacking:.2f} MPa"
+        bool(lacking < whole * (1 + _TOLERABLE_LOSS)),
+        Message("cement_study.error_grows", whole=mpa(whole), lacking=mpa(lacking)),
     )

@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 
 from day28.domain.columns import CEMENT_TYPE
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.messages import Message, mpa
 from day28.evaluation.backtest import backtest, scores
 from day28.evaluation.folds import Fold
 from day28.models.cement import CementRegressor
@@ -16,13 +17,13 @@ from day28.studies.cement import splits
 from day28.studies.cement.jobs import YARDSTICKS, Jobs
 from day28.studies.cement.methods import TF_XGBOOST, Fitter
 from day28.studies.claims import SIGNIFICANCE, judged
-from day28.studies.comparison import per_protocol
+from day28.studies.comparison import ERROR, per_protocol
 from day28.studies.metrics import outcomes_of
 from day28.studies.plan import PAPER, Budget, Finding, Job, Plan, Split, Study, Verdict
 from day28.studies.tuning import settings_by_method
 
 SERVED = "tf-xgboost as served"
-_PUBLISHED = "88% and 94% of 17 samples, 1.7 and 1.1 MPa wide"
+_PUBLISHED = Message("cement_study.covers_published")
 _PLOTTED = 40
 
 
@@ -50,10 +51,10 @@ def intervals(study: Study) -> Plan:
             .sort_values("protocol", kind="stable")
         )
         return Finding(
-            [judged("The quantile interval holds 90% of results", _PUBLISHED, quantiles, _covers)],
+            [judged(Message("cement_study.covers"), _PUBLISHED, quantiles, _covers)],
             headline.reset_index(names="method"),
-            {"By cement type": scores(outcomes, ["protocol", "type"])},
-            per_protocol("intervals", "The newest samples", shown, "", ""),
+            {"by-cement-type": scores(outcomes, ["protocol", "type"])},
+            per_protocol("intervals", Message("cement_study.newest"), shown, "", ""),
         )
 
     parts = _splits(study)
@@ -65,12 +66,12 @@ def intervals(study: Study) -> Plan:
 def stages(study: Study) -> Plan:
     def conclude(outcomes: pd.DataFrame) -> Finding:
         table = scores(outcomes, ["protocol", "day"])
-        charts = per_protocol("lines", "Error", table, "day", "rmse_mpa", "method")
-        return Finding(tables={"By stage": table}, charts=charts)
+        charts = per_protocol("lines", ERROR, table, "day", "rmse_mpa", "method")
+        return Finding(tables={"by-stage": table}, charts=charts)
 
     parts = _splits(study)
     if not any(name.startswith(("compressive_", "flexural_")) for name in splits.numeric_inputs(study.table)):
-        raise NotEnoughDataError("the file has no early strengths, so there is one stage; add some")
+        raise NotEnoughDataError("cement_study.one_stage")
     return Plan(conclude, [_served(study, parts)])
 
 
@@ -105,5 +106,5 @@ def _covers(outcomes: pd.DataFrame) -> Verdict:
     width = (outcomes["upper"] - outcomes["lower"]).mean()
     return Verdict(
         True if inside.mean() >= 0.88 else False if short else None,
-        f"{inside.mean():.0%} of {len(inside)} results fell inside an interval {width:.1f} MPa wide",
+        Message("cement_study.coverage", share=inside.mean(), count=len(inside), width=mpa(width)),
     )

@@ -6,8 +6,8 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TARGET, DATE
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.kinds import CEMENT
 from day28.evaluation import folds
 from day28.studies.plan import PAPER, REAL, Split, Study
 
@@ -18,11 +18,11 @@ _TRAINING, _VALIDATION = 0.7, 0.15
 
 
 def measured(samples: pd.DataFrame) -> pd.DataFrame:
-    return samples.dropna(subset=CEMENT_TARGET)
+    return samples.dropna(subset=CEMENT.target.column)
 
 
 def inputs_of(samples: pd.DataFrame) -> pd.DataFrame:
-    return samples.drop(columns=CEMENT_TARGET)
+    return samples.drop(columns=CEMENT.target.column)
 
 
 def numeric_inputs(samples: pd.DataFrame) -> list[str]:
@@ -33,11 +33,9 @@ def hold_out(study: Study) -> Split:
     """The paper's 70/15/15. All tuning under its protocol scores this one set of validation rows."""
     samples = measured(study.table)
     if len(samples) < FEWEST_RESULTS:
-        raise NotEnoughDataError(
-            f"{len(samples)} samples have a 28-day result and this needs {FEWEST_RESULTS}; add older results"
-        )
+        raise NotEnoughDataError("cement_study.too_few_results", count=len(samples), fewest=FEWEST_RESULTS)
     if not numeric_inputs(samples):
-        raise NotEnoughDataError("the file has no measured inputs; add some, or name them with --map")
+        raise NotEnoughDataError("cement_study.no_inputs")
     ends = [round(share * len(samples)) for share in (_TRAINING, _TRAINING + _VALIDATION)]
     parts = np.split(np.random.default_rng(study.seed).permutation(len(samples)), ends)
     train, validation, test = (samples.iloc[np.sort(part)] for part in parts)
@@ -62,7 +60,7 @@ def monte_carlo(study: Study) -> list[Split]:
 def forward(study: Study) -> list[Split]:
     """Refits at even intervals, each on what the lab knew by then. None where the history is too short."""
     samples = study.table
-    dates = samples.reindex(columns=[DATE["cement"]])[DATE["cement"]].dropna()
+    dates = samples.reindex(columns=[CEMENT.date_column])[CEMENT.date_column].dropna()
     days = (dates.max() - dates.min()).days if len(dates) else len(samples)
     refit_days = ceil((days + 1 - min(365, days // 3)) / study.budget.forward_folds)
     found = folds.forward_folds(samples, folds.calendar_origins(samples, refit_days), _FEWEST_TO_TRAIN)

@@ -8,10 +8,11 @@ import pandas as pd
 
 from day28.domain.columns import WATER, components, label
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.messages import Message
 from day28.domain.mixes import mix_ids, role
 from day28.models.concrete.joint import Alignment
 from day28.studies.claims import beats, reaches
-from day28.studies.comparison import REGRESSION, agreement, compared
+from day28.studies.comparison import FUTURE_WORK, NOT_TESTED, REGRESSION, agreement, compared
 from day28.studies.concrete import splits
 from day28.studies.concrete.jobs import method_jobs, source_of
 from day28.studies.concrete.methods import (
@@ -46,7 +47,11 @@ _THIRDS = ("least", "middle", "most")
 def baselines(study: Study) -> Plan:
     def conclude(outcomes: pd.DataFrame) -> Finding:
         claim = reaches(
-            "A forest on the target alone reaches an R² of 0.8", "R² 0.83", outcomes, _FOREST, 0.8
+            Message("concrete_study.forest_reaches"),
+            Message("concrete_study.forest_reaches_published"),
+            outcomes,
+            _FOREST,
+            0.8,
         )
         return compared(outcomes, _PUBLISHED, [claim], None, _median_run(outcomes, BASELINES))
 
@@ -57,16 +62,20 @@ def transfer(study: Study) -> Plan:
     def conclude(outcomes: pd.DataFrame) -> Finding:
         claims = [
             beats(
-                "Transfer beats learning from the target alone",
-                "RMSE falls by 14%",
+                Message("concrete_study.transfer_helps"),
+                Message("concrete_study.transfer_helps_published"),
                 outcomes,
                 TRANSFER,
                 BASELINES,
             ),
-            reaches("The transfer model reaches an R² of 0.9", "R² 0.95 ± 0.02", outcomes, TRANSFER, 0.9),
-            beats(
-                "The transfer model beats a plain regression", "Not tested", outcomes, TRANSFER, [REGRESSION]
+            reaches(
+                Message("concrete_study.transfer_reaches"),
+                Message("concrete_study.transfer_reaches_published"),
+                outcomes,
+                TRANSFER,
+                0.9,
             ),
+            beats(Message("concrete_study.beats_regression"), NOT_TESTED, outcomes, TRANSFER, [REGRESSION]),
         ]
         return compared(outcomes, _PUBLISHED, claims, None, _median_run(outcomes, [TRANSFER, _XGBOOST]))
 
@@ -79,17 +88,23 @@ def external_transfer(study: Study) -> Plan:
     def conclude(outcomes: pd.DataFrame) -> Finding:
         claims = [
             beats(
-                "Transfer to the external set beats XGBoost on it alone",
-                "RMSE 3.4 against 11.5 MPa",
+                Message("concrete_study.external_helps"),
+                Message("concrete_study.external_helps_published"),
                 outcomes,
                 TRANSFER,
                 [_XGBOOST],
             ),
-            reaches("Transferred to it, the model reaches an R² of 0.9", "R² 0.97", outcomes, TRANSFER, 0.9),
+            reaches(
+                Message("concrete_study.external_reaches"),
+                Message("concrete_study.external_reaches_published"),
+                outcomes,
+                TRANSFER,
+                0.9,
+            ),
         ]
         charts = _median_run(outcomes, [TRANSFER, _XGBOOST])
         return compared(
-            outcomes, _PUBLISHED_EXTERNAL, claims, {"Each result": _residuals(charts[0].data)}, charts
+            outcomes, _PUBLISHED_EXTERNAL, claims, {"each-result": _residuals(charts[0].data)}, charts
         )
 
     parts = splits.both_protocols(study, _external(study))
@@ -98,15 +113,19 @@ def external_transfer(study: Study) -> Plan:
 
 def external_held_out(study: Study) -> Plan:
     def conclude(outcomes: pd.DataFrame) -> Finding:
-        statement = "With no fitting on the external set, the model reaches an R² of 0.9"
+        statement = Message("concrete_study.unfitted_reaches")
         return Finding(
-            [reaches(statement, "R² 0.97", outcomes, TRANSFER, 0.9)],
+            [
+                reaches(
+                    statement, Message("concrete_study.external_reaches_published"), outcomes, TRANSFER, 0.9
+                )
+            ],
             side_by_side(outcomes, _PUBLISHED_EXTERNAL),
             {
-                "Accuracy": summary(outcomes),
-                "Each result": _residuals(outcomes[outcomes["method"] == TRANSFER]),
+                "accuracy": summary(outcomes),
+                "each-result": _residuals(outcomes[outcomes["method"] == TRANSFER]),
             },
-            agreement(outcomes, [TRANSFER, _XGBOOST], "the whole external set"),
+            agreement(outcomes, [TRANSFER, _XGBOOST], Message("concrete_study.whole_external")),
         )
 
     external = _external(study)
@@ -124,21 +143,21 @@ def algorithms(study: Study) -> Plan:
         _, xgboost, *networks = ALGORITHMS
         claims = [
             beats(
-                "LightGBM transfers better than XGBoost",
-                "R² 0.95 against 0.92",
+                Message("concrete_study.beats_xgboost"),
+                Message("concrete_study.beats_xgboost_published"),
                 outcomes,
                 TRANSFER,
                 [xgboost],
             ),
             beats(
-                "LightGBM transfers better than a CNN and TabNet",
-                "R² 0.95 against 0.61 and 0.25",
+                Message("concrete_study.beats_networks"),
+                Message("concrete_study.beats_networks_published"),
                 outcomes,
                 TRANSFER,
                 networks,
             ),
         ]
-        return compared(outcomes, _PUBLISHED, claims, {"Tuned settings": settings_shown(tuned)})
+        return compared(outcomes, _PUBLISHED, claims, {"tuned-settings": settings_shown(tuned)})
 
     source, budget, jobs = source_of(study), study.budget, _on_target(study, [TRANSFER])
     splits.require_results(source)
@@ -159,10 +178,10 @@ def material_split(study: Study) -> Plan:
     mixes, (ranked_by, amount) = mix_ids(study.table), _distinction(study)
     rank = amount.groupby(mixes).mean().rank(method="first").to_numpy(int)[mixes] - 1
     if mixes.max() < 2:
-        raise NotEnoughDataError("there are fewer than three mixes to rank; add more trial mixes")
+        raise NotEnoughDataError("concrete_study.too_few_mixes")
     third = rank * 3 // (mixes.max() + 1)
     if len(third) - np.bincount(third).max() < 4:
-        raise NotEnoughDataError("one mix has nearly all the results; add more trial mixes")
+        raise NotEnoughDataError("concrete_study.one_mix")
     parts = [
         splits.with_validation(
             Split(
@@ -177,10 +196,12 @@ def material_split(study: Study) -> Plan:
     ]
 
     def conclude(outcomes: pd.DataFrame) -> Finding:
-        statement = "Transfer beats the target alone on a range of mixes that was never tried"
-        claim = beats(statement, "Left to future work", outcomes, TRANSFER, BASELINES)
+        statement = Message("concrete_study.helps_untried")
+        claim = beats(statement, FUTURE_WORK, outcomes, TRANSFER, BASELINES)
         thirds = by_split(outcomes)
-        chart = Chart("lines", "Error on each third", thirds, "split", "rmse_mpa", "method")
+        chart = Chart(
+            "lines", Message("concrete_study.error_by_third"), thirds, "split", "rmse_mpa", "method"
+        )
         return replace(compared(outcomes, {}, [claim]), charts=[chart])
 
     return Plan(conclude, [method_jobs(study, parts, [TRANSFER, *BASELINES, *YARDSTICKS])])
@@ -192,7 +213,7 @@ def _on_target(study: Study, names: list[str]) -> list[Job]:
 
 def _external(study: Study) -> pd.DataFrame:
     if study.external is None:
-        raise NotEnoughDataError("there is no external set; give one with --external FILE")
+        raise NotEnoughDataError("concrete_study.no_external")
     return study.external
 
 
@@ -211,7 +232,7 @@ def _median_run(outcomes: pd.DataFrame, names: list[str]) -> list[Chart]:
     """As in the paper, the random split on which the first method had its median error."""
     scores = by_split(outcomes[(outcomes["protocol"] == PAPER) & (outcomes["method"] == names[0])])
     median = scores.sort_values("rmse_mpa", kind="stable")["split"].iloc[len(scores) // 2]
-    return agreement(outcomes[outcomes["split"] == median], names, "the median split")
+    return agreement(outcomes[outcomes["split"] == median], names, Message("concrete_study.median_split"))
 
 
 def _residuals(outcomes: pd.DataFrame) -> pd.DataFrame:

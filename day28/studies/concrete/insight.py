@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, WATER, label
+from day28.domain.columns import AGE, WATER
+from day28.domain.messages import ColumnName, Message
+from day28.studies.claims import leading_share
 from day28.studies.comparison import effects_table, mean_effects
 from day28.studies.concrete import splits
 from day28.studies.concrete.jobs import source_of
@@ -42,19 +44,25 @@ def shap(study: Study) -> Plan:
             parts.append(table.assign(method=method)[["method", *table]])
             ranked = table.sort_values("gain_share", ascending=False, kind="stable")
             charts += [
-                Chart("bars", f"Importance: {method}", ranked, "gain_share", "input"),
-                Chart("beeswarm", f"SHAP values: {method}", rows),
+                Chart(
+                    "bars", Message("concrete_study.importance", method=method), ranked, "gain_share", "input"
+                ),
+                Chart("beeswarm", Message("concrete_study.effects", method=method), rows),
             ]
         importance = pd.concat(parts)
         claims = [
-            _led_by_age_cement_water(importance, SOURCE_MODEL, "74% of the importance"),
-            _led_by_age_cement_water(importance, TRANSFER, "35%, 27% and 14% of the importance"),
+            _led_by_age_cement_water(
+                importance, SOURCE_MODEL, Message("concrete_study.source_leaders_published")
+            ),
+            _led_by_age_cement_water(
+                importance, TRANSFER, Message("concrete_study.transfer_leaders_published")
+            ),
         ]
         charts += _dependence(effects[effects["method"] == SOURCE_MODEL])
         return Finding(
             claims,
             None,
-            {"Importance": importance, "SHAP values": effects.drop(columns="gain_share")},
+            {"importance": importance, "shap-values": effects.drop(columns="gain_share")},
             charts,
         )
 
@@ -84,13 +92,19 @@ def shap_stability(study: Study) -> Plan:
         spread = (table["mean_effect_mpa_sd"] / table["mean_effect_mpa"]).head(3).max()
         verdict = Verdict(
             bool(spread <= _STABLE_SPREAD),
-            f"the three leading inputs' SD is at most {spread:.0%} of their mean",
+            Message("concrete_study.spread", spread=spread),
         )
         claim = Claim(
-            "SHAP values are stable from seed to seed", "The SD is 19% to 25% of the mean", {PAPER: verdict}
+            Message("concrete_study.stable"), Message("concrete_study.stable_published"), {PAPER: verdict}
         )
-        chart = Chart("bars", "Mean effect over the seeds", table.reset_index(), "mean_effect_mpa", "input")
-        return Finding([claim], None, {"Mean effect": table.reset_index()}, [chart])
+        chart = Chart(
+            "bars",
+            Message("concrete_study.effect_over_seeds"),
+            table.reset_index(),
+            "mean_effect_mpa",
+            "input",
+        )
+        return Finding([claim], None, {"mean-effect": table.reset_index()}, [chart])
 
     splits.require_results(study.table)
     split, source, budget = splits.at_random(study.table, study.seed), source_of(study), study.budget
@@ -143,7 +157,7 @@ def _dependence(effects: pd.DataFrame) -> list[Chart]:
     return [
         Chart(
             "scatter",
-            f"Effect of {label(name, 'concrete').lower()}: source model",
+            Message("concrete_study.dependence", column=ColumnName(name, "concrete")),
             values.assign(effect_mpa=effects[effects["input"] == name].set_index("unit")["effect_mpa"]),
             name,
             "effect_mpa",
@@ -153,14 +167,16 @@ def _dependence(effects: pd.DataFrame) -> list[Chart]:
     ]
 
 
-def _led_by_age_cement_water(importance: pd.DataFrame, method: str, published: str) -> Claim:
+def _led_by_age_cement_water(importance: pd.DataFrame, method: str, published: Message) -> Claim:
     leaders = importance[importance["method"] == method].nlargest(3, "gain_share")
-    words = ", ".join(
-        f"{label(row.input, 'concrete').lower()} ({row.gain_share:.0%})" for row in leaders.itertuples()
+    shares = [
+        leading_share(ColumnName(row.input, "concrete"), row.gain_share) for row in leaders.itertuples()
+    ]
+    verdict = Verdict(
+        set(leaders["input"]) == {AGE, _CEMENT, WATER}, Message("studies.leaders", leaders=shares)
     )
-    verdict = Verdict(set(leaders["input"]) == {AGE, _CEMENT, WATER}, f"the leaders are {words}")
     return Claim(
-        f"Age, cement and water lead in the {method.removesuffix(' model')} model",
+        Message("concrete_study.leaders", of_source=method == SOURCE_MODEL),
         published,
         {PAPER: verdict},
     )

@@ -8,7 +8,8 @@ import pandas as pd
 from sklearn.manifold import TSNE
 from sklearn.preprocessing import StandardScaler
 
-from day28.domain.columns import AGE, STRENGTH, WATER, components, label
+from day28.domain.columns import AGE, STRENGTH, WATER, components
+from day28.domain.messages import ColumnName, Message
 from day28.models.concrete.joint import Alignment, Rows, boost
 from day28.studies.claims import judged, reaches
 from day28.studies.comparison import agreement, compared
@@ -39,9 +40,18 @@ def source_model(study: Study) -> Plan:
         own = outcomes[outcomes["method"] == SOURCE_MODEL]
         claims = [
             reaches(
-                "The source model reaches an R² of 0.93", "R² 0.95 on one split", outcomes, SOURCE_MODEL, 0.93
+                Message("concrete_study.source_reaches"),
+                Message("concrete_study.source_reaches_published"),
+                outcomes,
+                SOURCE_MODEL,
+                0.93,
             ),
-            judged("Over 70% of its forecasts lie within 10%", "Over 70%", own, _within_a_tenth),
+            judged(
+                Message("concrete_study.mostly_close"),
+                Message("concrete_study.mostly_close_published"),
+                own,
+                _within_a_tenth,
+            ),
         ]
         first = own[own["split"] == own["split"].iloc[0]]
         return compared(
@@ -49,7 +59,7 @@ def source_model(study: Study) -> Plan:
             {SOURCE_MODEL: (0.95, 3.81)},
             claims,
             None,
-            agreement(first, [SOURCE_MODEL], "one split"),
+            agreement(first, [SOURCE_MODEL], Message("concrete_study.one_split")),
         )
 
     parts = splits.source_splits(study, source_of(study))
@@ -69,9 +79,12 @@ def similarity(study: Study) -> Plan:
         low, high = both.loc["source"].min(), both.loc["source"].max()
         inside = ((both.loc["target"] >= low) & (both.loc["target"] <= high)).mean()
         principal = [name for name in _PRINCIPAL if name in shared]
-        shares = ", ".join(f"{label(name, 'concrete').lower()} {inside[name]:.0%}" for name in principal)
+        shares = [
+            Message("concrete_study.inside", column=ColumnName(name, "concrete"), share=inside[name])
+            for name in principal
+        ]
         verdict = Verdict(
-            bool(inside[principal].min() > 0.5), f"the target's share inside the source's range is {shares}"
+            bool(inside[principal].min() > 0.5), Message("concrete_study.overlap", shares=shares)
         )
         statistics = pd.concat(
             {"source": source, "target": target, "external": study.external}, names=["domain"]
@@ -82,20 +95,27 @@ def similarity(study: Study) -> Plan:
             .groupby(["domain", "input"], sort=False)
         )
         tables = {
-            "Overlap": inside.rename_axis("input").reset_index(name="inside_source_share"),
-            "The data": statistics["value"]
+            "overlap": inside.rename_axis("input").reset_index(name="inside_source_share"),
+            "the-data": statistics["value"]
             .agg(["min", "max", "mean", "median", "std"])
             .reset_index()
             .sort_values("domain", kind="stable"),
         }
         domains = both.reset_index("domain")
         charts = [
-            Chart("histogram", label(name, "concrete"), domains, name, by="domain") for name in principal
+            Chart(
+                "histogram",
+                Message("concrete_study.histogram", column=ColumnName(name, "concrete")),
+                domains,
+                name,
+                by="domain",
+            )
+            for name in principal
         ]
         charts.append(
             Chart(
                 "scatter",
-                "t-SNE of the aligned mixes",
+                Message("concrete_study.map"),
                 points,
                 "first_component",
                 "second_component",
@@ -103,8 +123,8 @@ def similarity(study: Study) -> Plan:
             )
         )
         claim = Claim(
-            "The target overlaps the source in cement, water and age",
-            "A significant overlap",
+            Message("concrete_study.overlaps"),
+            Message("concrete_study.overlaps_published"),
             {PAPER: verdict},
         )
         return Finding([claim], None, tables, charts)
@@ -152,4 +172,4 @@ def _mapped(source: pd.DataFrame, target: pd.DataFrame, budget: Budget, seed: in
 
 def _within_a_tenth(outcomes: pd.DataFrame) -> Verdict:
     share = ((outcomes["forecast"] / outcomes["measured"] - 1).abs() <= 0.1).mean()
-    return Verdict(bool(share > 0.7), f"{share:.1%} lie within 10% of the measured strength")
+    return Verdict(bool(share > 0.7), Message("concrete_study.close", share=share))

@@ -48,9 +48,7 @@ def source_splits(study: Study, source: pd.DataFrame) -> list[Split]:
 
 def require_results(results: pd.DataFrame) -> None:
     if len(results) < FEWEST_RESULTS:
-        raise NotEnoughDataError(
-            f"there are {len(results)} results and this needs {FEWEST_RESULTS}; add more trial mixes"
-        )
+        raise NotEnoughDataError("concrete_study.too_few_results", count=len(results), fewest=FEWEST_RESULTS)
 
 
 def at_random(results: pd.DataFrame, seed: int, number: int = 0) -> Split:

@@ -8,12 +8,14 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, TARGET_AGE_DAYS, WATER, components
+from day28.domain.columns import AGE, WATER, components
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.kinds import CONCRETE
+from day28.domain.messages import Message, Quantity, mpa
 from day28.domain.mixes import mix_ids
 from day28.models.concrete.joint import Knobs
 from day28.studies.claims import beats, judged, reaches
-from day28.studies.comparison import AUTO, per_protocol
+from day28.studies.comparison import AUTO, ERROR, per_protocol
 from day28.studies.concrete import splits
 from day28.studies.concrete.jobs import method_jobs, source_of
 from day28.studies.concrete.methods import TRANSFER, YARDSTICKS, Fitter, forecasts
@@ -59,20 +61,25 @@ def weights(study: Study) -> Plan:
         chosen, constant = _weights_name(2, 3), _weights_name(2, 0)
         claims = [
             beats(
-                "Weighting by error beats a constant weight",
-                "γ = 0 is suboptimal",
+                Message("concrete_study.weighting_helps"),
+                Message("concrete_study.weighting_helps_published"),
                 outcomes,
                 chosen,
                 [constant],
             ),
-            judged("β = 2 and γ = 3 lie on the best plateau", "They do", table, partial(_on_plateau, chosen)),
+            judged(
+                Message("concrete_study.on_plateau"),
+                Message("concrete_study.on_plateau_published"),
+                table,
+                partial(_on_plateau, chosen),
+            ),
         ]
         shown = pd.concat([outcomes[outcomes["method"].isin([chosen, constant])], yardsticks])
         return Finding(
             claims,
             side_by_side(shown, {chosen: (0.95, 2.86)}),
-            {"Accuracy": table.drop(columns="method")},
-            per_protocol("heatmap", "R²", table, "gamma", "beta", "r2"),
+            {"accuracy": table.drop(columns="method")},
+            per_protocol("heatmap", Message("concrete_study.r2"), table, "gamma", "beta", "r2"),
         )
 
     grid = [cell for cell in product(_BETAS[study.budget.name], _GAMMAS[study.budget.name]) if any(cell)]
@@ -84,15 +91,15 @@ def bootstrap(study: Study) -> Plan:
         table = summary(outcomes, ["multiplier"])
         claims = [
             beats(
-                "A bootstrap of 4 times beats one of 1",
-                "RMSE falls from 9.87 to 2.47 MPa",
+                Message("concrete_study.bootstrap_helps"),
+                Message("concrete_study.bootstrap_helps_published"),
                 outcomes,
                 "× 4",
                 ["× 1"],
             ),
             judged(
-                "Beyond 4 times there is little to gain",
-                "A plateau from 5 to 100",
+                Message("concrete_study.four_enough"),
+                Message("concrete_study.four_enough_published"),
                 table[table["multiplier"] >= 4],
                 partial(_on_plateau, "× 4"),
             ),
@@ -100,8 +107,8 @@ def bootstrap(study: Study) -> Plan:
         return Finding(
             claims,
             side_by_side(pd.concat([outcomes, yardsticks]), {"× 1": (0.45, 9.87), "× 4": (0.95, 2.47)}),
-            {"Accuracy": table.drop(columns="method")},
-            [Chart("lines", "Error", table, "multiplier", "rmse_mpa", "protocol")],
+            {"accuracy": table.drop(columns="method")},
+            [Chart("lines", ERROR, table, "multiplier", "rmse_mpa", "protocol")],
         )
 
     settings = {f"× {times}": Knobs(bootstrap_multiplier=times) for times in _MULTIPLIERS[study.budget.name]}
@@ -115,15 +122,23 @@ def target_size(study: Study) -> Plan:
         named = named.assign(method=named["method"] + ", " + named["samples"].astype(str) + " samples")
         published = {f"{TRANSFER}, {size} samples": scores for size, scores in _PUBLISHED_SIZES.items()}
         return Finding(
-            [reaches("15 samples are enough for an R² of 0.9", "R² 0.91", fifteen, TRANSFER, 0.9)]
+            [
+                reaches(
+                    Message("concrete_study.fifteen_enough"),
+                    Message("concrete_study.fifteen_enough_published"),
+                    fifteen,
+                    TRANSFER,
+                    0.9,
+                )
+            ]
             if len(fifteen)
             else [],
             side_by_side(
                 named.sort_values("method", key=lambda names: ~names.str.startswith(TRANSFER), kind="stable"),
                 published,
             ),
-            {"Accuracy": table},
-            per_protocol("lines", "Error", table, "samples", "rmse_mpa", "method"),
+            {"accuracy": table},
+            per_protocol("lines", ERROR, table, "samples", "rmse_mpa", "method"),
         )
 
     parts, source = _splits(study), source_of(study)
@@ -143,13 +158,15 @@ def cement_sweep(study: Study) -> Plan:
     def conclude(sweep: pd.DataFrame) -> Finding:
         own = sweep[sweep["method"] == TRANSFER]
         first, last = own["forecast_mpa"].iloc[[0, -1]]
+        least, most = (Quantity(mass, "kg/m³") for mass in own[_CEMENT].iloc[[0, -1]])
         rises = last > first and own["forecast_mpa"].rank().corr(own[_CEMENT].rank()) >= 0.8
         verdict = Verdict(
-            bool(rises), f"the forecast goes from {first:.1f} MPa at 300 kg/m³ to {last:.1f} at 550"
+            bool(rises),
+            Message("concrete_study.swept", first=mpa(first), last=mpa(last), least=least, most=most),
         )
         claim = Claim(
-            "Strength rises with cement at a water/cement ratio of 0.45",
-            "From 48.7 to 53.9 MPa",
+            Message("concrete_study.cement_helps"),
+            Message("concrete_study.cement_helps_published"),
             {PAPER: verdict},
         )
         table = (
@@ -158,12 +175,12 @@ def cement_sweep(study: Study) -> Plan:
             .reset_index()
         )
         table.insert(2, "published_mpa", table[_CEMENT].map(_PUBLISHED_SWEEP))
-        chart = Chart("lines", "The target's median mix at 28 days", sweep, _CEMENT, "forecast_mpa", "method")
-        return Finding([claim], None, {"Forecasts": table}, [chart])
+        chart = Chart("lines", Message("concrete_study.median_mix"), sweep, _CEMENT, "forecast_mpa", "method")
+        return Finding([claim], None, {"forecasts": table}, [chart])
 
     splits.require_results(study.table)
     if _CEMENT not in study.table or not study.table[_CEMENT].sum():
-        raise NotEnoughDataError("the mixes have no cement to vary; this needs cement_kg_m3")
+        raise NotEnoughDataError("concrete_study.no_cement")
     split = splits.at_random(study.table, study.seed)
     return Plan(conclude, [[Job("cement sweep", partial(_swept, split, source_of(study), study.budget))]])
 
@@ -207,7 +224,7 @@ def _with_fewer(split: Split, source: pd.DataFrame, budget: Budget, size: int, w
 def _swept(split: Split, source: pd.DataFrame, budget: Budget) -> pd.DataFrame:
     known, cement = split.known, np.array(list(_PUBLISHED_SWEEP))
     typical = known.fillna(dict.fromkeys(components(known), 0)).median()
-    changes = {_CEMENT: cement, WATER: cement * _WATER_CEMENT_RATIO, AGE: float(TARGET_AGE_DAYS)}
+    changes = {_CEMENT: cement, WATER: cement * _WATER_CEMENT_RATIO, AGE: float(CONCRETE.target.age_days)}
     mixes = pd.DataFrame([typical] * len(cement)).assign(**changes)
     fitter = Fitter(split, source, budget)
     return pd.concat(
@@ -220,5 +237,5 @@ def _on_plateau(chosen: str, table: pd.DataFrame) -> Verdict:
     rmse = table.set_index("method")["rmse_mpa"]
     return Verdict(
         bool(rmse[chosen] <= rmse.min() * (1 + _PLATEAU)),
-        f"RMSE is {rmse[chosen]:.2f} MPa there, and least with {rmse.idxmin()}: {rmse.min():.2f}",
+        Message("concrete_study.plateau", own=mpa(rmse[chosen]), best=rmse.idxmin(), least=mpa(rmse.min())),
     )
