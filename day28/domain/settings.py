@@ -1,6 +1,8 @@
 """A site's settings. A misspelt name is an error, never a silent default."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -10,6 +12,7 @@ from tzlocal import get_localzone_name
 
 from day28.domain.errors import InputError
 from day28.domain.materials import Material
+from day28.domain.requests import first_fault
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.limits import Specimen
 from day28.domain.unattended import Addresses, Cron, MailServer, Webhook
@@ -27,7 +30,6 @@ class SiteSettings(BaseModel):
     )
     swarm: str = Field(
         default="default",
-        pattern=r"^(default|paper|[1-9]\d{0,2}x[1-9]\d{0,2})$",
         description="Size of tf-xgboost's particle swarm: default, paper (20x50) or PARTICLESxITERATIONS.",
     )
     retrain_days: int = Field(
@@ -87,8 +89,15 @@ class SiteSettings(BaseModel):
         try:
             ZoneInfo(zone)
         except (KeyError, ValueError, OSError):
-            raise ValueError("use a name such as Europe/Berlin") from None
+            raise InputError("setting_values.not_a_zone") from None
         return zone
+
+    @field_validator("swarm")
+    @classmethod
+    def _swarm_size(cls, size: str) -> str:
+        if not re.fullmatch(r"default|paper|[1-9]\d{0,2}x[1-9]\d{0,2}", size):
+            raise InputError("setting_values.not_a_swarm")
+        return size
 
     @field_validator("sources", "notify_email", mode="before")
     @classmethod
@@ -99,15 +108,14 @@ class SiteSettings(BaseModel):
         """These settings with some replaced; values may be text, as a command line gives them."""
         names = list(type(self).model_fields)
         for name in changes.keys() - set(names):
-            close = get_close_matches(name, names, 1)
-            remedy = f"did you mean {close[0]}?" if close else f"the settings are {', '.join(names)}"
-            raise InputError(f"there is no setting {name!r}; {remedy}")
+            if close := get_close_matches(name, names, 1):
+                raise InputError("setting_values.misspelt", name=name, close=close[0])
+            raise InputError("setting_values.unknown", name=name, known=names)
         cleared = {name: None if value in ("", "none") else value for name, value in changes.items()}
         try:
             return self.model_validate({**self.model_dump(), **cleared})
         except ValidationError as error:
-            first = error.errors()[0]
-            name = str(first["loc"][0])
-            field = type(self).model_fields[name]
-            given = repr(changes.get(name)) if field.repr else "that"
-            raise InputError(f"{name} cannot be {given}: {first['msg']}. {field.description}") from None
+            fault = first_fault(error)
+        name = str(fault.place[0])
+        secret = not type(self).model_fields[name].repr
+        raise InputError(replace(fault, given=changes.get(name)).about(name, secret))

@@ -8,6 +8,8 @@ from urllib.parse import SplitResult, urlsplit
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator, PlainSerializer
 
+from day28.domain.errors import InputError
+
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(\.[\w-]+)*")
 
 
@@ -18,12 +20,12 @@ def _cron(expression: str) -> str:
             return " ".join(fields)
     except CronSimError:
         pass
-    raise ValueError("give minute, hour, day, month and weekday, such as 30 6 * * mon")
+    raise InputError("setting_values.not_cron")
 
 
 def _address(address: str) -> str:
     if not _ADDRESS.fullmatch(address):
-        raise ValueError("give addresses such as lab@example.org")
+        raise InputError("setting_values.not_an_address")
     return address
 
 
@@ -35,7 +37,7 @@ def _url(*schemes: str) -> AfterValidator:
         except ValueError:  # Its message would quote the secret.
             sound = False
         if not sound or re.search(r"[\s{}]", url):
-            raise ValueError(f"give a URL that starts with {schemes[0]}:// or {schemes[1]}://")
+            raise InputError("setting_values.not_a_url", starts=[f"{each}://" for each in schemes])
         return url
 
     return AfterValidator(check)

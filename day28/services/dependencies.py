@@ -3,12 +3,13 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import Depends, HTTPException, Request
+from fastapi import Depends, Request
 
 from day28.operations.forecasting.champion import Champion
-from day28.services.access.guard import NOT_AN_EDITOR, changes_nothing
+from day28.services.access.guard import changes_nothing
 from day28.services.access.identity import User
 from day28.services.champions import Champions
+from day28.services.errors import ForbiddenError
 from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
 
@@ -43,7 +44,7 @@ async def _viewer(request: Request) -> User:
 
 async def _editor(request: Request) -> User:
     if not request.user.may_edit:
-        raise HTTPException(403, NOT_AN_EDITOR)
+        raise ForbiddenError("http.not_an_editor")
     return request.user
 
 

@@ -1,5 +1,6 @@
 """How much one request may hold. docs/api.md states the same figures."""
 
+from day28.domain.messages import Message
 from day28.validation.sizes import MAX_FILE_MB
 
 _MB = 1024 * 1024
@@ -15,8 +16,11 @@ MOST_RESULT_ROWS = 10_000
 MOST_EXPLAINED_ROWS = 1000
 MOST_RESULT_COLUMNS = 200
 
-TOO_LARGE = (
-    f"the request is too large; send a file of up to {MAX_FILE_MB} MB, up to {MOST_FORECAST_ROWS} rows and "
-    f"{FORECAST_BYTES // _MB} MB to forecast, {RESULTS_BYTES // _MB} MB of results, "
-    f"or {OTHER_API_BYTES // 1024} KB of anything else"
+TOO_LARGE = Message(
+    "http.too_large",
+    file_mb=MAX_FILE_MB,
+    rows=MOST_FORECAST_ROWS,
+    forecast_mb=FORECAST_BYTES // _MB,
+    results_mb=RESULTS_BYTES // _MB,
+    other_kb=OTHER_API_BYTES // 1024,
 )

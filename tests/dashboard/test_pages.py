@@ -196,7 +196,7 @@ def test_an_unknown_address_is_a_page_for_a_browser_and_json_for_a_program(visit
     site = visitor.add_site()
     page = visitor.client.get(f"{site}/nowhere", headers={"Accept": "text/html,*/*"})
     assert (page.status_code, "There is no such page" in words(page)) == (404, True)
-    assert visitor.client.get("/nowhere").json()["detail"] == "Not Found"
+    assert visitor.client.get("/nowhere").json()["code"] == "http.no_such_route"
 
 
 def test_undoing_and_changing_limits_settings_and_materials_are_recorded_with_who(visitor, workspace):

@@ -6,24 +6,22 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from fastapi import FastAPI, HTTPException
+from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from day28.domain.errors import Day28Error
 from day28.services.access import origins
 from day28.services.access.identity import Identities, User
-from day28.services.errors import error_response
+from day28.services.errors import ForbiddenError, UnidentifiedError, error_response
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 AfterChange = Callable[[User, str], None]
 """Is told, off the event loop, of each change that succeeded: who made it, and by which request."""
 
-NOT_AN_EDITOR = "a viewer cannot change anything; ask for an editor's account or token"
 # Probes carry no credentials, and these say nothing but that the service is up.
 PROBES = frozenset({"/livez", "/healthz", "/readyz"})
 _READING = frozenset({"GET", "HEAD"})
-_CHALLENGE = {"WWW-Authenticate": 'Basic realm="day28", charset="UTF-8"'}
 
 # A response that sets one of these itself keeps its own. Plotly styles its plots inline.
 _SECURITY_HEADERS = {
@@ -88,12 +86,12 @@ class Guard:
         try:
             headers = dict(scope["headers"])
             if origins.from_another_page(scope["method"], headers):
-                raise HTTPException(403, "requests from other web pages are refused; open day28 itself")
+                raise ForbiddenError("http.from_another_page")
             if changes or scope["path"] not in PROBES:
                 scope["user"] = await self._admit(scope, headers)
                 if changes and not scope["user"].may_edit:
-                    raise HTTPException(403, NOT_AN_EDITOR)
-        except (HTTPException, Day28Error) as refusal:
+                    raise ForbiddenError("http.not_an_editor")
+        except Day28Error as refusal:
             return await error_response(refusal)(scope, receive, send_secured)
         return await self.app(scope, receive, send_secured)
 
@@ -101,12 +99,12 @@ class Guard:
         if authorization := headers.get(b"authorization"):
             if user := await self._identities.identify(authorization.decode("latin-1")):
                 return user
-            raise HTTPException(401, "the password or token is wrong or revoked; check it", _CHALLENGE)
+            raise UnidentifiedError("http.wrong_credentials")
         at_hand = not self._exposed and origins.from_this_computer(scope, headers)
         if not (at_hand and (user := await self._identities.local_user())):
-            raise HTTPException(401, "credentials are needed; sign in, or send an API token", _CHALLENGE)
+            raise UnidentifiedError("http.no_credentials")
         if not origins.names_this_computer(headers):
-            raise HTTPException(403, "the Host header names another computer; use 127.0.0.1 or localhost")
+            raise ForbiddenError("http.other_host")
         return user
 
 

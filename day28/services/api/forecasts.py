@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationErr
 from pydantic_core import from_json, to_json
 from starlette.concurrency import run_in_threadpool
 
+from day28.domain.messages import Message
 from day28.operations.forecasting.champion import CONFIDENCE
 from day28.services.access.guard import changes_nothing
 from day28.services.api.csv_rows import read_csv
@@ -173,4 +174,4 @@ def _parse(body: bytes, model: type[Asked]) -> Asked:
     except ValidationError as error:
         raise field_error(error) from None
     except ValueError as error:
-        raise FieldError((), f"this is not JSON ({error}); send it as UTF-8") from None
+        raise FieldError((), Message("http.not_json", why=str(error))) from None

@@ -27,5 +27,5 @@ def asset_url(name: str) -> str:
 @router.get("/static/{name}")
 def asset(name: str) -> FileResponse:
     if name not in _files():
-        raise NotFoundError(f"there is no asset {name!r}; reload the page")
+        raise NotFoundError("http.no_such_asset", name=name)
     return FileResponse(_files()[name], headers={"Cache-Control": "private, max-age=31536000, immutable"})

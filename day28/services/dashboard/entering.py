@@ -3,10 +3,12 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import Form, Response
+from pydantic import Field
 
 from day28.operations.data import entries
 from day28.operations.data.due_tests import entry_list
-from day28.services.dashboard.page import Fields, OnSite, SitePage, page_router, prefixed
+from day28.services.dashboard.forms import PageForm
+from day28.services.dashboard.page import OnSite, SitePage, page_router
 
 router = page_router()
 
@@ -21,29 +23,33 @@ def entry_forms(page: OnSite, sample: int | None = None) -> Response:
     )
 
 
+class ResultForm(PageForm):
+    key: int
+    value: str = ""
+    column: str = ""
+    age: str = ""
+    only_new: bool = False
+    then: Literal["sample", "enter"] = "sample"
+
+
+class SampleForm(PageForm):
+    value: dict[str, str] = Field(default_factory=dict)
+
+
 @router.post("/results")
-def enter_result(
-    page: OnSite,
-    key: Annotated[int, Form()],
-    value: Annotated[str, Form()] = "",
-    column: Annotated[str, Form()] = "",
-    age: Annotated[str, Form()] = "",
-    only_new: Annotated[bool, Form()] = False,
-    then: Annotated[Literal["sample", "enter"], Form()] = "sample",
-) -> Response:
+def enter_result(page: OnSite, form: Annotated[ResultForm, Form()]) -> Response:
     """A cell by its column, or a concrete's strength by its age."""
-    place, author = (page.workspace, page.site, page.units, key), (page.now, page.user.name)
-    if column or page.site.kind == "cement":
-        entry = entries.enter_value(*place, column, value, *author, only_new)
+    place, author = (page.workspace, page.site, page.units, form.key), (page.now, page.user.name)
+    if form.column or page.site.kind == "cement":
+        entry = entries.enter_value(*place, form.column, form.value, *author, form.only_new)
     else:
-        entry = entries.enter_test(*place, age, value, *author)
-    return after_entry(page, entry, "/enter" if then == "enter" else f"/samples/{key}")
+        entry = entries.enter_test(*place, form.age, form.value, *author)
+    return after_entry(page, entry, "/enter" if form.then == "enter" else f"/samples/{form.key}")
 
 
 @router.post("/samples")
-def enter_sample(page: OnSite, fields: Fields) -> Response:
-    values = prefixed(fields, "value")
-    entry = entries.enter_sample(page.workspace, page.site, page.units, values, page.now, page.user.name)
+def enter_sample(page: OnSite, form: Annotated[SampleForm, Form()]) -> Response:
+    entry = entries.enter_sample(page.workspace, page.site, page.units, form.value, page.now, page.user.name)
     return after_entry(page, entry, "/enter")
 
 

@@ -17,7 +17,7 @@ from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 
 from day28.domain.columns import holds
-from day28.domain.errors import Day28Error, InputError, NotFoundError
+from day28.domain.errors import Day28Error, NotFoundError
 from day28.domain.mixes import role
 from day28.domain.standards.limits import product_name
 from day28.domain.wording import counted
@@ -40,6 +40,7 @@ from day28.presentation.html import environment
 from day28.presentation.voice import Voice
 from day28.services.dashboard import worker
 from day28.services.dashboard.assets import asset_url
+from day28.services.dashboard.forms import form_error
 from day28.services.dashboard.navigation import sections
 from day28.services.dashboard.wording import CONFIRMATIONS, JOB_TITLES, for_a_page
 from day28.services.dependencies import ChampionCache, CurrentSite, CurrentWorkspace, Now, Viewer
@@ -49,6 +50,7 @@ from day28.storage.workspace import Workspace
 
 # dashboard.js sends forms with this header, so that a refusal can be shown beside what was typed.
 _SCRIPTED = "x-day28-form"
+_MOST_FIELDS = 5000
 _SUCCESS_SHOWN_SECONDS = 300
 _TYPES = {"csv": "text/csv", "xlsx": XLSX_TYPE}
 
@@ -74,7 +76,7 @@ def _undecided(workspace: Workspace, site: Site) -> int:
 
 
 async def _fields(request: Request) -> dict[str, str]:
-    form = await request.form(max_fields=5000)
+    form = await request.form()
     return {name: value.replace("\0", "").strip() for name, value in form.items() if isinstance(value, str)}
 
 
@@ -229,11 +231,12 @@ class _PageRoute(APIRoute):
         handler = super().get_route_handler()
 
         async def answer(request: Request) -> Response:
+            # FastAPI would read the form with room for only 1000 fields. The request keeps what is read.
+            await request.form(max_fields=_MOST_FIELDS)
             try:
                 return await handler(request)
             except RequestValidationError as error:
-                name = error.errors()[0]["loc"][-1]
-                problem: Day28Error = InputError(f"the {name} is missing or cannot be used; check it")
+                problem: Day28Error = form_error(error)
             except Day28Error as error:
                 problem = error
             return await run_in_threadpool(_refusal, request, problem)
@@ -254,7 +257,7 @@ def no_such_page(request: Request, error: Exception) -> Response:
     """A browser gets a page for an unknown address, and a program the API's JSON."""
     if "text/html" not in request.headers.get("accept", "") or "user" not in request.scope:
         return error_response(error)
-    return _refusal(request, NotFoundError("there is no such page; check the address"))
+    return _refusal(request, NotFoundError("http.no_such_page"))
 
 
 def page_router(prefix: str = "/sites/{site}") -> APIRouter:
