@@ -1,6 +1,14 @@
-"""The units that labs write, and what each is worth in the catalogue's. Only validation meets them."""
+"""The units that labs write, and what each is worth in the catalogue's."""
 
-from day28.domain.columns import Column
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from day28.domain.columns import Column, Kind, describe
+from day28.domain.early_strengths import early_age
+from day28.domain.errors import InputError
+from day28.domain.kinds import KINDS
+from day28.domain.messages import Quantity
 
 _FACTORS: dict[str, dict[str, float]] = {
     "MPa": {"MPa": 1, "psi": 0.00689476, "kgf/cm²": 0.0980665, "ksi": 6.89476, "kPa": 0.001},
@@ -16,6 +24,8 @@ _PRISM_MPA_A_KN = 1000 / (40 * 40)  # a mortar prism is crushed between plates o
 
 NEVER_ASSUMED = frozenset({"ksi", "kPa", "kN", "ppm"})
 """Units so rare in a lab's file that only a header or an option can name them."""
+SITE_CHOOSES = ("MPa", "kg/m³", "m²/kg", "°C")
+"""The units that a site may have others for. Times and percentages are shown alike everywhere."""
 
 
 def units_of(column: Column) -> dict[str, float]:
@@ -28,3 +38,53 @@ def scale(unit: str, column: Column) -> tuple[float, float]:
     """The factor and the offset that take a value in `unit` to the column's own unit."""
     factor = units_of(column)[unit]
     return factor, -32 * factor if unit == "°F" else 0.0
+
+
+@dataclass(frozen=True)
+class Units:
+    """A site's units. `instead` takes a unit of the catalogue to the one that the site writes."""
+
+    kind: Kind
+    instead: Mapping[str, str] = field(default_factory=dict)
+    # The headers of the site's own columns.
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def code(self) -> str:
+        """Goes with a form, so that its values are read in the units that its labels named."""
+        return ",".join(self.instead.get(unit, unit) for unit in SITE_CHOOSES)
+
+    @classmethod
+    def from_code(cls, kind: Kind, code: str) -> Self:
+        named = dict(zip(SITE_CHOOSES, code.split(","), strict=False))
+        if any(named.get(own) not in units_of(Column("", "", own)) for own in SITE_CHOOSES):
+            raise InputError("reading.unknown_form_units")
+        return cls(kind, {own: unit for own, unit in named.items() if own != unit})
+
+    def unit(self, name: str) -> str:
+        column = self._column(name)
+        return self.instead.get(column.unit, column.unit) if column else ""
+
+    def value(self, name: str, stored: Any) -> Any:
+        """A stored number, or an array of them, in the site's unit."""
+        column = self._column(name)
+        if not column or column.unit not in self.instead:
+            return stored
+        factor, offset = scale(self.instead[column.unit], column)
+        return (stored - offset) / factor
+
+    def quantity(self, name: str, stored: float) -> Quantity:
+        """A stored number with the catalogue's unit, for a message."""
+        column = self._column(name)
+        return Quantity(stored, column.unit if column else "")
+
+    @property
+    def strength_unit(self) -> str:
+        return self.instead.get("MPa", "MPa")
+
+    def strength(self, mpa: Any) -> Any:
+        return self.value(KINDS[self.kind].target.column, mpa)
+
+    def _column(self, name: str) -> Column | None:
+        column = describe(name, self.kind)
+        return describe(KINDS[self.kind].target.column, self.kind) if not column and early_age(name) else column

@@ -28,7 +28,7 @@ def check_headers(draft: Draft, reading: Reading) -> None:
     masses = [each for each in draft.fields if each.is_mass]
     _set_aside_shares([each for each in masses if each.rank < NAMED and not each.unit], len(masses), reading)
     for each in draft.strengths:
-        on_record = each.earlier(reading).get("column") == each.name and len(draft.strengths) == 1
+        on_record = each.earlier_column(reading) == each.name and len(draft.strengths) == 1
         if each.rank >= NAMED or (on_record and len(each.cells) < _FEWEST_TO_OVERRULE):
             continue
         if _is_specified(each, draft.strengths):
@@ -54,7 +54,7 @@ def _find_only_dates(draft: Draft, reading: Reading) -> None:
         return
     unknown = (each for each in draft.fields if not each.meaning and each.use == UNMAPPED)
     found = [each for each in unknown if dates.are_dates(each.sample())]
-    if len(found) == 1 and found[0].earlier(reading).get("column") in (None, name):
+    if len(found) == 1 and found[0].earlier_column(reading) in (None, name):
         found[0].meaning = Meaning(name, rank=WEAK)
         found[0].become(name, draft.kind)
         found[0].notes.append("the only column of dates")
@@ -71,7 +71,7 @@ def _set_aside_shares(unitless: list[Field], masses: int, reading: Reading) -> N
     blend = figures[binders].sum(axis=0)
     in_percent = binders.sum() > 1 and blend.any() and np.allclose(blend[blend > 0], 100, atol=0.11)
     for each, values, is_binder in zip(unitless, figures, binders, strict=True):
-        earlier = each.earlier(reading).get("column")
+        earlier = each.earlier_column(reading)
         if role(each.name) == "admixture" or (earlier == each.name and len(values) < _FEWEST_TO_OVERRULE):
             continue
         if not values.any() and not headers.is_free(earlier or "", "concrete"):

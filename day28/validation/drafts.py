@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from day28.domain.reading import SeenHeader
 from day28.domain.columns import Column, Kind, components
 from day28.domain.errors import InputError
 from day28.validation import numbers
@@ -71,13 +72,20 @@ class Field:
         self.name, self.column, self.use = "", None, use
         self.notes += [note] if note else []
 
-    def earlier(self, reading: Reading) -> Mapping[str, str]:
+    def earlier(self, reading: Reading) -> SeenHeader | None:
         """How the site read this header before."""
-        return reading.seen.get(header_key(self.header), {})
+        return reading.seen.get(header_key(self.header))
+
+    def earlier_column(self, reading: Reading) -> str | None:
+        """None for a new header, and empty for one that was left out."""
+        return seen.column if (seen := self.earlier(reading)) else None
 
     def earlier_unit(self, reading: Reading) -> str | None:
         seen = self.earlier(reading)
-        return seen.get("unit") if seen.get("column") == self.name else None
+        return seen.unit if seen and seen.column == self.name else None
+
+    def was_written_once(self, reading: Reading) -> bool:
+        return bool((seen := self.earlier(reading)) and seen.written)
 
     def figures(self) -> np.ndarray:
         """A first look at the numbers, one a row, before decimal marks and units are settled."""

@@ -57,7 +57,7 @@ def _fields(block: Block, kind: Kind, reading: Reading) -> Iterator[Field]:
 def _settle(each: Field, kind: Kind, reading: Reading) -> None:
     """Headers whose meaning depends on the cells below them."""
     name = each.meaning.column if each.meaning else ""
-    earlier = each.earlier(reading).get("column")
+    earlier = each.earlier_column(reading)
     unnamed = each.header == f"column {each.letter}" or each.header.startswith("Unnamed: ")
     if name == headers.ROW_NUMBER or (unnamed and not name):
         if earlier == "" or (earlier is None and _counts_rows(each.cells, any_order=unnamed)):
@@ -127,7 +127,7 @@ def _compare_ages(draft: Draft, age: Field, strengths: list[Field]) -> None:
 
 def _find_new_materials(fields: list[Field], reading: Reading) -> None:
     """A mix that lacked its by-product would mislead every forecast. The site's first reading stands."""
-    on_record = {seen["column"] for seen in reading.seen.values()}
+    on_record = reading.columns
     for each in fields:
         if each.meaning or each.use != UNMAPPED or each.holds_words():
             continue
@@ -136,7 +136,7 @@ def _find_new_materials(fields: list[Field], reading: Reading) -> None:
         known = [(other.name, other.cells) for other in fields if components([other.name])]
         if not components([mass]) or mass in dict(known):
             continue
-        if each.earlier(reading).get("column") in (None, mass) and (
+        if each.earlier_column(reading) in (None, mass) and (
             mass in on_record or (mass == name and completes_the_mix(each.cells, known))
         ):
             each.become(mass, "concrete")
@@ -155,7 +155,7 @@ def _name_the_rest(draft: Draft, reading: Reading, own_inputs: Collection[str]) 
         else:
             names: Iterator[str] = (base if turn == 1 else f"{base}_{turn}_own" for turn in count(1))
             # A column keeps its name, even if day28 has since learned the word.
-            earlier = each.earlier(reading).get("column", "")
+            earlier = each.earlier_column(reading) or ""
             alone = sum(header_key(other.header) == header_key(each.header) for other in draft.fields) == 1
             names = chain([earlier] if alone and headers.is_free(earlier, kind) else [], names)
             each.name = next(name for name in names if name not in taken)

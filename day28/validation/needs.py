@@ -75,7 +75,7 @@ def cautions(drafts: list[Draft], reading: Reading, knows_strength: bool) -> lis
         not knows_strength or any(map(_unknown_headers, drafts))
     ):
         notes.append("No strength was found in this file; --map HEADER=COLUMN names one.")
-    if drafts[0].kind == "concrete" and all(seen["column"] != WATER for seen in reading.seen.values()):
+    if drafts[0].kind == "concrete" and WATER not in reading.columns:
         notes.append(
             "No column gives the water, so these tests count for conformity but get no forecast; "
             f"--map HEADER={WATER} names one."

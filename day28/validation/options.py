@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self
 
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading as Reading
 
 if TYPE_CHECKING:
     from day28.validation.doubts import Doubt
@@ -72,25 +73,3 @@ class ReadOptions:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in (None, *choices):
                 raise InputError(f"--{name} cannot be {getattr(self, name)!r}; use {' or '.join(choices)}")
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What a site keeps between loads. Headers are keyed as `vocabulary.header_key` gives them."""
-
-    mapping: dict[str, str] = field(default_factory=dict)
-    dates: str | None = None
-    decimal: str | None = None
-    # For each header met: its column, and the unit or order of dates that its values showed.
-    seen: dict[str, dict[str, str]] = field(default_factory=dict)
-    # The one spelling under which each cement type is stored.
-    spellings: dict[str, str] = field(default_factory=dict)
-    # For each of the site's own columns, its header as the file spells it.
-    labels: dict[str, str] = field(default_factory=dict)
-
-    @classmethod
-    def saved(cls, stored: Mapping[str, Any] | None) -> Self:
-        return cls(**(stored or {}))
-
-    def stored(self) -> dict[str, Any]:
-        return asdict(self)

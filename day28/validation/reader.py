@@ -6,6 +6,7 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
+from day28.domain.reading import SeenHeader
 from day28.domain.columns import (
     CEMENT_TYPE,
     Kind,
@@ -61,12 +62,12 @@ class Context:
 def with_options(reading: Reading, options: ReadOptions) -> Reading:
     said = {header_key(header): target for header, target in options.mapping.items()}
     return Reading(
-        {**reading.mapping, **said},
-        options.dates or reading.dates,
-        options.decimal or reading.decimal,
-        dict(reading.seen),
-        dict(reading.spellings),
-        dict(reading.labels),
+        mapping={**reading.mapping, **said},
+        dates=options.dates or reading.dates,
+        decimal=options.decimal or reading.decimal,
+        seen=dict(reading.seen),
+        spellings=dict(reading.spellings),
+        labels=dict(reading.labels),
     )
 
 
@@ -85,7 +86,7 @@ def read_table(
 
 def _read(survey: kinds.Survey, context: Context, what_if: bool) -> LabTable:
     reading, kind = context.reading, survey.kind
-    knows_strength = any(seen["column"].endswith("_mpa") for seen in reading.seen.values())
+    knows_strength = any(name.endswith("_mpa") for name in reading.columns)
     drafts, left_out = _drafts(survey, context)
     # A sheet whose dates can be read in two ways may be settled by a later one.
     waiting = [position for position, draft in enumerate(drafts) if not _read_values(draft, context)]
@@ -171,10 +172,11 @@ def _read_values(draft: Draft, context: Context) -> bool:
         values.age_from_dates(draft, reading, context.timezone)
     for each in draft.fields:
         unit = each.earlier_unit(reading) if each.in_doubt else each.unit
-        seen = {"column": each.name, **({"unit": unit} if unit and each.column else {})}
-        if each is draft.carried or "written" in each.earlier(reading):
-            seen["written"] = written_once.WRITTEN
-        reading.seen[header_key(each.header)] = seen
+        reading.seen[header_key(each.header)] = SeenHeader(
+            column=each.name,
+            unit=unit if unit and each.column else None,
+            written="once" if each is draft.carried or each.was_written_once(reading) else None,
+        )
         if each.name and not each.column:
             reading.labels[each.name] = each.header
     return not draft.obstacles
@@ -199,12 +201,11 @@ def read_frame(origin: str, table: pd.DataFrame, context: Context) -> LabTable:
     kind = context.kind or max(
         kinds.KINDS, key=lambda kind: sum(bool(describe(name, kind)) for name in cells[0])
     )
-    stored = {seen["column"] for seen in reading.seen.values()}
     if table.columns.has_duplicates:
         raise InputError(f"{origin}: a column occurs twice; keep one")
     fields = []
     for name, column in zip(cells[0], cells[1:].T, strict=True):
-        if not (describe(name, kind) or name in context.own_inputs or (name and name in stored)):
+        if not (describe(name, kind) or name in context.own_inputs or name in reading.columns):
             close = get_close_matches(name, [*usual_names(kind), *context.own_inputs], 1)
             remedy = f"did you mean {close[0]}?" if close else "leave it out"
             raise InputError(f"{origin}: a {kind} site has no column {name!r}; {remedy}")
@@ -212,7 +213,7 @@ def read_frame(origin: str, table: pd.DataFrame, context: Context) -> LabTable:
         each.become(name, kind)
         each.use = headers.INPUT if name in context.own_inputs else each.use
     draft = Draft(Block(sheet, [], cells[1:], numbers, []), kind, fields)
-    values.read_values(draft, replace(reading, seen={}), context.timezone, exact=True)
+    values.read_values(draft, reading.model_copy(update={"seen": {}}), context.timezone, exact=True)
     findings.refuse(draft.obstacles)
     if not fields:
         raise InputError(f"{origin}: there are no values; fill some in")

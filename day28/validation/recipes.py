@@ -27,8 +27,8 @@ def _find_totals(fields: list[Field], reading: Reading) -> None:
     for at, each in enumerate(masses):
         if each.name != _CEMENT or each.rank >= NAMED:
             continue
-        earlier = each.earlier(reading).get("column", _CEMENT)
-        if earlier != _CEMENT or _is_sum(each, masses[at + 1 :]) or _is_sum(each, masses[:at][::-1]):
+        was_a_sum = each.earlier_column(reading) not in (None, _CEMENT)
+        if was_a_sum or _is_sum(each, masses[at + 1 :]) or _is_sum(each, masses[:at][::-1]):
             taken = any(other.name == _BINDER for other in fields)
             each.become(own_name(each.header, "concrete") if taken else _BINDER, "concrete")
             each.notes.append("a sum of other columns")

@@ -30,7 +30,7 @@ def check_swaps(draft: Draft, reading: Reading) -> None:
             swapped |= {low.name: high.name, high.name: low.name}
             causes.append(cause)
     fields = [each for each in draft.fields if each.column and each.name in swapped]
-    if all(each.earlier(reading).get("column") == swapped[each.name] for each in fields):
+    if all(each.earlier_column(reading) == swapped[each.name] for each in fields):
         for each in fields:
             each.become(swapped[each.name], draft.kind)
             each.notes.append("its header is swapped with another, as before")

@@ -9,7 +9,6 @@ from day28.validation.headers import TESTED
 from day28.validation.options import Reading
 from day28.validation.vocabulary import says
 
-WRITTEN = "once"
 _DITTO_MARKS = ('"', "''", "〃", "”", "»", "-//-", '-"-', "„", ",,")
 _FEW = 0.1
 
@@ -75,7 +74,7 @@ def _is_habit(lead: Field, codes: np.ndarray, blank: np.ndarray, head: np.ndarra
     """A lab that writes each date once leaves gaps under many of them, and repeats hardly any."""
     written = codes[lead.cells != ""]
     repeats, runs = int((np.diff(written) == 0).sum()), len(np.unique(head[blank]))
-    if lead.earlier(reading).get("written") == WRITTEN or runs == len(written):
+    if lead.was_written_once(reading) or runs == len(written):
         return True
     return runs >= 2 and repeats < runs and (not repeats or runs >= _FEW * len(written))
 

@@ -25,9 +25,9 @@ class Adopted:
 
 
 def adopt(site: Site, table: LabTable, is_file: bool) -> Adopted:
-    before, reading = Reading.saved(site.reading), table.reading
+    before, reading = site.reading, table.reading
     if not is_file:
-        return Adopted(replace(site, reading=replace(before, spellings=reading.spellings).stored()))
+        return Adopted(replace(site, reading=before.model_copy(update={"spellings": reading.spellings})))
     uses = {each.column: each.use for each in table.mapping if not describe(each.column, table.kind)}
     own = [name for name in dict.fromkeys([*site.own_inputs, *uses]) if uses.get(name, "input") == "input"]
     own = [name for name in own if name in site.own_inputs or name in table.values]
@@ -35,15 +35,15 @@ def adopt(site: Site, table: LabTable, is_file: bool) -> Adopted:
     mapping, retired, reread = [], set(), set()
     said = (before.mapping, before.dates, before.decimal) != (reading.mapping, reading.dates, reading.decimal)
     for each in table.mapping:
-        earlier, current = (known.seen.get(header_key(each.header), {}) for known in (before, reading))
+        earlier, current = (known.seen.get(header_key(each.header)) for known in (before, reading))
         if earlier != current or (each.use == "input" and not site.is_input(each.column)):
             mapping.append(each)
         if said and earlier and (earlier != current or before.decimal != reading.decimal):
-            reread |= {each.column, earlier["column"]}
-        retired.add(earlier.get("column", ""))
+            reread |= {each.column, earlier.column}
+        retired.add(earlier.column if earlier else "")
     retired -= {each.column for each in table.mapping} | set(table.values)
     retired -= {column for doubt in table.doubts for column in doubt.columns}
     remapped = (before.mapping, site.own_inputs) != (reading.mapping, own)
     return Adopted(
-        replace(site, reading=reading.stored(), own_inputs=own), mapping, retired, remapped, reread
+        replace(site, reading=reading, own_inputs=own), mapping, retired, remapped, reread
     )

@@ -50,7 +50,7 @@ class LabFile:
 
 
 def context_of(site: Site) -> Context:
-    return Context(site.kind, Reading.saved(site.reading), site.settings.timezone, tuple(site.own_inputs))
+    return Context(site.kind, site.reading, site.settings.timezone, tuple(site.own_inputs))
 
 
 def read_files(
@@ -87,7 +87,7 @@ def read_contents(
 def new_unmapped(workspace: Workspace, site_name: str, files: Sequence[LabFile]) -> list[str]:
     """The headers worth asking about: not recognised, not mapped, not empty, and new to the site."""
     site = find_site(workspace, site_name)
-    seen = Reading.saved(site.reading if site else None).seen
+    seen = site.reading.seen if site else {}
     headers = [
         each.header
         for table in (file.table for file in files if file.table)
@@ -103,7 +103,7 @@ def mark_unchanged(connection: sa.Connection, site: Site, files: Sequence[LabFil
 
     The unchanged files that follow it do not count, for they would have their say again.
     """
-    reading, undone_at = Reading.saved(site.reading), loads.last_undo(connection, site)
+    reading, undone_at = site.reading, loads.last_undo(connection, site)
     following = {""}  # what was typed has no digest, and stands against an unchanged file
     for file in reversed(files):
         digest = file.digest(reading)

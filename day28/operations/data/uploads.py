@@ -192,7 +192,7 @@ def _table(file: LabFile, site: Site) -> LabTable:
 def _read_column(site: Site, table: LabTable, mapped: MappedColumn) -> ReadColumn:
     column, key = entry(mapped.column, site.kind), header_key(mapped.header)
     target = mapped.column if column else _USES.get(mapped.use, KEEP)
-    unit = table.reading.seen.get(key, {}).get("unit", "")
+    unit = seen.unit or "" if (seen := table.reading.seen.get(key)) else ""
     values = _values(table, mapped)
     examples = ", ".join(shown(value)[:24] for value in values.dropna().drop_duplicates().head(_EXAMPLES))
     return ReadColumn(
@@ -201,7 +201,7 @@ def _read_column(site: Site, table: LabTable, mapped: MappedColumn) -> ReadColum
         (unit if unit in units_of(column) else column.unit) if column else "",
         f"{examples} {column.unit}" if column and examples else examples,
         mapped.note,
-        site.reading.get("seen", {}).get(key, {}).get("column") != mapped.column,
+        key not in site.reading.seen or site.reading.seen[key].column != mapped.column,
         mapped.use != "unmapped",
         mapped.use == "unmapped" and _may_be_id(values),
     )

@@ -29,14 +29,12 @@ _LONGEST_TEXT = 200
 
 class RowChecker:
     def __init__(self, site: Site, learned: Collection[str]) -> None:
-        reading = Reading.saved(site.reading)
         self._site = site
         self._learned = learned
         self._zone = site.zone
-        self._spellings = reading.spellings
+        self._spellings = site.reading.spellings
         # The catalogue's families take any component or sieve, and so would take a misspelt one.
-        stored = [seen["column"] for seen in reading.seen.values() if seen["column"]]
-        self._known = {*learned, *site.own_inputs, *stored, *usual_names(site.kind)}
+        self._known = {*learned, *site.own_inputs, *site.reading.columns, *usual_names(site.kind)}
         fields = {name: _list_of(kind) for name in self._known if (kind := self._type_of(name))}
         self._read = frozenset(fields)
         self._adapter = TypeAdapter(TypedDict("columns", fields, total=False))  # type: ignore[operator]

@@ -1,0 +1,54 @@
+"""Values as text, in the units that a site writes."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+import pandas as pd
+
+from day28.domain.columns import holds, label
+from day28.domain.units import Units
+from day28.domain.wording import number, shown, signed
+
+
+@dataclass(frozen=True)
+class ShownUnits(Units):
+    @classmethod
+    def of(cls, units: Units) -> Self:
+        return cls(units.kind, units.instead, units.labels)
+
+    def title(self, name: str) -> str:
+        """A column's label with its unit."""
+        return ", ".join(filter(None, (self.labels.get(name) or label(name, self.kind), self.unit(name))))
+
+    def text(self, name: str, stored: Any) -> str:
+        """Any cell of a sample, without its unit."""
+        if isinstance(stored, float) and stored.is_integer() and not self.unit(name):
+            return f"{stored:.15g}"  # a lab's number keeps all its digits
+        if isinstance(stored, float) and (value := self.value(name, stored)) != stored:
+            return shown(float(f"{value:.5g}"))
+        return shown(stored)
+
+    def amount(self, name: str, stored: Any) -> str:
+        """A cell with its unit. A history gives numbers as text, and "<0.09" or "n.a." as it was written."""
+        is_time = holds(name, self.kind) == "time"
+        if isinstance(stored, str) and (is_time or self.unit(name)):
+            try:
+                stored = datetime.fromisoformat(stored) if is_time else float(stored)
+            except ValueError:
+                return str(stored)
+        return f"{self.text(name, stored)} {self.unit(name)}".strip()
+
+    def strengths(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table with its `_mpa` columns in the site's unit, for drawing."""
+        return table.assign(**{name: self.strength(table[name]) for name in table if name.endswith("_mpa")})
+
+    def rounded(self, mpa: float | None, decimals: int = 1, sign: bool = False) -> str:
+        """A strength as text. A tenth of an MPa is 15 psi, so smaller units need no decimals."""
+        wording = signed if sign else number
+        return wording(mpa and self.strength(mpa), 0 if "MPa" in self.instead else decimals)
+
+    def difference(self, mpa: float, from_mpa: float) -> str:
+        """Between two strengths as they are shown, so that the figures on a page add up."""
+        change = float(self.rounded(mpa)) - float(self.rounded(from_mpa))
+        return signed(change, 0 if "MPa" in self.instead else 1)
