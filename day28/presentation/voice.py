@@ -8,7 +8,7 @@ An entry of the catalogue is a format string, and each parameter is worded by it
 | `{count:# sample is\|# samples are}` | the form that suits a count, or a sequence's length |
 | `{direction:up=rose\|down=fell}` | the branch named by a text or a truth value; `*=` takes all others |
 | `{day}`, `{day:iso}` | 3 March 2026, 2026-03-03 |
-| `{names}`, `{names:and}`, `{names:or}` | a list; also `:clauses` (with semicolons) and `:sentences` |
+| `{names}`, `{names:and}`, `{names:or}` | a list; also `:clauses` (with semicolons), `:spaced` and `:sentences` |
 | `{name!r}`, `{column!l}`, `{message!c}` | in quotes; with a small first letter; with a capital |
 
 Forms and branches may hold fields of their own.
@@ -35,7 +35,7 @@ NOTHING = "–"
 _PLURAL_ORDER = ("zero", "one", "two", "few", "many", "other")
 _BAR_OUTSIDE_BRACES = re.compile(r"\|(?![^{]*\})")
 _DECIMALS = re.compile(r"\.\d+f")
-_JOINTS = {"": ", ", "clauses": "; "}
+_JOINTS = {"": ", ", "clauses": "; ", "spaced": " "}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from day28.domain.columns import Kind, is_input, label
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.kinds import KINDS
+from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.domain.targets import Target
 from day28.models.kinds import PAPER_METHOD
@@ -29,7 +30,7 @@ class Site:
     kind: Kind
     created_at: datetime
     settings: SiteSettings
-    reading: dict[str, Any]
+    reading: Reading
     own_inputs: list[str]
     champion: str | None
     pinned: bool
@@ -53,7 +54,7 @@ class Site:
 
     def label(self, column: str) -> str:
         """What people call a column here. One of the site's own goes by its header in the lab's file."""
-        return self.reading.get("labels", {}).get(column) or label(column, self.kind)
+        return self.reading.labels.get(column) or label(column, self.kind)
 
 
 def site_time(site: Site, now: datetime) -> datetime:
@@ -104,9 +105,8 @@ def create_site(
     check_name(name)
     check_fit(read_sites(connection), name, kind, settings)
     values = {"name": name, "kind": kind, "created_at": now, "settings": settings.model_dump()}
-    return _site(
-        connection.execute(sites.insert().values(**values, reading={}, own_inputs=[]).returning(sites)).one()
-    )
+    values |= {"reading": Reading().stored(), "own_inputs": []}
+    return _site(connection.execute(sites.insert().values(**values).returning(sites)).one())
 
 
 def update_site(connection: sa.Connection, site: Site, **changes: Any) -> Site:
@@ -114,6 +114,8 @@ def update_site(connection: sa.Connection, site: Site, **changes: Any) -> Site:
     if "settings" in changes:
         check_fit(read_sites(connection), site.name, site.kind, changes["settings"])
         changes["settings"] = changes["settings"].model_dump()
+    if "reading" in changes:
+        changes["reading"] = changes["reading"].stored()
     statement = sites.update().where(sites.c.id == site.id).values(**changes).returning(sites)
     return _site(connection.execute(statement).one())
 
@@ -133,4 +135,5 @@ def read_sites(connection: sa.Connection) -> list[Site]:
 
 
 def _site(row: sa.Row[Any]) -> Site:
-    return Site(**{**row._asdict(), "settings": SiteSettings.model_validate(row.settings)})
+    typed = {"settings": SiteSettings.model_validate(row.settings), "reading": Reading.saved(row.reading)}
+    return Site(**row._asdict() | typed)

@@ -10,12 +10,13 @@ import pandas as pd
 from day28.domain.columns import Kind, is_input
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
+from day28.domain.reading import Reading, SeenHeader
 from day28.studies.kinds import KINDS
 from day28.studies.plan import Budget, Study, StudyFiles
 from day28.validation.checks import check_table
 from day28.validation.findings import as_obstacle
 from day28.validation.formats import file_content
-from day28.validation.options import Reading, ReadOptions, UnsettledError
+from day28.validation.options import ReadOptions, UnsettledError
 from day28.validation.reader import Context, read_table
 from day28.validation.table import LabTable
 
@@ -44,7 +45,7 @@ class _Reader:
     seed: int
     now: datetime
     notes: list[Message] = field(default_factory=list)
-    seen: dict[str, dict[str, str]] = field(default_factory=dict)
+    seen: dict[str, SeenHeader] = field(default_factory=dict)
 
     def table(self, paths: Sequence[Path]) -> pd.DataFrame:
         """Inputs in a fixed order and the target; cement in time order, with its dates."""

@@ -6,10 +6,10 @@ import numpy as np
 
 from day28.domain.columns import DATE, STRENGTH
 from day28.domain.mixes import role
+from day28.domain.reading import Reading
 from day28.validation import dates, headers
 from day28.validation.drafts import UNMAPPED, Draft, Field
 from day28.validation.headers import NAMED, WEAK, Meaning
-from day28.validation.options import Reading
 
 _SPECIFIED = re.compile(r"(?<![a-z])(f\s*['’′`´_ ]\s*c|fc\s*['’′]|f[ _]?ck)(?![a-z])", re.IGNORECASE)
 _MAY_BE_SPECIFIED = re.compile(r"(?<![a-z])fcu?(?![a-z])", re.IGNORECASE)

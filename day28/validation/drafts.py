@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from day28.domain.reading import SeenHeader
 from day28.domain.columns import Column, Kind, components
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading, SeenHeader
 from day28.validation import numbers
 from day28.validation.headers import INPUT, WEAK, Meaning, entry
 from day28.validation.layout import Block
-from day28.validation.options import Reading
 from day28.validation.table import MappedColumn
 from day28.validation.texts import as_text
 from day28.validation.vocabulary import header_key

@@ -7,12 +7,13 @@ import numpy as np
 
 from day28.domain.columns import AGE, CEMENT_TYPE, CONSTITUENTS, DATE, STRENGTH, Kind, components
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading
 from day28.domain.standards.designations import recognise
 from day28.validation import long_tables, names, numbers
 from day28.validation.formats import Sheet
 from day28.validation.headers import FINENESS, NAMED, Meaning, entry, is_about_rows, meaning_of, parse_target
 from day28.validation.layout import Header, find_header
-from day28.validation.options import Reading, UnsettledError
+from day28.validation.options import UnsettledError
 
 # By how many signs one kind must lead to make a new site, and to be refused by a site of the other.
 _SHOWS, _PROVES = 0.5, 2

@@ -10,12 +10,12 @@ import pandas as pd
 
 from day28.domain.columns import AGE, CEMENT_TYPE, CONSTITUENTS, DATE, SAMPLE_ID, Kind, age_when_known
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading
 from day28.validation import dates, headers
 from day28.validation.formats import Sheet, column_letter
 from day28.validation.headers import TESTED, TIME_OF_DAY, Meaning, recognise
 from day28.validation.layout import Header
 from day28.validation.numbers import read_cell
-from day28.validation.options import Reading
 from day28.validation.sizes import check_size
 from day28.validation.texts import as_text
 from day28.validation.vocabulary import header_key, is_missing, is_unit, meanings, says

@@ -7,13 +7,13 @@ import numpy as np
 
 from day28.domain.columns import AGE, DATE, SAMPLE_ID, STRENGTH, Kind, components, is_input
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading
 from day28.validation import bearing, clocks, headers, numbers, replicates, rivals
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field, listed
 from day28.validation.formats import column_letter
 from day28.validation.headers import IGNORE, INPUT, KEEP, MAPPED, NAMED, WEAK, Meaning, strength_age
 from day28.validation.layout import Block
 from day28.validation.new_materials import completes_the_mix
-from day28.validation.options import Reading
 from day28.validation.vocabulary import header_key
 
 

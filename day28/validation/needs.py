@@ -2,9 +2,10 @@
 
 from day28.domain.columns import AGE, CEMENT_TARGET, SAMPLE_ID, STRENGTH, WATER
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading
 from day28.validation import headers, kinds
 from day28.validation.drafts import UNMAPPED, Draft, Field
-from day28.validation.options import Reading, UnsettledError
+from day28.validation.options import UnsettledError
 from day28.validation.vocabulary import meanings
 
 

@@ -6,7 +6,6 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from day28.domain.reading import SeenHeader
 from day28.domain.columns import (
     CEMENT_TYPE,
     Kind,
@@ -14,6 +13,7 @@ from day28.domain.columns import (
     usual_names,
 )
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading, SeenHeader
 from day28.validation import (
     clocks,
     findings,
@@ -33,7 +33,7 @@ from day28.validation import (
 from day28.validation.drafts import Draft, Field
 from day28.validation.formats import read_sheets, sheet_of
 from day28.validation.layout import Block
-from day28.validation.options import Reading, ReadOptions
+from day28.validation.options import ReadOptions
 from day28.validation.table import LabTable
 from day28.validation.texts import one_spelling
 from day28.validation.vocabulary import header_key, tokens

@@ -4,9 +4,9 @@ import numpy as np
 
 from day28.domain.columns import WATER
 from day28.domain.mixes import role
+from day28.domain.reading import Reading
 from day28.validation.drafts import Draft, Field
 from day28.validation.headers import NAMED, Meaning, own_name
-from day28.validation.options import Reading
 from day28.validation.vocabulary import meanings
 
 _CEMENT, _CLINKER, _GYPSUM, _BINDER = (f"{name}_kg_m3" for name in ("cement", "clinker", "gypsum", "binder"))

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER
+from day28.domain.reading import Reading
 from day28.validation import names, values
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
 from day28.validation.headers import IGNORE, SAMPLES, SHAPES
 from day28.validation.marks import UNCOMPUTED
-from day28.validation.options import Reading
 from day28.validation.shapes import Frames, frames_of
 from day28.validation.texts import as_text
 from day28.validation.vocabulary import header_key, meanings

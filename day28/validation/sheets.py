@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER, Kind
+from day28.domain.reading import Reading
 from day28.validation import names
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
 from day28.validation.headers import IGNORE, PRODUCT, SAMPLES, SHAPES, WEAK, Meaning
-from day28.validation.options import Reading
 from day28.validation.texts import as_text, spelling_key
 from day28.validation.vocabulary import header_key, meanings
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from day28.domain.columns import WATER
 from day28.domain.mixes import role
+from day28.domain.reading import Reading
 from day28.validation.drafts import Answer, Draft, Field, target
 from day28.validation.headers import strength_age
-from day28.validation.options import Reading
 
 _FEWEST_ROWS = 2
 # A few strengths that fall with age may be a real failure, which must not wait for an answer.

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import Kind
+from day28.domain.reading import Reading
 from day28.validation.doubts import Doubt
-from day28.validation.options import Reading
 
 ROWS_A_SOURCE = 2**21
 """A place is one number, source * ROWS_A_SOURCE + row, so that it follows its value through any reshaping."""

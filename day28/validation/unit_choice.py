@@ -5,10 +5,11 @@ from collections import defaultdict
 import numpy as np
 
 from day28.domain.columns import CONSTITUENTS, WATER, Column
+from day28.domain.reading import Reading
 from day28.domain.units import NEVER_ASSUMED, units_of
 from day28.validation.drafts import Answer, Draft, Field, listed, target, typed
 from day28.validation.headers import KEEP, NAMED
-from day28.validation.options import Reading, UnsettledError
+from day28.validation.options import UnsettledError
 
 Plain = dict[Field, np.ndarray]
 """For each column of the catalogue, its numbers that do not name a unit of their own."""

@@ -7,11 +7,12 @@ import pandas as pd
 
 from day28.domain.columns import AGE, DATE, Column
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading
 from day28.domain.units import scale
 from day28.validation import dates, headers, numbers
 from day28.validation.drafts import Draft, Field
 from day28.validation.marks import Share
-from day28.validation.options import Reading, UnsettledError
+from day28.validation.options import UnsettledError
 from day28.validation.swaps import check_swaps
 from day28.validation.table import WRITTEN_ZERO
 from day28.validation.texts import as_text, read_texts

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID
+from day28.domain.reading import Reading
 from day28.validation.drafts import Draft, Field
 from day28.validation.headers import TESTED
-from day28.validation.options import Reading
 from day28.validation.vocabulary import says
 
 _DITTO_MARKS = ('"', "''", "〃", "”", "»", "-//-", '-"-', "„", ",,")

@@ -202,7 +202,7 @@ def test_undo(workspace):
         undo_load(workspace, site(workspace), first, LATER)
     undo_load(workspace, site(workspace), None, LATER)
     assert stored(workspace)[["so3_pct", "compressive_7d_mpa"]].to_numpy().tolist() == [[2.9, 40], [2.8, 41]]
-    assert site(workspace).reading["mapping"] == {}
+    assert site(workspace).reading.mapping == {}
     assert load(workspace, wrong, now=LATER).samples == 3
     assert len(undo_load(workspace, site(workspace), first, LATER, with_later=True)) == 2
     assert stored(workspace).empty and faults(workspace).empty

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from day28.domain.columns import describe
 from day28.storage.sites import Site
-from day28.validation.options import Reading
 from day28.validation.table import LabTable, MappedColumn
 from day28.validation.vocabulary import header_key
 
@@ -44,6 +43,4 @@ def adopt(site: Site, table: LabTable, is_file: bool) -> Adopted:
     retired -= {each.column for each in table.mapping} | set(table.values)
     retired -= {column for doubt in table.doubts for column in doubt.columns}
     remapped = (before.mapping, site.own_inputs) != (reading.mapping, own)
-    return Adopted(
-        replace(site, reading=reading, own_inputs=own), mapping, retired, remapped, reread
-    )
+    return Adopted(replace(site, reading=reading, own_inputs=own), mapping, retired, remapped, reread)

@@ -21,10 +21,10 @@ from day28.domain.columns import (
     usual_names,
 )
 from day28.domain.errors import Day28Error, InputError, NotFoundError
+from day28.domain.units import Units
 from day28.operations.data import quarantine
 from day28.operations.data.due_tests import specimen_sets
 from day28.operations.data.ingest import IngestReport
-from day28.operations.data.site_units import Units
 from day28.operations.data.typed import typed_cells, typed_value
 from day28.operations.locks import site_lock
 from day28.operations.sites.naming import lab_numbers, sample_names

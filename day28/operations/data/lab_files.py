@@ -11,13 +11,14 @@ import sqlalchemy as sa
 
 from day28.domain.columns import Kind, describe
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.storage import loads
 from day28.storage.sites import Site, check_name, find_site
 from day28.storage.workspace import Workspace
 from day28.validation.checks import impossible
 from day28.validation.formats import file_content
-from day28.validation.options import Reading, ReadOptions
+from day28.validation.options import ReadOptions
 from day28.validation.reader import Context, read_table, with_options
 from day28.validation.table import WRITTEN_ZERO, LabTable
 from day28.validation.vocabulary import header_key

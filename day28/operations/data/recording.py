@@ -96,7 +96,10 @@ class Recorder:
         doubts = asking.weigh_doubts(self.connection, self.site, table, file, digest, plan.matching.resave)
         if (self.site.reading, self.site.own_inputs) != (adopted.site.reading, adopted.site.own_inputs):
             # Undoing the load puts back what the site knew of its files before.
-            load.summary["before"] = {"reading": self.site.reading, "own_inputs": self.site.own_inputs}
+            load.summary["before"] = {
+                "reading": self.site.reading.stored(),
+                "own_inputs": self.site.own_inputs,
+            }
             self.site = update_site(
                 self.connection, self.site, reading=adopted.site.reading, own_inputs=adopted.site.own_inputs
             )

@@ -16,7 +16,6 @@ from day28.storage import loads, questions, saves
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site
 from day28.validation.changes import SAMPLES_FOR_HABIT
-from day28.validation.options import Reading
 from day28.validation.past import Past
 from day28.validation.record import Record, fingerprints
 from day28.validation.table import LabTable
@@ -43,7 +42,7 @@ def past_of(
         return past
     return replace(
         past,
-        reading=Reading.saved(before.reading),
+        reading=before.reading,
         saves=saves.uncovered(connection, site),
         partial_loads=saves.partial_loads(connection, site),
         namesakes=loads.of_file(connection, site, origin),
@@ -55,7 +54,7 @@ def past_of(
 def past_with(connection: sa.Connection, record: Record) -> Past:
     """What a table that is no file is compared with."""
     site = record.site
-    return Past(record, held_cells(connection, site), Reading.saved(site.reading), partial(_failures, record))
+    return Past(record, held_cells(connection, site), site.reading, partial(_failures, record))
 
 
 def held_cells(connection: sa.Connection, site: Site) -> pd.DataFrame:

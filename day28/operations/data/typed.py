@@ -6,7 +6,7 @@ from typing import Any
 
 from day28.domain.columns import describe, label, possible_range
 from day28.domain.errors import InputError
-from day28.operations.data.site_units import Units
+from day28.domain.units import Units
 from day28.validation.numbers import COMMA, read_cell
 
 _LONGEST_TEXT = 200

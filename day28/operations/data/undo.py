@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.reading import Reading
 from day28.operations.data.ingest_report import Change
 from day28.operations.data.listing import changes_in
 from day28.operations.locks import site_lock
@@ -104,12 +105,14 @@ def _undo(
     for load in reversed(live.values()):
         if load.id not in undone:
             break
-        if "before" in load.summary:
-            after = update_site(connection, site, **load.summary["before"])
-    kept = after.reading.get("mapping", {})
+        if before := load.summary.get("before"):
+            after = update_site(
+                connection, site, reading=Reading.saved(before["reading"]), own_inputs=before["own_inputs"]
+            )
+    kept = after.reading.mapping
     mapping = [
         f"{header} as {column}"
-        for header, column in site.reading.get("mapping", {}).items()
+        for header, column in site.reading.mapping.items()
         if kept.get(header) != column
     ]
     review = standing.review(connection, after, now, by)

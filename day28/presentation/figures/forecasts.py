@@ -7,7 +7,6 @@ import pandas as pd
 from day28.domain.columns import TARGET, TARGET_AGE_DAYS, Kind
 from day28.domain.standards.requirement import BOUND_WORDS
 from day28.domain.unfamiliar import unfamiliar_warning
-from day28.operations.data.site_units import Units
 from day28.operations.forecasting.sample_story import Story
 from day28.operations.monitoring.trends import Trend
 from day28.presentation.figures.plots import (
@@ -25,12 +24,13 @@ from day28.presentation.figures.plots import (
     points,
     text,
 )
+from day28.presentation.units import ShownUnits
 from day28.storage.registry import ModelVersion
 
 _CROWDED = 400
 
 
-def trend_figure(trend: Trend, units: Units, small: bool = False) -> Figure:
+def trend_figure(trend: Trend, units: ShownUnits, small: bool = False) -> Figure:
     """Results are solid. Answered forecasts are a band, and open ones are hollow."""
     rows = units.strengths(trend.rows).assign(measured=units.value(trend.column, trend.rows["measured"]))
     rows = rows.round(3).assign(sample=rows["sample"].map(text))
@@ -73,7 +73,7 @@ def _open_forecasts(waiting: pd.DataFrame, kind: Kind) -> list[dict[str, Any]]:
     ]
 
 
-def narrowing(story: Story, recomputed: pd.DataFrame, units: Units) -> Figure:
+def narrowing(story: Story, recomputed: pd.DataFrame, units: ShownUnits) -> Figure:
     """The last forecast issued at each stage, up to the result."""
     issued = units.strengths(story.issued.drop_duplicates("stage_days", keep="last")).round(2)
     recomputed = units.strengths(recomputed).round(2)

@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import Kind, label
-from day28.operations.data.site_units import Units
 from day28.operations.forecasting.explain import Explained
 from day28.presentation.figures.plots import BLUE, GREY, ORANGE, Figure, figure, points, text
+from day28.presentation.units import ShownUnits
 
 _MOST_INPUTS = 12
 
 
-def waterfall(explained: Explained, kind: Kind, row: int = 0, units: Units | None = None) -> Figure:
+def waterfall(explained: Explained, kind: Kind, row: int = 0, units: ShownUnits | None = None) -> Figure:
     """From the typical forecast to this one, the greatest effects first."""
-    units = units or Units(kind)
+    units = units or ShownUnits(kind)
     effects, inputs, base = explained.effects.iloc[row], explained.inputs.iloc[row], explained.base[row]
     effects = effects[effects.abs().sort_values(ascending=False).index]
     values = {name: units.text(name, value) for name, value in inputs.dropna().items()}
@@ -49,9 +49,9 @@ def waterfall(explained: Explained, kind: Kind, row: int = 0, units: Units | Non
     )
 
 
-def beeswarm(explained: Explained, kind: Kind, units: Units | None = None) -> Figure:
+def beeswarm(explained: Explained, kind: Kind, units: ShownUnits | None = None) -> Figure:
     """Every sample's effect for each input, coloured by how high the input was."""
-    units = units or Units(kind)
+    units = units or ShownUnits(kind)
     names = explained.ranking[:_MOST_INPUTS]
     scatter = np.random.default_rng(0)
     traces = []
@@ -90,9 +90,9 @@ def beeswarm(explained: Explained, kind: Kind, units: Units | None = None) -> Fi
     )
 
 
-def dependence(explained: Explained, kind: Kind, name: str, units: Units | None = None) -> Figure:
+def dependence(explained: Explained, kind: Kind, name: str, units: ShownUnits | None = None) -> Figure:
     """One input's effect against its value."""
-    units = units or Units(kind)
+    units = units or ShownUnits(kind)
     values = explained.inputs[name].dropna()
     across = values.map(text) if values.dtype == object else units.value(name, values)
     trace = points(across, units.strength(explained.effects[name][values.index]), name, BLUE, opacity=0.7)

@@ -7,7 +7,6 @@ from day28.domain.columns import AGE, CEMENT_TARGET, DATE, STRENGTH
 from day28.domain.unfamiliar import unfamiliar_warning
 from day28.evaluation.folds import in_time_order
 from day28.models.base import StrengthRegressor
-from day28.operations.data.site_units import Units
 from day28.operations.forecasting.explain import inputs_for_28_days
 from day28.operations.sites.naming import sample_names
 from day28.operations.sites.open_samples import batch_keys
@@ -22,6 +21,7 @@ from day28.presentation.figures.plots import (
     points,
     text,
 )
+from day28.presentation.units import ShownUnits
 from day28.storage.sites import Site
 
 _RECENT_SAMPLES = 200
@@ -58,10 +58,14 @@ def over_time(samples: pd.DataFrame, forecasts: pd.DataFrame) -> Figure:
 
 
 def strength_curve(
-    site: Site, model: StrengthRegressor, tests: pd.DataFrame, units: Units | None = None, titled: bool = True
+    site: Site,
+    model: StrengthRegressor,
+    tests: pd.DataFrame,
+    units: ShownUnits | None = None,
+    titled: bool = True,
 ) -> Figure:
     """One mix's forecast strength over age, with its band and the results of its `tests`."""
-    units = units or Units(site.kind)
+    units = units or ShownUnits(site.kind)
     measured = tests.reindex(columns=[AGE, STRENGTH]).dropna()
     ages = np.geomspace(min([1, *measured[AGE]]), max([_OLDEST_DAYS, *measured[AGE]]), 40)
     made = model.forecast(inputs_for_28_days(site, tests).iloc[[0] * len(ages)].assign(**{AGE: ages}))

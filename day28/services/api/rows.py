@@ -17,7 +17,6 @@ from day28.domain.columns import CEMENT_TYPE, SAMPLE_ID, describe, holds, possib
 from day28.services.errors import FieldError
 from day28.storage.sites import Site
 from day28.validation.checks import EARLIEST_YEAR, impossible
-from day28.validation.options import Reading
 from day28.validation.texts import spelling_key
 
 Columns = dict[str, Any]

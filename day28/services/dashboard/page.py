@@ -31,12 +31,13 @@ from day28.operations.data.export import XLSX_TYPE
 from day28.operations.data.load_outcome import LoadOutcome, outcomes_by_id
 from day28.operations.data.quarantine import quarantined
 from day28.operations.data.questions import open_questions
-from day28.operations.data.site_units import Units, site_units
+from day28.operations.data.site_units import site_units
 from day28.operations.forecasting.champion import Champion
 from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.running import jobs
 from day28.operations.sites.recall import remembered
 from day28.presentation.html import environment
+from day28.presentation.units import ShownUnits
 from day28.presentation.voice import Voice
 from day28.services.dashboard import worker
 from day28.services.dashboard.assets import asset_url
@@ -126,11 +127,11 @@ class SitePage(Page):
     fields: Fields
 
     @cached_property
-    def units(self) -> Units:
+    def units(self) -> ShownUnits:
         """A form that is sent names the units that it showed, which a first upload may have changed."""
         if code := self.fields.get("units"):
-            return Units.from_code(self.site.kind, code)
-        return site_units(self.workspace, self.site)
+            return ShownUnits.from_code(self.site.kind, code)
+        return ShownUnits.of(site_units(self.workspace, self.site))
 
     @property
     def voice(self) -> Voice:
