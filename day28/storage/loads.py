@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from day28.domain.columns import DATE
 from day28.storage.frames import ROWS_AT_ONCE, fetch_frame, insert_frame, listed
-from day28.storage.results import KEY, UNDONE_LOADS
+from day28.storage.results import KEY, UNDONE_LOADS, keep, mark_uncommitted
 from day28.storage.schema import held_cells, loads, questions, results, samples, sites
 from day28.storage.sites import Site
 
@@ -101,9 +101,13 @@ def site_with_digest(connection: sa.Connection, digest: str, but: Site) -> str |
 def versions(connection: sa.Connection, site: Site, keys: Collection[int] | None = None) -> pd.DataFrame:
     """Every version of the samples' cells, oldest first, whatever its status."""
     query = sa.select(*results.c[*_VERSION]).join(loads).where(live(site)).order_by(results.c.id)
+    numbers = {KEY: "int64", "number": float, "row": float, "load_id": "int64"}
     if keys is not None:
-        query = query.where(results.c.sample_key.in_(listed(keys)))
-    return fetch_frame(connection, query, {KEY: "int64", "number": float, "row": float, "load_id": "int64"})
+        return fetch_frame(connection, query.where(results.c.sample_key.in_(listed(keys))), numbers)
+    found = fetch_frame(connection, query.add_columns(results.c.known_at), numbers)
+    keep(connection, site, found)
+    del found["known_at"]
+    return found
 
 
 def keys_with(connection: sa.Connection, site: Site, name: str, texts: Collection[str]) -> list[int]:
@@ -140,6 +144,7 @@ def add_samples(connection: sa.Connection, site: Site, count: int) -> list[int]:
 
 def add_load(connection: sa.Connection, site: Site, added: pd.DataFrame, **load: Any) -> int:
     """Store a load with the versions that it `added`."""
+    mark_uncommitted(connection)
     statement = loads.insert().values(site_id=site.id, **load).returning(loads.c.id)
     load_id = connection.execute(statement).scalar_one()
     if added.empty:
@@ -164,4 +169,5 @@ def building_on(connection: sa.Connection, site: Site, load_id: int) -> list[int
 
 
 def mark_undone(connection: sa.Connection, load_ids: Collection[int], now: datetime) -> None:
+    mark_uncommitted(connection)
     connection.execute(loads.update().where(loads.c.id.in_(load_ids)).values(undone_at=now))

@@ -1,13 +1,15 @@
-"""Reading the results on record, as they were known at any time."""
+"""Reading the results on record, as they were known at any time. A process keeps what it has read."""
 
+import threading
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import pandas as pd
 import sqlalchemy as sa
+from cachetools import LRUCache
 
 from day28.domain.bounds import BOUND_SIGNS, operator_of
 from day28.domain.columns import describe
@@ -17,6 +19,9 @@ from day28.storage.sites import Site
 
 KEY = "sample_key"
 UNDONE_LOADS = sa.select(loads.c.id).where(loads.c.undone_at.is_not(None)).correlate(None)
+_HISTORY = [KEY, "name", "number", "text", "known_at"]
+_VERSIONS_KEPT = 3_000_000
+_MOST_TO_PATCH = 2000
 
 
 def revision(connection: sa.Connection, site: Site) -> tuple[int, int]:
@@ -46,9 +51,7 @@ def history(connection: sa.Connection, site: Site, keys: Collection[int] | None 
 def samples(connection: sa.Connection, site: Site, as_of: datetime | None = None) -> pd.DataFrame:
     """One row a sample, indexed by its key, with the latest version of each value known at `as_of`."""
     record = _record(connection, site)
-    if as_of is None or (known := record.versions["known_at"] <= as_of).all():
-        return record.samples.copy()
-    return latest(record.versions[known], site)
+    return (record.samples if as_of is None else record.samples_at(as_of)).copy()
 
 
 def operators(connection: sa.Connection, site: Site) -> pd.DataFrame:
@@ -81,49 +84,145 @@ def latest(versions: pd.DataFrame, site: Site) -> pd.DataFrame:
     return widen(last.dropna(subset=["number", "text"], how="all"), site, [KEY])
 
 
-@dataclass(frozen=True)
-class _Record:
-    """A site's history up to the load `newest`. It is still true while the `basis` is."""
+def keep(connection: sa.Connection, site: Site, versions: pd.DataFrame) -> None:
+    """Takes all of a site's versions, which a load has had to read, so that nothing reads them again."""
+    newest, undone = revision(connection, site)
+    usable = versions.loc[versions["status"] != "quarantined", _HISTORY].reset_index(drop=True)
+    with _reading:
+        kept = _kept_of(connection).get(site.id)
+        if kept is None or (kept.basis, kept.newest) != ((site.created_at, undone), newest):
+            _keep(connection, _Record(site, (site.created_at, undone), newest, _with_times(usable)))
 
-    basis: tuple[int, datetime, int]
-    newest: int
+
+def mark_uncommitted(connection: sa.Connection) -> None:
+    """Nothing that this connection reads from here on is kept.
+
+    It may roll back, and the next load would then take the same number.
+    """
+    connection.execution_options(uncommitted_loads=True)
+
+
+def forget() -> None:
+    """As a process that has just started."""
+    with _reading:
+        _kept.clear()
+
+
+@dataclass
+class _Record:
+    """A site's history up to the load `newest`. It is still true while the `basis` is.
+
+    `before` are the samples of a record that lacked only the versions from its position on.
+    """
+
     site: Site
+    basis: tuple[datetime, int]
+    newest: int
     versions: pd.DataFrame
+    before: tuple[pd.DataFrame, int] | None = None
+    _last_asked: tuple[datetime, pd.DataFrame] | None = field(default=None, init=False)
+
+    def extended(self, newest: int, added: pd.DataFrame) -> "_Record":
+        before = (self.samples, len(self.versions)) if "samples" in vars(self) else self.before
+        versions = pd.concat([self.versions, added], ignore_index=True)
+        return _Record(self.site, self.basis, newest, versions, before)
 
     @cached_property
     def samples(self) -> pd.DataFrame:
-        return latest(self.versions, self.site)
+        """Only the samples that have changed are worked out: a day's are a thousandth of ten years'."""
+        before, self.before = self.before, None
+        if before and len(keys := self.versions[KEY][before[1] :].unique()) <= _MOST_TO_PATCH:
+            return self._patched(before[0], self.versions[self.versions[KEY].isin(keys)], keys)
+        return self._in_order(latest(self.versions, self.site))
+
+    def samples_at(self, time: datetime) -> pd.DataFrame:
+        """A replay asks for each day several times, so later values are hidden rather than filtered out."""
+        if self.versions.empty or self._last_known <= time:
+            return self.samples
+        if (asked := self._last_asked) is None or asked[0] != time:
+            known = self._known_at <= pd.Timestamp(time).tz_convert(None)
+            then = self.samples.where(known).loc[known.any(axis="columns"), known.any()]
+            if len(revised := self._of_revised_samples):
+                then = self._patched(then, revised[revised["known_at"] <= time], revised[KEY].unique())
+            self._last_asked = asked = time, then
+        return asked[1]
+
+    @cached_property
+    def _last_known(self) -> datetime:
+        return self.versions["known_at"].max()
+
+    @cached_property
+    def _known_at(self) -> pd.DataFrame:
+        """When each value of `samples` became known, in UTC."""
+        last = self.versions.drop_duplicates([KEY, "name"], keep="last")
+        last = last.dropna(subset=["number", "text"], how="all")
+        times = last.assign(known_at=last["known_at"].dt.tz_convert(None))
+        return times.pivot(index=KEY, columns="name", values="known_at").reindex_like(self.samples)
+
+    @cached_property
+    def _of_revised_samples(self) -> pd.DataFrame:
+        versions = self.versions
+        return versions[versions[KEY].isin(versions.loc[versions.duplicated([KEY, "name"]), KEY])]
+
+    @cached_property
+    def _names(self) -> pd.Index:
+        return pd.Index(self.versions["name"].unique(), dtype=object)
+
+    def _patched(self, samples: pd.DataFrame, versions: pd.DataFrame, keys: Collection[int]) -> pd.DataFrame:
+        """With the samples `keys` as these `versions` have them."""
+        fresh = latest(versions, self.site)
+        kept = samples.drop(keys, errors="ignore").dropna(axis="columns", how="all")
+        parts = [part for part in (kept, fresh) if len(part)]
+        return self._in_order(pd.concat(parts).sort_index() if parts else fresh)
+
+    def _in_order(self, samples: pd.DataFrame) -> pd.DataFrame:
+        """The columns as they first arrived, however the table was come by."""
+        return samples[self._names[self._names.isin(samples.columns)]]
 
 
-# A run's steps each ask for the whole record, so the one that a database gave last is kept.
-_last_read: WeakKeyDictionary[sa.Engine, _Record] = WeakKeyDictionary()
+_kept: WeakKeyDictionary[sa.Engine, LRUCache[int, _Record]] = WeakKeyDictionary()
+# Requests that come together wait for one reading.
+_reading = threading.Lock()
+
+
+def _kept_of(connection: sa.Connection) -> LRUCache[int, _Record]:
+    return _kept.setdefault(connection.engine, LRUCache(_VERSIONS_KEPT, _size))
+
+
+def _size(record: _Record) -> int:
+    return min(len(record.versions), _VERSIONS_KEPT)
+
+
+def _keep(connection: sa.Connection, record: _Record) -> None:
+    if not connection.get_execution_options().get("uncommitted_loads"):
+        _kept_of(connection)[record.site.id] = record
 
 
 def _record(connection: sa.Connection, site: Site) -> _Record:
     newest, undone = revision(connection, site)
-    basis, kept = (site.id, site.created_at, undone), _last_read.get(connection.engine)
-    if kept is None or kept.basis != basis or kept.newest > newest:
-        versions = _read(connection, site)
-    elif kept.newest < newest:
-        added = _read(connection, site, loads.c.id > kept.newest)
-        versions = pd.concat([kept.versions, added], ignore_index=True)
-    else:
-        return kept
-    record = _Record(basis, newest, site, versions)
-    # A writer may roll back, and the next load would then take the same number.
-    if not connection.get_execution_options().get("writes"):
-        _last_read[connection.engine] = record
+    with _reading:
+        basis, kept = (site.created_at, undone), _kept_of(connection).get(site.id)
+        if kept is None or kept.basis != basis or kept.newest > newest or kept.versions.empty:
+            record = _Record(site, basis, newest, _read(connection, site))
+        elif kept.newest < newest:
+            record = kept.extended(newest, _read(connection, site, loads.c.id > kept.newest))
+        else:
+            return kept
+        _keep(connection, record)
     return record
 
 
 def _read(connection: sa.Connection, site: Site, *wanted: sa.ColumnElement[bool]) -> pd.DataFrame:
     query = (
-        sa.select(*results.c[KEY, "name", "number", "text", "known_at"])
+        sa.select(*results.c[*_HISTORY])
         .join(loads)
         .where(loads.c.site_id == site.id, loads.c.undone_at.is_(None), results.c.status != "quarantined")
         .order_by(results.c.id)
     )
-    versions = fetch_frame(connection, query.where(*wanted), {KEY: "int64", "number": float})
+    return _with_times(fetch_frame(connection, query.where(*wanted), {KEY: "int64", "number": float}))
+
+
+def _with_times(versions: pd.DataFrame) -> pd.DataFrame:
     codes, times = pd.factorize(versions["known_at"].to_numpy())
     versions["known_at"] = pd.to_datetime(times, utc=True, format="ISO8601")[codes]
     return versions
