@@ -12,16 +12,18 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 
-from day28.domain.columns import CEMENT_TYPE, DATE, Kind, describe, is_input
+from day28.domain.columns import CEMENT_TYPE, Kind, describe, is_input
 from day28.domain.errors import InputError, WorkspaceError
+from day28.domain.kinds import KINDS
+from day28.domain.targets import Target
 from day28.models.distributions import Distribution, WiderBelow
 from day28.models.ranges import SeenRanges
-from day28.models.table import Rows, Table, as_numbers, as_table, column_names, holds_numbers
+from day28.models.table import Rows, Table, as_strengths, as_table, column_names, holds_numbers
 
 if TYPE_CHECKING:
     import shap
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 _MANIFEST = "model.json"
 _DOUBT_WIDENING = 2.5
 
@@ -55,6 +57,11 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
     inputs_: list[str]
     ranges_: SeenRanges
 
+    @property
+    def target_(self) -> Target:
+        """The strength that is forecast."""
+        return KINDS[self.kind].target
+
     @abstractmethod
     def _fit(self, table: Table, strength: np.ndarray) -> None:
         """Learn from rows that all have a strength, unless `learns_from_open_rows`. `inputs_` is set."""
@@ -82,9 +89,9 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         self.__dict__.pop("ranges_", None)
         self.inputs_ = self._inputs(X)
         table = as_table(X, self.kind, self._wanted(X))
-        strength = as_numbers("the strength", y).ravel()
+        strength = as_strengths(y)
         if len(strength) != table.size:
-            raise InputError(f"{table.size} rows came with {len(strength)} strengths; give one a row")
+            raise InputError("models.strengths_and_rows", rows=table.size, strengths=len(strength))
         measured = ~np.isnan(strength)
         used = measured | self.learns_from_open_rows
         self._fit(table.take(used), strength[used])
@@ -121,11 +128,12 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         """
         table = self._table(X)
         belief, outside = self._assess(table)
+        in_doubt = [[name for name in names or () if self._may_see(name)] for names in in_doubt]
         if any(in_doubt):
             belief = WiderBelow(belief, np.array([_DOUBT_WIDENING if names else 1 for names in in_doubt]))
             for found, names in zip(outside, in_doubt, strict=True):
                 # Among the unfamiliar inputs, the type would stand for a new product.
-                found += [name for name in names or () if name not in (*found, CEMENT_TYPE)]
+                found += [name for name in names if name not in (*found, CEMENT_TYPE)]
         limits = np.broadcast_to(np.asarray(limit_mpa, dtype=float), table.size)
         unset = np.isnan(limits)
         risk = limits if unset.all() else np.where(unset, np.nan, belief.cdf(np.where(unset, 0, limits)))
@@ -156,9 +164,7 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         manifest = {
             "format": MODEL_FORMAT,
             "kind": self.kind,
-            "params": {
-                name: value for name, value in self.get_params(deep=False).items() if name != "source"
-            },
+            "params": self._stored_params(),
             "inputs": self.inputs_,
             "ranges": vars(self.ranges_),
         }
@@ -170,9 +176,9 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         folder = Path(folder)
         manifest = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
         if manifest["format"] > MODEL_FORMAT:
-            raise WorkspaceError(f"the model in {folder} was saved by a newer day28; upgrade day28")
+            raise WorkspaceError("models.newer_format", folder=folder)
         if manifest["kind"] != cls.kind:
-            raise InputError(f"{folder} holds a {manifest['kind']} model; load it with that regressor")
+            raise InputError("models.other_kind", folder=folder, kind=manifest["kind"])
         model = cls(**manifest["params"])
         model.inputs_ = manifest["inputs"]
         model.n_features_in_ = len(model.inputs_)
@@ -188,6 +194,9 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "ranges_")
 
+    def _stored_params(self) -> dict[str, Any]:
+        return {name: value for name, value in self.get_params(deep=False).items() if name != "source"}
+
     def _inputs(self, X: Rows) -> list[str]:
         return sorted(name for name in column_names(X) if self._is_input(X, name))
 
@@ -200,7 +209,7 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
 
     def _wanted(self, X: Rows) -> list[str]:
         """The columns that the model reads from `X`."""
-        return [*self.inputs_, DATE[self.kind]]
+        return [*self.inputs_, KINDS[self.kind].date_column]
 
     def _table(self, X: Rows) -> Table:
         self._require_fitted()
@@ -210,9 +219,13 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} has not learned yet; call fit first")
 
+    def _may_see(self, name: str) -> bool:
+        """Whether a column is known in time to have any effect on a forecast."""
+        return True
+
     def _is_input(self, X: Rows, name: Any) -> bool:
         if not isinstance(name, str):
-            raise InputError(f"column {name!r} has no name; name the columns as docs/data.md lists them")
+            raise InputError("models.unnamed_column", column=repr(name))
         if describe(name, self.kind):
             return is_input(name, self.kind)
         return holds_numbers(X, name)
@@ -220,5 +233,5 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
 
 def _interval(belief: Distribution, confidence: float) -> tuple[np.ndarray, np.ndarray]:
     if not 0 < confidence < 1:
-        raise InputError(f"a confidence of {confidence} is impossible; give a fraction such as 0.9")
+        raise InputError("models.impossible_confidence", confidence=confidence)
     return belief.quantile((1 - confidence) / 2), belief.quantile((1 + confidence) / 2)

@@ -1,13 +1,34 @@
 """Which estimator and which published method serve each kind of site."""
 
+from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
 from day28.domain.columns import Kind
 
-PAPER_METHOD: dict[Kind, str] = {"cement": "tf-xgboost", "concrete": "weighted-transfer"}
+
+@dataclass(frozen=True)
+class ModelKind:
+    module: str
+    class_name: str
+    paper_method: str
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        return "auto", self.paper_method
+
+    @property
+    def regressor(self) -> Any:
+        """The estimator class, imported only now."""
+        return getattr(import_module(self.module), self.class_name)
+
+
+KINDS: dict[Kind, ModelKind] = {
+    "cement": ModelKind("day28.models.cement", "CementRegressor", "tf-xgboost"),
+    "concrete": ModelKind("day28.models.concrete", "ConcreteRegressor", "weighted-transfer"),
+}
+PAPER_METHOD = {kind: each.paper_method for kind, each in KINDS.items()}
 
 
 def regressor_for(kind: Kind) -> Any:
-    """The estimator class, imported only now."""
-    return getattr(import_module(f"day28.models.{kind}"), f"{kind.capitalize()}Regressor")
+    return KINDS[kind].regressor

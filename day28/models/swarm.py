@@ -50,7 +50,7 @@ def swarm_size(swarm: str) -> tuple[int, int]:
     if match := re.fullmatch(r"([1-9]\d{0,2})x([1-9]\d{0,2})", str(swarm)):
         return int(match[1]), int(match[2])
     if str(swarm) not in _NAMED_SIZES:
-        raise InputError(f"there is no swarm {swarm!r}; use default, paper or PARTICLESxITERATIONS, as 10x5")
+        raise InputError("models.unknown_swarm", swarm=str(swarm))
     return _NAMED_SIZES[swarm]
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from day28.domain.columns import Kind, describe
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 
 Rows: TypeAlias = pd.DataFrame | Sequence[Mapping[str, Any]]
 """A DataFrame, or one mapping a row as an HTTP request has them."""
@@ -39,10 +40,10 @@ def column_names(rows: Rows) -> list[str]:
     """The names that occur in `rows`, in order of first appearance."""
     if isinstance(rows, pd.DataFrame):
         if rows.columns.has_duplicates:
-            raise InputError(f"column {rows.columns[rows.columns.duplicated()][0]} occurs twice; keep one")
+            raise InputError("models.repeated_column", column=str(rows.columns[rows.columns.duplicated()][0]))
         return list(rows.columns)
     if not isinstance(rows, Sequence) or not all(isinstance(row, Mapping) for row in rows):
-        raise InputError("the columns have no names; pass a pandas DataFrame or a list of dicts")
+        raise InputError("models.no_column_names")
     return list(dict.fromkeys(name for row in rows for name in row))
 
 
@@ -67,16 +68,20 @@ def _values(rows: Rows, name: str) -> Any:
     return rows[name] if isinstance(rows, pd.DataFrame) else [row.get(name) for row in rows]
 
 
-def as_numbers(name: str, values: Any) -> np.ndarray:
+def as_strengths(y: Any) -> np.ndarray:
+    return as_numbers(Message("models.the_strength"), y).ravel()
+
+
+def as_numbers(name: str | Message, values: Any) -> np.ndarray:
     try:
         if isinstance(values, pd.Series):
             numbers = values.to_numpy(dtype=float, na_value=np.nan)
         else:
             numbers = np.array(values, dtype=float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold numbers ({error}); leave unmeasured cells empty") from None
+        raise InputError("models.not_numbers", column=name, detail=str(error)) from None
     if np.isinf(numbers).any():
-        raise InputError(f"{name} holds an infinite value; leave unmeasured cells empty")
+        raise InputError("models.infinite", column=name)
     return numbers
 
 
@@ -100,7 +105,7 @@ def _times(name: str, values: Any) -> np.ndarray:
             dtype="datetime64[s]",
         )
     except (TypeError, ValueError, AttributeError):
-        raise InputError(f"{name} must hold dates; write them as 2026-03-31") from None
+        raise InputError("models.not_dates", column=name) from None
 
 
 _CONVERTERS = {"number": as_numbers, "text": _texts, "time": _times}

@@ -65,7 +65,7 @@ def test_undated_rows_do_about_as_well():
 def test_calibration_forecasts_use_no_result_of_the_four_weeks_before():
     random, days = np.random.default_rng(0), np.arange(-139.0, 1)
     design = np.column_stack([np.ones((140, LEVELS)), random.normal(size=140)])
-    results = Results(design, random.normal(size=140), np.ones(140), days, borrowed=0)
+    results = Results(design, random.normal(size=140), np.ones(140), days, borrowed=0, label_delay=28)
     level, slope = np.eye(4)[[0, 3]]
     prior = Prior(10 * level, slope, level, slope, new_plant_level=1)
     changed = replace(results, strength=results.strength + 5 * (np.arange(140) >= 90))

@@ -8,15 +8,15 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import median_filter
 
-from day28.domain.columns import TARGET_AGE_DAYS
 from day28.models.base import Attribution
 from day28.models.cement.design import MILL_SD, Design
 from day28.models.cement.encoding import Encoding, Inputs
 from day28.models.cement.gaps import GapFiller, patterns_of
 from day28.models.cement.history import History, spreads
-from day28.models.cement.intervals import NEW_PLANT_MPA, Belief, calibration_factor
+from day28.models.cement.intervals import Belief, calibration_factor
 from day28.models.cement.linear_stage import Line, StageModel
 from day28.models.cement.parts import read_part, write_part
+from day28.models.cement.physics import between_plants_sd
 from day28.models.cement.tracking import IN_SERVICE_DAYS, Prior, Results, track
 
 _LEAST_SCATTER_MPA = 0.1
@@ -108,7 +108,8 @@ class _Learner:
         self.inputs = self.encoding.inputs(self.encoding.matrix(history.table()))
         self.filler = GapFiller.of(self.encoding.deviations(self.inputs))
         self.last_result = history.days[history.measured][-1]
-        self.today = max(self.last_result + TARGET_AGE_DAYS, history.days[-1])
+        self.today = max(self.last_result + history.target.age_days, history.days[-1])
+        self.between_plants_sd = between_plants_sd(history.target)
         self.strength = history.strength.copy()
         self.jumps: dict[int, float] | None = None
 
@@ -132,8 +133,8 @@ class _Learner:
         gap_variance = self.filler.fill_for(gappy, design.slope_products(pilot, np.zeros(len(pilot))))[1]
         scatter = np.sqrt(max(scatter**2 - gap_variance.mean(), scatter**2 / 2))
         noise = 1 + gap_variance / scatter**2
-        results = Results(x, y / scatter, weights / noise, days, history.borrowed)
-        tracked = track(results, self.today, design.prior(NEW_PLANT_MPA / scatter), self.jumps)
+        results = Results(x, y / scatter, weights / noise, days, history.borrowed, history.target.age_days)
+        tracked = track(results, self.today, design.prior(self.between_plants_sd / scatter), self.jumps)
         self.jumps = self.jumps or tracked.jumps
 
         errors = (results.strength - tracked.forecasts) / np.sqrt(noise + tracked.forecast_variances)
@@ -161,7 +162,7 @@ class _Learner:
             type_variances[code] = unit + ((like @ covariance) * like).sum(axis=1).mean()
         if types > 1:
             apart = coefficients[design.types].var(ddof=1) if design.types.size else 0
-            type_variances[-1] = type_variances.max() + max(apart, NEW_PLANT_MPA**2)
+            type_variances[-1] = type_variances.max() + max(apart, self.between_plants_sd**2)
         mill_levels, mill_variances = np.zeros((2, mills))
         mill_levels[: design.mills.size] = coefficients[design.mills]
         if mills > 1:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from day28.domain.columns import CEMENT_TYPE, age_when_known
+from day28.domain.targets import Target
 from day28.models.cement import physics
 from day28.models.cement.encoding import Encoding
 from day28.models.cement.intervals import Belief
@@ -31,8 +32,8 @@ _PHYSICS_ERROR = 0.15
 _UNTAKEN_GAIN = 0.5
 # An input that the product never had counts as this many SDs out.
 _LACKING_SD = 2.0
-# A new product's SDs are in logarithms; they count at this strength, beside the scatter between samples.
-_REFERENCE_MPA, _SAMPLE_SD = 50.0, 0.06
+# A new product's SDs are in logarithms; they count at a typical strength, beside this scatter of samples.
+_SAMPLE_SD = 0.06
 # For a weak class, such as a masonry cement, they count at this multiple of its strength.
 _REFERENCE_MARGIN = 1.25
 _LEAST_MPA = 0.05
@@ -49,10 +50,10 @@ class _Columns(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def _columns(names: tuple[str, ...]) -> _Columns:
+def _columns(names: tuple[str, ...], target: Target) -> _Columns:
     ages = np.array([age_when_known(name) for name in names], dtype=int)
     flexural = np.array([name.startswith("flexural") for name in names], dtype=bool)
-    share = physics.share_reached(np.maximum(ages, 1)) * (ages > 0)
+    share = physics.share_reached(np.maximum(ages, 1), target) * (ages > 0)
     slopes = np.array([physics.slope_of(name) for name in names])
     return _Columns(ages > 0, 2 * ages - flexural, share, physics.flexural_law(flexural)[1], slopes)
 
@@ -137,8 +138,8 @@ class Placed:
 class Extrapolator:
     """Places samples against what is familiar for their products."""
 
-    def __init__(self, encoding: Encoding, products: Products) -> None:
-        self._encoding, self._products = encoding, products
+    def __init__(self, encoding: Encoding, products: Products, target: Target) -> None:
+        self._encoding, self._products, self._target = encoding, products, target
         self._profiles: dict[tuple, Profile] = {}
 
     def place(self, table: Table) -> Placed:
@@ -148,23 +149,23 @@ class Extrapolator:
         )
         names, matrix = [*encoding.names, *further], encoding.matrix(table)
         values = np.hstack([matrix[:, :learned], table.numbers(further)]) if further else matrix[:, :learned]
-        early, departures = _columns(tuple(names)).early, []
+        columns, departures = _columns(tuple(names), self._target), []
         for product, rows in _by_product(table).items():
             profile, own = self._profile(names, product), values[rows]
             unfamiliar = (own < profile.low) | (own > profile.high) | (profile.lacking & ~np.isnan(own))
             odd = unfamiliar.any(axis=1) | profile.is_new
             if odd.any():
                 rows, own = rows[odd], own[odd]
-                departures.append(_departure(profile, rows, own, unfamiliar[odd]))
+                departures.append(_departure(columns, profile, rows, own, unfamiliar[odd]))
                 held = np.where(profile.lacking, np.nan, own.clip(profile.floor, profile.high))
-                matrix[rows, :learned] = np.where(early, held, own)[:, :learned]
+                matrix[rows, :learned] = np.where(columns.early, held, own)[:, :learned]
         return Placed(matrix, names, departures)
 
     def _profile(self, names: list[str], product: str | None) -> Profile:
         code, grade = self._encoding.type_code(product), physics.grade_of(product)
         key = (code, product is not None, grade, *names)
         if (profile := self._profiles.get(key)) is None:
-            profile = self._products.profile(names, code, product is not None, grade)
+            profile = self._products.profile(names, code, product is not None, grade, self._target)
             self._profiles = dict([*self._profiles.items(), (key, profile)][-256:])
         return profile
 
@@ -178,8 +179,10 @@ def _by_product(table: Table) -> dict[str | None, np.ndarray]:
     return {product: np.array(rows) for product, rows in groups.items()}
 
 
-def _departure(profile: Profile, rows: np.ndarray, values: np.ndarray, unfamiliar: np.ndarray) -> Departure:
-    columns, known = _columns(tuple(profile.names)), ~np.isnan(values)
+def _departure(
+    columns: _Columns, profile: Profile, rows: np.ndarray, values: np.ndarray, unfamiliar: np.ndarray
+) -> Departure:
+    known = ~np.isnan(values)
     ranks = known * columns.rank
     latest = (ranks > 0) & (ranks == ranks.max(axis=1, keepdims=True, initial=0))
     held = values.clip(profile.low, profile.high)
@@ -201,7 +204,9 @@ def _departure(profile: Profile, rows: np.ndarray, values: np.ndarray, unfamilia
         new_mpa = float(np.exp(profile.level))
         new_effects = latest * profile.trust * (np.log(np.where(latest, held, 1)) - profile.expected)
         new_sd = np.where(latest.any(axis=1), latest @ profile.forecast_sd, new_sd)
-    new_scale = min(_REFERENCE_MPA, _REFERENCE_MARGIN * np.exp(profile.level)) * np.hypot(new_sd, _SAMPLE_SD)
+    new_scale = min(profile.typical_mpa, _REFERENCE_MARGIN * np.exp(profile.level)) * np.hypot(
+        new_sd, _SAMPLE_SD
+    )
     below, above = widening(both + weak), widening(both + strong)
     is_weak = columns.early & (beyond < 0)
     return Departure(
@@ -214,7 +219,7 @@ def _strength_effects(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weakest early strength is believed. Strong ones count only as far as two or more all agree.
 
-    28-day strength goes as an early strength to the power of the share that is usually reached by then.
+    The target goes as an early strength to the power of the share that is usually reached by then.
     """
     known = columns.early & ~np.isnan(values)
     strength = np.where(known, np.maximum(values, _LEAST_MPA), 1)

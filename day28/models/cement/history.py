@@ -6,7 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from day28.domain.columns import DATE, TARGET_AGE_DAYS, age_when_known
+from day28.domain.columns import age_when_known
+from day28.domain.kinds import CEMENT
+from day28.domain.targets import Target
 from day28.models.table import Table
 
 TEXTS = ("cement_type", "mill")
@@ -30,21 +32,24 @@ class History:
     strength: np.ndarray
     days: np.ndarray
     calendar: np.ndarray
+    target: Target
     borrowed: int = 0
 
     @classmethod
-    def of(cls, table: Table, strength: np.ndarray, inputs: Sequence[str]) -> Self:
+    def of(
+        cls, table: Table, strength: np.ndarray, inputs: Sequence[str], target: Target = CEMENT.target
+    ) -> Self:
         """An undated table is a sample a day in row order. Undated rows among dated ones are the oldest."""
         names = sorted(set(inputs) - set(TEXTS), key=lambda name: (age_when_known(name), name))
         values = table.numbers(names)
-        times = table.columns.get(DATE["cement"], np.full(table.size, "NaT", dtype="datetime64[s]"))
+        times = table.columns.get(CEMENT.date_column, np.full(table.size, "NaT", dtype="datetime64[s]"))
         calendar = (times - np.datetime64(0, "s")) / np.timedelta64(1, "D")
         undated = np.isnan(calendar).all()
         days = np.arange(table.size, dtype=float) if undated else np.fmax(calendar, np.nanmin(calendar))
         # Ties are broken by content, so that the order of the rows changes nothing.
         order = np.lexsort((np.nansum(values, axis=1), strength, days))
         texts = [table.columns.get(name, np.full(table.size, None)).tolist() for name in TEXTS]
-        history = cls(names, values, texts, strength, days, calendar).take(order)
+        history = cls(names, values, texts, strength, days, calendar, target).take(order)
         # A long stop, or a mistyped year, must not make everything before it count for nothing.
         days = np.minimum(np.diff(history.days, prepend=history.days[:1]), _LONGEST_GAP_DAYS).cumsum()
         return replace(history, days=days - days.max(initial=0))
@@ -87,7 +92,7 @@ class History:
             pool = _joined([_joined([source], self.names)._moved_to(pool) for source in sources], self.names)
         own = _joined([self], self.names)
         pool = pool.take(np.lexsort((pool.strength, pool.days)))._moved_to(own)
-        start = self.days.min(initial=0) - (1 if self.days.size else TARGET_AGE_DAYS)
+        start = self.days.min(initial=0) - (1 if self.days.size else self.target.age_days)
         both = _joined([replace(pool, days=pool.days + start), own], self.names)
         return replace(both, borrowed=len(pool.days))
 
@@ -123,6 +128,7 @@ def _joined(parts: Sequence[History], names: list[str]) -> History:
         np.concatenate([part.strength for part in parts]),
         np.concatenate([part.days for part in parts]),
         np.concatenate([part.calendar for part in parts]),
+        parts[0].target,
     )
 
 

@@ -12,9 +12,6 @@ _LEVEL = 0.9
 REACH = float(stdtrit(_FREEDOM, (1 + _LEVEL) / 2))
 """Half of a 90% interval, in units of a `Belief`'s scale."""
 
-NEW_PLANT_MPA = 3.0
-"""How far one plant's strength is taken to lie from another's at the same inputs, as a standard deviation."""
-
 _LONG_HALF_LIFE_DAYS, _SHORT_HALF_LIFE_DAYS = 365, 60
 _CHANCE_EVIDENCE = 2.0
 _PRIOR_ERRORS = 20

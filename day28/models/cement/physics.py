@@ -10,9 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from day28.domain.columns import TARGET_AGE_DAYS
 from day28.domain.standards.designations import recognise
+from day28.domain.targets import Target
 
+# Classes, and the figures in MPa below, are for the age at which the law is one.
+_CLASS_AGE_DAYS = 28
+_TYPICAL_MPA = 50.0
+BETWEEN_PLANTS_SD_MPA = 3.0
 # The coefficient s: of most cements, of R classes, and of those rich in slag or pozzolan.
 USUAL_HARDENING, _RAPID_HARDENING, _SLOW_HARDENING = 0.28, 0.24, 0.42
 _HARDENING_SD, _TEST_SD = 0.085, 0.05
@@ -57,13 +61,19 @@ class Grade(NamedTuple):
     usual_mpa: float | None
     hardening: float
 
-    def prior(self, plant_mpa: float) -> tuple[float, float]:
-        """The mean and SD of the logarithm of 28-day strength, at a plant whose other cements are known."""
+    def prior(self, plant_mpa: float, target: Target) -> tuple[float, float]:
+        """The mean and SD of the target's logarithm, where other cements reach `plant_mpa` by then."""
+        share = _share_of_class_strength(target, self.hardening)
         if self.usual_mpa:
-            return np.log(self.usual_mpa), np.clip(
-                _CLASS_SD_MPA / self.usual_mpa, _CLASS_SD, _WIDEST_CLASS_SD
-            )
-        return np.log((plant_mpa + _ANY_CEMENT_MPA) / 2), _ANY_CEMENT_SD
+            mean = self.usual_mpa * share
+            sd = np.clip(_CLASS_SD_MPA / self.usual_mpa, _CLASS_SD, _WIDEST_CLASS_SD)
+        else:
+            mean, sd = (plant_mpa + _ANY_CEMENT_MPA * share) / 2, _ANY_CEMENT_SD
+        return np.log(mean), np.hypot(sd, _HARDENING_SD * _age_term(target.age_days))
+
+    def typical_mpa(self, target: Target) -> float:
+        """What a cement of a middle class has at the target's age, if it hardens as this one does."""
+        return _TYPICAL_MPA * _share_of_class_strength(target, self.hardening)
 
 
 @lru_cache(maxsize=1024)
@@ -96,18 +106,28 @@ def _usual_mpa(strength_class: float) -> float:
     return max(strength_class + _ABOVE_CLASS_MPA, _LEAST_USUAL_MPA)
 
 
-def share_reached(ages: np.ndarray, hardening: float = USUAL_HARDENING) -> np.ndarray:
-    """The share of its 28-day strength that a cement has at each age in days."""
-    return np.exp(-hardening * _youth(ages))
+def between_plants_sd(target: Target) -> float:
+    """The SD in MPa between plants at the same inputs. At other ages than 28 days, hardening adds to it."""
+    from_hardening = _TYPICAL_MPA * _HARDENING_SD * _age_term(target.age_days)
+    return float(_share_of_class_strength(target) * np.hypot(BETWEEN_PLANTS_SD_MPA, from_hardening))
 
 
-def share_sd(ages: np.ndarray) -> np.ndarray:
+def share_reached(ages: np.ndarray, target: Target, hardening: float = USUAL_HARDENING) -> np.ndarray:
+    """The share of its strength at the target's age that a cement has at each age in days."""
+    return np.exp(-hardening * (_age_term(ages) - _age_term(target.age_days)))
+
+
+def share_sd(ages: np.ndarray, target: Target) -> np.ndarray:
     """How far the logarithm of that share differs between cements."""
-    return np.hypot(_HARDENING_SD * _youth(ages), _TEST_SD)
+    return np.hypot(_HARDENING_SD * (_age_term(ages) - _age_term(target.age_days)), _TEST_SD)
 
 
-def _youth(ages: np.ndarray) -> np.ndarray:
-    return np.sqrt(TARGET_AGE_DAYS / ages) - 1
+def _share_of_class_strength(target: Target, hardening: float = USUAL_HARDENING) -> float:
+    return float(np.exp(-hardening * _age_term(target.age_days)))
+
+
+def _age_term(ages: np.ndarray | int) -> np.ndarray:
+    return np.sqrt(_CLASS_AGE_DAYS / ages) - 1
 
 
 def flexural_law(flexural: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,12 +6,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from day28.domain.columns import age_when_known
+from day28.domain.targets import Target
 from day28.models.cement import physics
 from day28.models.cement.encoding import FEWEST_FOR_CENTRE, Encoding
 from day28.models.cement.history import REMEMBERED, History, medians, spreads
 
 FEWEST_RESULTS = 5
-"""A product with fewer 28-day results is new."""
+"""A product with fewer results is new."""
 
 # In standard deviations: any value this near the centre is familiar, and one that was seen up to the second.
 _FAMILIAR_SD, _SEEN_SD = 3.5, 4.0
@@ -44,6 +45,7 @@ class Profile(NamedTuple):
     expected: np.ndarray
     trust: np.ndarray
     forecast_sd: np.ndarray
+    typical_mpa: float
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,9 @@ class Products:
     def plant_mpa(self) -> float:
         return float(self.levels[-1])
 
-    def profile(self, names: list[str], code: int, named: bool, grade: physics.Grade) -> Profile:
+    def profile(
+        self, names: list[str], code: int, named: bool, grade: physics.Grade, target: Target
+    ) -> Profile:
         """`names` are the encoding's and then further early strengths. `named` is false for a blank type."""
 
         def padded(values: np.ndarray, filling: float) -> np.ndarray:
@@ -127,10 +131,12 @@ class Products:
         factor, power = physics.flexural_law(np.array([name.startswith("flexural") for name in names]))
 
         def expected_at(level: float) -> np.ndarray:
-            return np.log(factor) + power * (level + np.log(physics.share_reached(ages, grade.hardening)))
+            return np.log(factor) + power * (
+                level + np.log(physics.share_reached(ages, target, grade.hardening))
+            )
 
-        level, level_sd = grade.prior(self.plant_mpa)
-        share_sd, own_ways = physics.share_sd(ages), np.zeros(len(names))
+        level, level_sd = grade.prior(self.plant_mpa, target)
+        share_sd, own_ways = physics.share_sd(ages, target), np.zeros(len(names))
         if not np.isnan(self.levels[code]) and (listed or not named):
             own_level, weight = np.log(max(self.levels[code], 1)), results / (results + 1)
             level += (own_level - level) * (weight if is_new else 1)
@@ -168,6 +174,7 @@ class Products:
             expected,
             trust,
             forecast_sd,
+            grade.typical_mpa(target),
         )
 
 

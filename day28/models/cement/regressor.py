@@ -1,4 +1,4 @@
-"""The scikit-learn estimator of a cement's 28-day strength."""
+"""The scikit-learn estimator of a cement's compressive strength."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,15 +7,18 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from sklearn.utils import check_random_state
 
-from day28.domain.columns import CEMENT_TYPE, Kind, age_when_known, is_input
+from day28.domain.columns import CEMENT_TYPE, Kind, age_when_known
 from day28.domain.errors import InputError, NotEnoughDataError
+from day28.domain.kinds import CEMENT
+from day28.domain.targets import Target
 from day28.models.base import Attribution, StrengthRegressor
 from day28.models.cement.auto import AutoModel
 from day28.models.cement.encoding import Encoding
 from day28.models.cement.extrapolation import Extrapolator, Placed
 from day28.models.cement.history import History
-from day28.models.cement.intervals import NEW_PLANT_MPA, Belief
+from day28.models.cement.intervals import Belief
 from day28.models.cement.parts import has_part, read_part, write_part
+from day28.models.cement.physics import between_plants_sd
 from day28.models.cement.products import Products
 from day28.models.distributions import Distribution, Lowest
 from day28.models.ranges import SeenRanges
@@ -54,12 +57,19 @@ class CementRegressor(StrengthRegressor):
         swarm: str = "default",
         random_state: int | None = 42,
         recipe: Mapping[str, float] | None = None,
+        target: str = CEMENT.target.column,
     ) -> None:
         self.method = method
         self.source = source
         self.swarm = swarm
         self.random_state = random_state
         self.recipe = recipe
+        self.target = target
+
+    @property
+    def target_(self) -> Target:
+        """That of the fit, whatever `target` has been set to since."""
+        return self.history_.target if self.__sklearn_is_fitted__() else self._asked_target()
 
     @property
     def recipe_(self) -> dict[str, float] | None:
@@ -70,6 +80,20 @@ class CementRegressor(StrengthRegressor):
         # A source is knowledge to start from; scikit-learn's own clone would unfit it.
         return type(self)(**self.get_params(deep=False))
 
+    def _asked_target(self) -> Target:
+        name = self.target
+        if not (isinstance(name, str) and name.startswith("compressive_") and age_when_known(name)):
+            raise InputError("models.unknown_target", target=str(name))
+        return Target(self.kind, name, age_when_known(name))
+
+    def _may_see(self, name: str) -> bool:
+        return self.target_.sees(name)
+
+    def _is_input(self, X: Rows, name: Any) -> bool:
+        if isinstance(name, str) and age_when_known(name):
+            return self._may_see(name)
+        return super()._is_input(X, name)
+
     def _inputs(self, X: Rows) -> list[str]:
         return sorted(set(super()._inputs(X)).union(*(source.inputs_ for source in self._sources())))
 
@@ -78,14 +102,15 @@ class CementRegressor(StrengthRegressor):
 
     def _fit(self, table: Table, strength: np.ndarray) -> None:
         if self.method not in self.METHODS:
-            raise InputError(f"there is no cement method {self.method!r}; use {' or '.join(self.METHODS)}")
+            raise InputError(
+                "models.unknown_method", kind=self.kind, method=str(self.method), methods=self.METHODS
+            )
         swarm, sources = swarm_size(self.swarm), self._sources()
-        own = History.of(table, strength, self.inputs_)
+        own = History.of(table, strength, self.inputs_, self.target_)
         results = int(own.measured.sum())
         if results < self.MIN_RESULTS and not sources:
             raise NotEnoughDataError(
-                f"{results} samples have a 28-day result and a model needs {self.MIN_RESULTS}; "
-                "add older results, or adapt another plant's model"
+                "models.too_few_results", count=results, age=own.target.age_days, needed=self.MIN_RESULTS
             )
         if not results:
             # Inputs alone cannot tell a plant that makes other cement from one that measures differently.
@@ -93,7 +118,7 @@ class CementRegressor(StrengthRegressor):
         history = own.after([source.history_ for source in sources])
         self.history_, self.doubt_mpa_ = history.remembered(), 0.0
         if not results and len(sources) == 1 and sources[0].method == self.method:
-            self.model_, self.doubt_mpa_ = sources[0].model_, NEW_PLANT_MPA
+            self.model_, self.doubt_mpa_ = sources[0].model_, between_plants_sd(own.target)
             return self._know(sources[0].products_)
         if self.method == "auto":
             self.model_ = AutoModel.fit(history)
@@ -108,14 +133,15 @@ class CementRegressor(StrengthRegressor):
         return self._know(Products.of(history, self.model_.encoding))
 
     def _know(self, products: Products) -> None:
-        self.products_, self._extrapolator = products, Extrapolator(self.model_.encoding, products)
+        self.products_ = products
+        self._extrapolator = Extrapolator(self.model_.encoding, products, self.history_.target)
 
     def _wanted(self, X: Rows) -> list[str]:
         """An early strength counts even at an age that the model has not learned from."""
         names = (name for name in column_names(X) if isinstance(name, str) and name not in self.inputs_)
         return [
             *super()._wanted(X),
-            *(name for name in names if age_when_known(name) and is_input(name, "cement")),
+            *(name for name in names if age_when_known(name) and self._may_see(name)),
         ]
 
     def _centre(self, table: Table) -> np.ndarray:
@@ -169,16 +195,20 @@ class CementRegressor(StrengthRegressor):
         np.copyto(numbers, encoding.centres[inputs.codes[:, 0]], where=np.isnan(inputs.numbers))
         return rows
 
+    def _stored_params(self) -> dict[str, Any]:
+        return super()._stored_params() | {"target": self.target_.column}
+
     def _write(self, folder: Path) -> None:
         write_part(folder, "encoding", vars(self.model_.encoding))
-        write_part(folder, "history", vars(self.history_) | {"doubt_mpa": self.doubt_mpa_})
+        history = {name: value for name, value in vars(self.history_).items() if name != "target"}
+        write_part(folder, "history", history | {"doubt_mpa": self.doubt_mpa_})
         write_part(folder, "products", vars(self.products_))
         self.model_.write(folder)
 
     def _read(self, folder: Path) -> None:
         history: dict[str, Any] = read_part(folder, "history")
         self.doubt_mpa_ = history.pop("doubt_mpa")
-        self.history_ = History(**history)
+        self.history_ = History(**history, target=self._asked_target())
         self.model_ = self._stored_method(folder).read(folder, Encoding(**read_part(folder, "encoding")))
         if has_part(folder, "products"):
             self._know(Products(**read_part(folder, "products")))
@@ -196,7 +226,12 @@ class CementRegressor(StrengthRegressor):
         given = self.source if isinstance(self.source, Sequence) else [self.source]
         sources = [source for source in given if source is not None]
         if not all(isinstance(source, CementRegressor) and hasattr(source, "ranges_") for source in sources):
-            raise InputError("a source must be a fitted CementRegressor; fit or load it first")
+            raise InputError("models.unfitted_source")
+        for source in sources:
+            if source.target_ != self.target_:
+                raise InputError(
+                    "models.source_target", theirs=source.target_.column, ours=self.target_.column
+                )
         return sources
 
 

@@ -73,7 +73,7 @@ class TfXgboostModel:
         from day28.models.cement import transformer
 
         if recipe is not None and set(recipe) != {*boosting.SPACE, "rounds", "steps"}:
-            raise InputError("the recipe is not one of tf-xgboost's; pass a fitted model's recipe_, or None")
+            raise InputError("models.foreign_recipe")
         linear = AutoModel.fit(history)
         residuals = Residuals.of(linear, history.take(np.flatnonzero(history.measured)))
         samples, rising = residuals.samples, (linear.encoding.ages > 0).tolist()

@@ -12,8 +12,6 @@ from itertools import pairwise, product
 import numpy as np
 from scipy.special import expit, softmax
 
-from day28.domain.columns import TARGET_AGE_DAYS
-
 LEVELS = 3
 IN_SERVICE_DAYS = 10
 """The typical age of a model when it is asked. Forecasts are made for that day."""
@@ -52,13 +50,17 @@ class Prior:
 
 @dataclass(frozen=True)
 class Results:
-    """Rows in order of `days`. After the first `borrowed` of them a new plant begins."""
+    """Rows in order of `days`. After the first `borrowed` of them a new plant begins.
+
+    Each strength became known `label_delay` days after its sample was taken.
+    """
 
     design: np.ndarray
     strength: np.ndarray
     weights: np.ndarray
     days: np.ndarray
     borrowed: int
+    label_delay: int
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def track(results: Results, today: float, prior: Prior, jumps_seen: dict[int, fl
         if borrowed and start == borrowed:
             state.covariances[:] += new_plant
             past = []
-        then = next((old for old in reversed(past) if old.day <= state.day - TARGET_AGE_DAYS - 3), None)
+        then = next((old for old in reversed(past) if old.day <= state.day - results.label_delay - 3), None)
         if then is not None:
             then = _advanced(then, state.day, daily)
             coefficients, covariance = _averaged(then)

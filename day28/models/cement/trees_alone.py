@@ -16,8 +16,9 @@ from day28.models.cement import boosting
 from day28.models.cement.encoding import Encoding, Inputs
 from day28.models.cement.extractor import Extractor
 from day28.models.cement.gaps import patterns_of
-from day28.models.cement.intervals import NEW_PLANT_MPA, REACH, Belief
+from day28.models.cement.intervals import REACH, Belief
 from day28.models.cement.parts import read_part, write_part
+from day28.models.cement.physics import BETWEEN_PLANTS_SD_MPA
 from day28.models.cement.samples import within_type
 from day28.models.cement.tf_xgboost import BACKGROUND_ROWS
 from day28.models.shapley import representatives, shapley_values
@@ -139,7 +140,7 @@ class TreesAlone:
         overdue = np.isnan(inputs.numbers) & (encoding.ages <= encoding.stages[stage, None])
         lacking = np.hstack([overdue, unseen]) @ self.attention_shares
         scales = np.maximum(reach, self.least_reach).T / REACH * self.factors[stage] * np.sqrt(1 + lacking)
-        return np.hypot(scales, max(self.type_levels.std(), NEW_PLANT_MPA) * unseen[:, 0])
+        return np.hypot(scales, max(self.type_levels.std(), BETWEEN_PLANTS_SD_MPA) * unseen[:, 0])
 
 
 def _read_rising(curves: np.ndarray, index: np.ndarray) -> np.ndarray:

@@ -42,9 +42,9 @@ class Knobs:
 
     def __post_init__(self) -> None:
         if min(self.beta, self.gamma) < 0 or self.beta + self.gamma <= 0:
-            raise InputError("beta and gamma cannot be negative or both zero; the paper has 2 and 3")
+            raise InputError("models.impossible_weights")
         if self.bootstrap_multiplier < 1:
-            raise InputError("bootstrap_multiplier cannot be below 1; the paper has 4")
+            raise InputError("models.impossible_bootstrap")
 
 
 class Rows(NamedTuple):

@@ -21,7 +21,7 @@ from day28.models.concrete.joint import Knobs
 from day28.models.concrete.results import MixRanges, Results, checked_mixes
 from day28.models.concrete.source import source_results, uci_results
 from day28.models.concrete.weighted_transfer import WeightedTransfer
-from day28.models.table import Rows, Table, as_numbers, as_table, column_names
+from day28.models.table import Rows, Table, as_strengths, as_table, column_names
 
 METHODS = ("auto", "weighted-transfer")
 _WEAK_BATCHES = "weak_batches.json"
@@ -63,9 +63,11 @@ class ConcreteRegressor(StrengthRegressor):
     def fit(self, X: Rows, y: ArrayLike) -> Self:
         """Learn from trial mixes, one row a mix and age. With no rows the model answers from the source."""
         if self.method not in METHODS:
-            raise InputError(f"concrete has no method {self.method!r}; use {' or '.join(METHODS)}")
+            raise InputError(
+                "models.unknown_method", kind=self.kind, method=str(self.method), methods=METHODS
+            )
         table = as_table(X, self.kind, self._inputs(X))
-        strength = as_numbers("the strength", y).ravel()
+        strength = as_strengths(y)
         if len(strength) == table.size:
             # Checked before rows without a strength are dropped, so that an error names the caller's row.
             Results.of(table, strength)
@@ -84,7 +86,7 @@ class ConcreteRegressor(StrengthRegressor):
         """
         table = self._table(X)
         if not isinstance(self.model_, Auto):
-            raise InputError("weighted-transfer has no covariance between mixes; use method auto")
+            raise InputError("models.no_covariance")
         return self.model_.covariance(self._split(table)[0], measured)
 
     def __sklearn_clone__(self) -> Self:
@@ -97,7 +99,7 @@ class ConcreteRegressor(StrengthRegressor):
             trials = trials.take(~failed)
         source = self._source() if self.transfer else Results.pooled([])
         if not len(trials) and not len(source):
-            raise NotEnoughDataError("there are no strengths to learn from; add trial mixes or a source")
+            raise NotEnoughDataError("models.no_strengths")
         if self.method == "auto":
             self.model_ = Auto.fit(source, trials, self.random_state)
         else:
@@ -120,7 +122,7 @@ class ConcreteRegressor(StrengthRegressor):
             part._require_fitted()
             return part.seen_
         if not isinstance(part, pd.DataFrame):
-            raise InputError(f"a {type(part).__name__} is no source; give a DataFrame or a fitted model")
+            raise InputError("models.not_a_source", type=type(part).__name__)
         return source_results(part, self._inputs(part))
 
     def _wanted(self, X: Rows) -> list[str]:

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from day28.domain.columns import AGE, STRENGTH, WATER, components
 from day28.domain.errors import InputError
+from day28.domain.messages import Message, Quantity, mpa
 from day28.domain.mixes import STANDARD_CURING_C, TEMPERATURE, recipe_ids, role
 from day28.models.ranges import SeenRanges
 from day28.models.shapley import representatives
@@ -32,19 +33,21 @@ def checked_mixes(table: Table, known: Sequence[str] = (), needed: np.ndarray | 
     usable = (masses[:, 0] > 0) & (binder > 0) & (age > 0) & (masses.min(axis=1) >= 0)
     if (wrong := needed & ~usable).any():
         row = int(wrong.argmax())
-        raise InputError(f"row {row + 1}: {_fault(dict(zip(names, masses[row], strict=True)), age[row])}")
+        raise InputError(
+            "models.in_row", row=row + 1, fault=_fault(dict(zip(names, masses[row], strict=True)), age[row])
+        )
     return Table(table.columns | dict(zip(names, masses.T, strict=True)) | {AGE: age}, table.size)
 
 
-def _fault(masses: dict[str, float], age: float) -> str:
+def _fault(masses: dict[str, float], age: float) -> Message:
     for name, mass in masses.items():
         if mass < 0:
-            return f"{name} of {mass:g} is impossible; give the mass in kg/m³, or leave it empty"
+            return Message("models.negative_mass", column=name, mass=Quantity(mass, "kg/m³"))
     if not masses[WATER]:
-        return f"{WATER} is missing or zero; give the mix's water in kg/m³"
+        return Message("models.no_water", column=WATER)
     if not age > 0:
-        return f"{AGE} is missing or not above zero; give the age at test in days"
-    return "the mix has no binder; give cement_kg_m3 or another binder in kg/m³"
+        return Message("models.no_age", column=AGE)
+    return Message("models.no_binder")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,8 @@ class Results:
         measured = ~np.isnan(strength)
         if (strength < 0).any():
             row = int((strength < 0).argmax())
-            raise InputError(f"row {row + 1}: a strength of {strength[row]:g} MPa is impossible; correct it")
+            fault = Message("models.negative_strength", strength=mpa(strength[row]))
+            raise InputError("models.in_row", row=row + 1, fault=fault)
         return cls(checked_mixes(table, needed=measured).take(measured), strength[measured])
 
     @classmethod

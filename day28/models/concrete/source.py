@@ -32,9 +32,9 @@ def is_uci(source: Results) -> bool:
 
 def source_results(table: pd.DataFrame, inputs: list[str]) -> Results:
     if STRENGTH not in table:
-        raise InputError(f"the source has no {STRENGTH} column; add each row's measured strength")
+        raise InputError("models.source_without_strength", column=STRENGTH)
     try:
         strength = as_numbers(STRENGTH, table[STRENGTH])
         return Results.of(as_table(table, "concrete", inputs), strength)
     except InputError as error:
-        raise InputError(f"in the source, {error}") from None
+        raise InputError("models.in_source", fault=error.message) from None

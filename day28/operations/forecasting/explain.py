@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, TARGET_AGE_DAYS, Kind, label
+from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, TARGET_AGE_DAYS, Kind
 from day28.domain.early_strengths import early_age
 from day28.domain.errors import NotFoundError
+from day28.domain.messages import ColumnName, Message, mpa
 from day28.domain.mixes import can_be_modelled
-from day28.domain.wording import signed
 from day28.evaluation.folds import in_time_order
 from day28.models.base import StrengthRegressor
 from day28.storage.sites import Site
@@ -38,14 +38,18 @@ class Explained:
         """The first few of the ranking that take more than one value, as a dependence plot needs."""
         return [name for name in self.ranking if self.inputs[name].nunique() > 1][:_DEPENDENCE_PLOTS]
 
-    def reasons(self, kind: Kind, most: int = 2) -> list[str]:
-        """Each row's greatest effects, in words. Being of its type is no reason for a sample's strength."""
-        lines = []
+    def reasons(self, kind: Kind, most: int = 2) -> list[Message]:
+        """Each row's greatest effects. Being of its type is no reason for a sample's strength."""
+        reasons = []
         for _, effects in self.effects.drop(columns=CEMENT_TYPE, errors="ignore").iterrows():
             largest = effects.abs().nlargest(most)
             names = largest.index[largest >= _WORTH_A_MENTION_MPA]
-            lines.append(", ".join(f"{label(name, kind)} {signed(effects[name])}" for name in names))
-        return lines
+            each = [
+                Message("reasons.effect", column=ColumnName(name, kind), effect=mpa(effects[name]))
+                for name in names
+            ]
+            reasons.append(Message("reasons.effects", effects=each))
+        return reasons
 
 
 def explain(model: StrengthRegressor, inputs: pd.DataFrame) -> Explained:
