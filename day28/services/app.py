@@ -5,16 +5,17 @@ from datetime import UTC, datetime
 from functools import partial
 
 from fastapi import FastAPI
+from starlette.middleware import Middleware
 
-from day28.operations.access.audit import record_change
+from day28.operations.access.audit import record_request
 from day28.operations.access.credentials import list_credentials
 from day28.services import dashboard
 from day28.services.access.identity import User
 from day28.services.api import conformity, design, record, results, samples, sites
+from day28.services.audited import NamesTheRequest
 from day28.services.champions import Champions
 from day28.services.dashboard.page import no_such_page
 from day28.services.frame import framed_app
-from day28.storage.audit import Change
 from day28.storage.workspace import Workspace
 
 
@@ -25,7 +26,7 @@ def create_app(workspace: Workspace, exposed: bool = False) -> FastAPI:
     def after_change(user: User, request: str) -> None:
         champions.forget()
         try:
-            record_change(workspace, Change(datetime.now(UTC), user.name, request))
+            record_request(workspace, request, datetime.now(UTC), user.name)
         except Exception:
             # The change is made, so the answer must not say that it failed.
             logging.exception("not on record: %s by %s", request, user.name)
@@ -38,6 +39,7 @@ def create_app(workspace: Workspace, exposed: bool = False) -> FastAPI:
         pages=dashboard.router,
         after_change=after_change,
     )
+    app.user_middleware.append(Middleware(NamesTheRequest))
     app.add_exception_handler(404, no_such_page)
     app.state.workspace = workspace
     return app

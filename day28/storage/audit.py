@@ -1,24 +1,57 @@
-"""Who changed what through the service. Rows are only ever added."""
+"""Who changed what, and from what to what. Rows are only ever added."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from day28.storage.schema import audit
+from day28.storage.schema import audit, sites
+from day28.storage.sites import Site
+
+ChangeKind = Literal[
+    "site",
+    "results",
+    "answer",
+    "withdrawal",
+    "reinstatement",
+    "confirmation",
+    "undo",
+    "limits",
+    "materials",
+    "settings",
+    "model",
+    "acknowledgement",
+]
 
 
 @dataclass(frozen=True)
 class Change:
+    """`old` and `new` have only what differs. Results are not repeated here: the `loads` hold them.
+
+    `request` is the method and address, if the change came through the service. A request that changed
+    no site, and any that the first release recorded, has nothing else.
+    """
+
     changed_at: datetime
     changed_by: str
-    request: str
+    request: str = ""
+    site: str | None = None
+    kind: ChangeKind | None = None
+    old: dict[str, Any] = field(default_factory=dict)
+    new: dict[str, Any] = field(default_factory=dict)
+    loads: list[int] = field(default_factory=list)
 
 
-def add(connection: sa.Connection, change: Change) -> None:
-    connection.execute(audit.insert().values(**asdict(change)))
+def add(connection: sa.Connection, change: Change, site: Site | None = None) -> None:
+    values = {name: value for name, value in vars(change).items() if name != "site"}
+    connection.execute(audit.insert().values(**values, site_id=site and site.id))
 
 
-def newest(connection: sa.Connection, count: int) -> list[Change]:
-    query = sa.select(*audit.c["changed_at", "changed_by", "request"]).order_by(audit.c.id.desc())
-    return [Change(*row) for row in connection.execute(query.limit(count))]
+def newest(connection: sa.Connection, count: int, site: Site | None = None) -> list[Change]:
+    columns = audit.c["changed_at", "changed_by", "request", "kind", "old", "new", "loads"]
+    query = sa.select(*columns, sites.c.name.label("site")).select_from(audit.outerjoin(sites))
+    query = query.where(audit.c.site_id == site.id) if site else query
+    return [
+        Change(**row._asdict()) for row in connection.execute(query.order_by(audit.c.id.desc()).limit(count))
+    ]

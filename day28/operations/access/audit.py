@@ -1,18 +1,54 @@
-"""The record of changes made through the dashboard and the API, whatever they changed."""
+"""The audit trail: every change to a site, and every other request that changed something."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import sqlalchemy as sa
 
 from day28.storage import audit
 from day28.storage.audit import Change
+from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
 
-def record_change(workspace: Workspace, change: Change) -> None:
-    with workspace.write() as connection:
-        audit.add(connection, change)
+@dataclass
+class _Request:
+    line: str
+    on_record: bool = False
 
 
-def list_changes(workspace: Workspace, count: int) -> list[Change]:
+_request: ContextVar[_Request | None] = ContextVar("request", default=None)
+
+
+@contextmanager
+def during_request(line: str) -> Iterator[None]:
+    """The entries that are written in the block name this request."""
+    token = _request.set(_Request(line))
+    try:
+        yield
+    finally:
+        _request.reset(token)
+
+
+def add_entry(connection: sa.Connection, site: Site, change: Change) -> None:
+    if request := _request.get():
+        change, request.on_record = replace(change, request=request.line), True
+    audit.add(connection, change, site)
+
+
+def record_request(workspace: Workspace, line: str, now: datetime, by: str) -> None:
+    """Unless an entry names it already."""
+    if not ((request := _request.get()) and request.on_record):
+        with workspace.write() as connection:
+            audit.add(connection, Change(now, by, line))
+
+
+def list_changes(workspace: Workspace, count: int, site: Site | None = None) -> list[Change]:
     """Newest first."""
     if not workspace.exists:
         return []
     with workspace.read() as connection:
-        return audit.newest(connection, count)
+        return audit.newest(connection, count, site)

@@ -1,11 +1,13 @@
 """Changing a site's settings."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from day28.domain.columns import Kind
 from day28.domain.settings import SiteSettings
-from day28.storage.sites import Site, all_sites, check_fit, find_site, get_site, update_site
+from day28.operations.changes import store_settings
+from day28.storage.sites import Site, all_sites, check_fit, find_site, get_site
 from day28.storage.workspace import Workspace
 
 
@@ -18,10 +20,16 @@ def check_settings(workspace: Workspace, site_name: str, kind: Kind, changes: Ma
     return wanted != current
 
 
-def change_settings(workspace: Workspace, site_name: str, changes: Mapping[str, Any]) -> Site:
+def change_settings(
+    workspace: Workspace,
+    site_name: str,
+    changes: Mapping[str, Any],
+    now: datetime | None = None,
+    by: str = "",
+) -> Site:
     site = get_site(workspace, site_name)
     with workspace.write() as connection:
-        return update_site(connection, site, settings=settings_now(workspace, site_name, changes))
+        return store_settings(connection, site, settings_now(workspace, site_name, changes), now, by)
 
 
 def settings_now(workspace: Workspace, site_name: str, changes: Mapping[str, Any]) -> SiteSettings:

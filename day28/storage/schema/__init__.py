@@ -21,7 +21,7 @@ from day28.storage.schema.record import (
     sites,
     validations,
 )
-from day28.storage.schema.running import audit, credentials, inbox_files, scheduled_runs
+from day28.storage.schema.running import audit, credentials, inbox_files, owed_work, scheduled_runs
 
 __all__ = [
     "alerts",
@@ -36,6 +36,7 @@ __all__ = [
     "metadata",
     "models",
     "notices",
+    "owed_work",
     "pruned_models",
     "questions",
     "results",

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from day28.storage.schema.base import UtcTime, id_column, link, metadata, required
+from day28.storage.schema.base import StoredMessage, UtcTime, id_column, link, metadata, required
 
 # When each of a site's scheduled jobs last ran to its end.
 scheduled_runs = sa.Table(
@@ -40,7 +40,7 @@ credentials = sa.Table(
     sa.Column("revoked_at", UtcTime),
 )
 
-# Each request that changed something, as its method and address.
+# Each change to a site, and each other request that changed something.
 audit = sa.Table(
     "audit",
     metadata,
@@ -48,4 +48,30 @@ audit = sa.Table(
     required("changed_at", UtcTime),
     required("changed_by", sa.Text),
     required("request", sa.Text),
+    sa.Column("site_id", sa.ForeignKey("sites.id"), index=True),
+    sa.Column("kind", sa.Text),
+    sa.Column("old", sa.JSON, nullable=False, server_default="{}"),
+    sa.Column("new", sa.JSON, nullable=False, server_default="{}"),
+    sa.Column("loads", sa.JSON, nullable=False, server_default="[]"),
+)
+
+# What must follow a change. A row stays after its work only while it has something to tell.
+owed_work = sa.Table(
+    "owed_work",
+    metadata,
+    id_column(),
+    link("site_id", "sites"),
+    required("asked_at", UtcTime),
+    required("asked_by", sa.Text),
+    required("task", sa.Text),
+    required("state", sa.Text),
+    required("followed", sa.Boolean),
+    required("urgent", sa.Boolean),
+    required("attempts", sa.Integer),
+    sa.Column("step", StoredMessage),
+    required("outcome", sa.JSON),
+    required("tone", sa.Text),
+    required("loads", sa.JSON),
+    sa.Column("ended_at", UtcTime),
+    sqlite_autoincrement=True,
 )
