@@ -17,7 +17,7 @@ from day28.storage.audit import Change, ChangeKind
 from day28.storage.owed_work import Work
 from day28.storage.sites import Site, as_stored, create_site, update_site
 
-__all__ = ["ChangeKind", "note_change", "store_model_choice", "store_settings", "store_site"]
+__all__ = ["ChangeKind", "note_change", "note_model_choice", "store_settings", "store_site"]
 
 # These settings are tables, and a change to one names only the rows that differ.
 _TABLES: dict[str, ChangeKind] = {"products": "limits", "materials": "materials"}
@@ -72,17 +72,14 @@ def store_settings(
     return site
 
 
-def store_model_choice(connection: sa.Connection, site: Site, now: datetime, by: str, **fields: Any) -> Site:
-    """A person's say in which model is served. `fields` are those of `update_site`."""
-    before = as_stored(connection, site)
-    site = update_site(connection, site, **fields)
+def note_model_choice(connection: sa.Connection, before: Site, now: datetime, by: str) -> None:
+    """A person's say in which model is served. `before` is the site as the transaction found it."""
     old, new = (
         {"model": each.champion, "pinned": each.pinned, "method": each.settings.method}
-        for each in (before, site)
+        for each in (before, as_stored(connection, before))
     )
     was, is_now = _differences(old, new)
-    note_change(connection, site, "model", now, by, old=was, new=is_now)
-    return site
+    note_change(connection, before, "model", now, by, old=was, new=is_now)
 
 
 def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
