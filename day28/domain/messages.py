@@ -81,6 +81,10 @@ class Message:
         )
 
 
+Text = str | Message
+"""A message, a name that needs no wording, or either after `presentation` has worded a result."""
+
+
 def verbatim(text: str) -> Message:
     """Text that is not composed here: a person's reason, a library's error, an earlier release's note."""
     return Message("common.verbatim", text=text)

@@ -68,7 +68,7 @@ class Voice:
             parts = {each.name: getattr(result, each.name) for each in fields(result) if each.init}
             return replace(result, **self.worded(parts))
         if isinstance(result, dict):
-            return {key: self.worded(value) for key, value in result.items()}
+            return {self.worded(key): self.worded(value) for key, value in result.items()}
         return type(result)(map(self.worded, result)) if type(result) in (list, tuple) else result
 
     def as_json(self, result: Any) -> Any:
