@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, TARGET, Kind
-from day28.domain.stages import at_stage, stages
+from day28.domain.columns import CEMENT_TYPE, Kind
+from day28.domain.kinds import KINDS
+from day28.domain.targets import Target
 from day28.evaluation.folds import Fold
+from day28.evaluation.kinds import EVALUATION
 from day28.models import rivals
 from day28.models.base import StrengthRegressor
 
@@ -28,16 +30,17 @@ RIVALS: dict[Kind, dict[str, Learner]] = {
 _COLUMNS = ["method", "unit", "day", "type", "date", "measured", "forecast", "lower", "upper"]
 
 
-def backtest(kind: Kind, folds: Iterable[Fold], learners: Mapping[str, Learner]) -> pd.DataFrame:
+def backtest(target: Target | Kind, folds: Iterable[Fold], learners: Mapping[str, Learner]) -> pd.DataFrame:
     """One row for each method and test row, in MPa. `day` is a cement's stage, or a concrete's age."""
+    target = KINDS[target].target if isinstance(target, str) else target  # UNTIL ALL NAME THE TARGET
     parts = []
     for fold in folds:
-        cases = _cases(kind, fold)
-        inputs = cases.drop(columns=TARGET[kind])
-        context = cases.reindex(columns=["cement_type", DATE[kind], TARGET[kind]])
+        cases = EVALUATION[target.kind].cases(fold, target)
+        inputs = cases.drop(columns=target.column)
+        context = cases.reindex(columns=[CEMENT_TYPE, KINDS[target.kind].date_column, target.column])
         context = context.set_axis(["type", "date", "measured"], axis=1).reset_index()
         for method, learn in learners.items():
-            model = learn(fold.train.drop(columns=TARGET[kind]), fold.train[TARGET[kind]])
+            model = learn(fold.train.drop(columns=target.column), fold.train[target.column])
             parts.append(context.assign(method=method, **_forecast(model, inputs.reset_index(drop=True))))
     return pd.concat(parts, ignore_index=True)[_COLUMNS] if parts else pd.DataFrame(columns=_COLUMNS)
 
@@ -60,19 +63,6 @@ def scores(outcomes: pd.DataFrame, by: Iterable[str] = ()) -> pd.DataFrame:
         width_mpa=("width", "mean"),
     )
     return table.assign(rmse_mpa=np.sqrt(table["rmse_mpa"])).reset_index()
-
-
-def _cases(kind: Kind, fold: Fold) -> pd.DataFrame:
-    """The test rows, indexed by unit and day. A cement sample appears at each stage that it had."""
-    test = fold.test.set_axis(pd.Index(fold.units, name="unit"))
-    if kind == "concrete":
-        return test.set_index(test[AGE].rename("day"), append=True)
-    staged = {}
-    for day in stages(test):
-        hidden = at_stage(test, day)
-        arrived = hidden.count(axis=1) > at_stage(test, day - 1).count(axis=1) if day else slice(None)
-        staged[day] = hidden.assign(**{TARGET[kind]: test[TARGET[kind]]}).loc[arrived]
-    return pd.concat({day: rows for day, rows in staged.items() if len(rows)}, names=["day"])
 
 
 def _forecast(model: Any, inputs: pd.DataFrame) -> dict[str, Any]:

@@ -7,10 +7,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TARGET, DATE, STRENGTH, TARGET_AGE_DAYS, age_when_known
+from day28.domain.columns import STRENGTH, age_when_known
+from day28.domain.kinds import CEMENT
 from day28.domain.mixes import mix_ids
+from day28.domain.targets import Target
 
-_DATE = DATE["cement"]
+_DATE = CEMENT.date_column
 _EVIDENCE_FOLDS = 4
 _CONCRETE_FOLDS = 5
 
@@ -29,12 +31,12 @@ def in_time_order(samples: pd.DataFrame) -> pd.DataFrame:
     return samples.sort_values(_DATE, kind="stable", na_position="first") if _DATE in samples else samples
 
 
-def evidence_origins(samples: pd.DataFrame) -> list[int]:
+def evidence_origins(samples: pd.DataFrame, target: Target = CEMENT.target) -> list[int]:
     """Row positions that cut the newest results into a few folds.
 
     They lie on a grid that stays put as samples arrive, so next week's folds have this week's training rows.
     """
-    measured = np.flatnonzero(samples[CEMENT_TARGET].notna())
+    measured = np.flatnonzero(samples[target.column].notna())
     if not len(measured):
         return []
     size = 2 ** int(np.clip(np.log2(len(measured) / 12), 3, 10))
@@ -55,13 +57,15 @@ def calendar_origins(samples: pd.DataFrame, refit_days: int) -> list[int]:
     return np.unique(np.searchsorted(days, starts)).tolist()
 
 
-def forward_folds(samples: pd.DataFrame, origins: list[int], fewest_results: int) -> Iterator[Fold]:
+def forward_folds(
+    samples: pd.DataFrame, origins: list[int], fewest_results: int, target: Target = CEMENT.target
+) -> Iterator[Fold]:
     """Each fold trains on what was known when its first sample was taken. `samples` is in time order."""
     for start, end in pairwise([*origins, len(samples)]):
-        train, test = samples.iloc[:start], samples.iloc[start:end].dropna(subset=CEMENT_TARGET)
+        train, test = samples.iloc[:start], samples.iloc[start:end].dropna(subset=target.column)
         if _DATE in samples and pd.notna(today := samples[_DATE].iloc[start]):
             train = _measured_by(train, today)
-        if len(test) and train[CEMENT_TARGET].count() >= fewest_results:
+        if len(test) and train[target.column].count() >= fewest_results:
             yield Fold(train, test, test.index.to_numpy())
 
 
@@ -78,6 +82,6 @@ def held_out_mixes(tests: pd.DataFrame, seed: int = 0) -> Iterator[Fold]:
 
 
 def _measured_by(samples: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
-    age = (today - samples[_DATE]).dt.days.fillna(TARGET_AGE_DAYS)
+    age = (today - samples[_DATE]).dt.days.fillna(CEMENT.target.age_days)
     strengths = [name for name in samples if age_when_known(name)]
     return samples.assign(**{name: samples[name].where(age >= age_when_known(name)) for name in strengths})

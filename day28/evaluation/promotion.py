@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import Kind
+from day28.domain.messages import Message, mpa
+from day28.evaluation.kinds import EVALUATION
 from day28.models.base import StrengthRegressor
 
-_FEWEST_UNSEEN: dict[Kind, int] = {"cement": 20, "concrete": 3}
-_UNIT: dict[Kind, str] = {"cement": "samples", "concrete": "mixes"}
 _SANITY_ROWS = 200
 _FEWEST_TO_TUNE = 4
 _LEAST_BIAS_MPA, _LEAST_BIAS_ERRORS = 1.0, 2.5
@@ -21,7 +21,7 @@ class Verdict:
     """The recipe to serve, and for every recipe the reason why it is or is not."""
 
     winner: str
-    reasons: dict[str, str]
+    reasons: dict[str, Message]
     on_evidence: bool
 
 
@@ -35,13 +35,12 @@ def choose(kind: Kind, outcomes: pd.DataFrame, recipes: Sequence[str], incumbent
     # The stages of one sample, or the ages of one mix, err together: they count as one piece of evidence.
     by_unit = squared.groupby([outcomes["unit"], outcomes["method"]]).sum(min_count=1).unstack()
     by_unit = by_unit.reindex(columns=list(recipes)).dropna()
-    unseen = f"{len(by_unit)} unseen {_UNIT[kind]}"
-    if len(by_unit) < _FEWEST_UNSEEN[kind]:
+    unseen = EVALUATION[kind].unseen(len(by_unit))
+    if len(by_unit) < EVALUATION[kind].fewest_unseen:
         winner = held or recipes[0]
-        basis = "the recipe in use" if held else "the default"
-        reason = f"only {unseen}, too few to compare methods; {winner} is {basis}"
+        reason = Message("training.too_few_to_compare", unseen=unseen, winner=winner, in_use=bool(held))
         if len(recipes) == 1:
-            reason = f"{winner} is the only candidate, fitted on all that is known"
+            reason = Message("training.only_candidate", winner=winner)
         return Verdict(winner, dict.fromkeys(recipes, reason), on_evidence=False)
 
     shared = outcomes["unit"].isin(by_unit.index)
@@ -53,29 +52,29 @@ def choose(kind: Kind, outcomes: pd.DataFrame, recipes: Sequence[str], incumbent
             winner = held
     reasons = {}
     for recipe in recipes:
-        error = f"error of {rmse[recipe]:.2f} MPa on {unseen}"
         if recipe == winner:
-            reasons[recipe] = f"{error}, " + ("the least" if winner == best else "within chance of the least")
-        elif rmse[recipe] < rmse[winner]:
-            reasons[recipe] = f"{error}, within chance of {winner}'s {rmse[winner]:.2f}, which is in use"
+            code = "training.least_error" if winner == best else "training.near_least_error"
         else:
-            reasons[recipe] = f"{error}, against {rmse[winner]:.2f} for {winner}"
+            code = "training.near_incumbent" if rmse[recipe] < rmse[winner] else "training.greater_error"
+        reasons[recipe] = Message(
+            code, error=mpa(rmse[recipe]), unseen=unseen, winner=winner, winners_error=mpa(rmse[winner])
+        )
     return Verdict(winner, reasons, on_evidence=True)
 
 
-def fault_of(model: StrengthRegressor, inputs: pd.DataFrame, strength: pd.Series) -> str | None:
+def fault_of(model: StrengthRegressor, inputs: pd.DataFrame, strength: pd.Series) -> Message | None:
     """The sanity check on a refit: what is plainly wrong with it, if anything. Never evidence in favour."""
     measured = strength.dropna().tail(_SANITY_ROWS)
     if measured.empty:
         return None
     made = model.forecast(inputs.loc[measured.index])
     if not np.isfinite([made.forecast_mpa, made.lower_mpa, made.upper_mpa]).all():
-        return "it gives no forecast for some of the rows that it learned from"
+        return Message("training.fault_no_forecast")
     if (made.lower_mpa > made.upper_mpa).any():
-        return "its intervals are upside down"
+        return Message("training.fault_intervals")
     miss = float(np.median(np.abs(made.forecast_mpa - measured)))
     if miss > max(2 * measured.std(ddof=0), 0.5 * measured.mean()):
-        return f"it misses the results that it learned from by {miss:.1f} MPa"
+        return Message("training.fault_misses", miss=mpa(miss))
     return None
 
 

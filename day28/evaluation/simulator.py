@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from day28.domain.columns import CEMENT_TARGET, age_when_known
+from day28.domain.columns import age_when_known
 from day28.domain.errors import InputError
+from day28.domain.kinds import CEMENT
 
 TYPES = ("P.O 42.5", "P.O 52.5", "P.C 42.5", "P.II 42.5")
 _SHARES = (0.4, 0.25, 0.2, 0.15)
@@ -147,7 +148,7 @@ def simulate_plant(
         strength = (mean_3d + gained * (mean_28d - mean_3d) + spread * scatter + moved).clip(1.0)
         results[f"flexural_{age}d_mpa"] = (0.62 * strength ** (2 / 3) + spread * noise(0.17)).round(1)
         results[f"compressive_{age}d_mpa"] = strength.round(1)
-    results[CEMENT_TARGET] = (mean_28d + spread * (late + noise(0.9)) + late_shift).round(1)
+    results[CEMENT.target.column] = (mean_28d + spread * (late + noise(0.9)) + late_shift).round(1)
 
     tests = pd.DataFrame(results)
     identity = {
@@ -180,15 +181,15 @@ def workbook_on(samples: pd.DataFrame, day: str | date, *, delays: bool = True) 
 
 def _check(days: int, samples_per_day: int, types: Sequence[str], shifts: Sequence[Shift]) -> None:
     if days < 1 or not 1 <= samples_per_day <= 1000:
-        raise InputError("nothing to simulate; give at least 1 day, and 1 to 1000 samples a day")
+        raise InputError("simulator.nothing")
     if not types or set(types) - set(TYPES):
-        raise InputError(f"cannot simulate the types {list(types)}; choose from {', '.join(TYPES)}")
+        raise InputError("simulator.unknown_types", types=types, known=TYPES)
     known = [*_INPUTS, "every_age", "28d_only", "spread", "mix"]
     for shift in shifts:
         if shift.what not in known:
-            raise InputError(f"cannot shift {shift.what!r}; choose from {', '.join(known)}")
+            raise InputError("simulator.unknown_shift", what=shift.what, known=known)
         if shift.cement_type not in types and (shift.cement_type or shift.what == "mix"):
-            raise InputError(f"the shift names no type that is made; choose from {', '.join(types)}")
+            raise InputError("simulator.type_not_made", types=types)
 
 
 def _calendar(days: int, samples_per_day: int, luck: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

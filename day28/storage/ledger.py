@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
+from day28.domain.messages import Message
+from day28.domain.targets import Target
 from day28.storage.frames import listed
 from day28.storage.schema import forecasts, models, withdrawn_forecasts, withdrawn_models
 from day28.storage.sites import Site
@@ -14,13 +16,16 @@ from day28.storage.sites import Site
 _NUMBERS = ("stage_days", "forecast_mpa", "lower_mpa", "upper_mpa", "limit_mpa", "probability_below")
 EARLY_TESTS = "early_tests"
 """Among the inputs of a forecast of concrete: the key and the strength of each early test of its batch."""
-INPUT_TAKEN_BACK = "it rests on a result that was taken back"
-MODEL_WITHDRAWN = "its model learned from a result that was taken back"
+INPUT_TAKEN_BACK = Message("forecasts.input_taken_back")
+MODEL_WITHDRAWN = Message("forecasts.model_withdrawn")
 
 
-def append(connection: sa.Connection, site: Site, entries: Sequence[dict[str, Any]]) -> None:
+def append(
+    connection: sa.Connection, site: Site, entries: Sequence[dict[str, Any]], *, target: Target | None = None
+) -> None:
+    target = target or site.target  # UNTIL ALL NAME THE TARGET
     if entries:
-        connection.execute(forecasts.insert().values(site_id=site.id), entries)
+        connection.execute(forecasts.insert().values(site_id=site.id, target=target.key), entries)
 
 
 def set_withdrawn(connection: sa.Connection, site: Site, ids: set[int], now: datetime) -> int:
@@ -44,6 +49,7 @@ def entries(
     connection: sa.Connection,
     site: Site,
     *,
+    target: Target | None = None,
     keys: Collection[int] | None = None,
     latest_only: bool = False,
     in_time_only: bool = False,
@@ -57,8 +63,9 @@ def entries(
     site's record of accuracy.
     """
     lost_input = forecasts.c.id.in_(sa.select(withdrawn_forecasts.c.forecast_id))
-    hidden = {"id", "site_id"} if with_inputs else {"id", "site_id", "inputs"}
-    wanted = [forecasts.c.site_id == site.id]
+    target = target or site.target  # UNTIL ALL NAME THE TARGET
+    hidden = {"id", "site_id", "target"} | (set() if with_inputs else {"inputs"})
+    wanted = [forecasts.c.site_id == site.id, forecasts.c.target == target.key]
     if in_time_only:
         wanted.append(forecasts.c.late.is_(False))
     if not withdrawn_too:
@@ -71,9 +78,12 @@ def entries(
         wanted = [forecasts.c.id.in_(last)]
     query = sa.select(*(column for column in forecasts.c if column.name not in hidden))
     if withdrawn_too:
-        why = sa.case((lost_input, INPUT_TAKEN_BACK), (_by_withdrawn_model(site), MODEL_WITHDRAWN))
+        why = sa.case((lost_input, 1), (_by_withdrawn_model(site), 2), else_=0)
         query = query.add_columns(why.label("withdrawn"))
     rows = connection.execute(query.where(*wanted).order_by(forecasts.c.id))
     table = pd.DataFrame(rows.fetchall(), columns=list(rows.keys()))
     table = table.astype({"sample_key": "int64", "late": bool, **dict.fromkeys(_NUMBERS, float)})
+    if withdrawn_too:
+        reasons = (None, INPUT_TAKEN_BACK, MODEL_WITHDRAWN)
+        table["withdrawn"] = pd.Series([reasons[code] for code in table["withdrawn"]], dtype=object)
     return table.assign(issued_at=pd.to_datetime(table["issued_at"], utc=True))

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from day28.domain.targets import Target
 from day28.storage import registry
 from day28.storage.files import files_under
 from day28.storage.registry import ModelVersion
-from day28.storage.schema import forecasts, models, pruned_models
+from day28.storage.schema import decisions, forecasts, models, pruned_models
 from day28.storage.shared_files import fetch
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -48,28 +49,28 @@ def is_sound(workspace: Workspace, version: ModelVersion) -> bool:
 
 
 def kept_versions(connection: sa.Connection, site: Site) -> list[ModelVersion]:
-    """Those that were not pruned, newest first."""
+    """Those of all targets that were not pruned, newest first."""
     query = sa.select(models.c.version).join(pruned_models).where(models.c.site_id == site.id)
     pruned = set(connection.scalars(query))
-    return [version for version in registry.versions(connection, site) if version.version not in pruned]
+    return [version for version in registry.every_version(connection, site) if version.version not in pruned]
 
 
 def served_versions(connection: sa.Connection, site: Site) -> set[str]:
-    """Every version that was ever the champion or issued a forecast."""
-    chosen = {each.version for each in registry.decision_log(connection, site) if each.action in _SERVING}
-    issued = sa.select(forecasts.c.model).distinct().where(forecasts.c.site_id == site.id)
-    return chosen | set(connection.scalars(issued)) | set(filter(None, [site.champion]))
-
-
-def served_before(connection: sa.Connection, site: Site) -> ModelVersion | None:
-    """Where a rollback leads: the newest served version of an earlier training that is not withdrawn."""
-    if not (current := registry.champion(connection, site)):
-        return None
-    served = served_versions(connection, site)
-    clean = (
-        each for each in registry.versions(connection, site) if each.version in served and not each.withdrawn
+    """Every version that was ever a champion or issued a forecast."""
+    chosen = sa.select(decisions.c.version).where(
+        decisions.c.site_id == site.id, decisions.c.action.in_(_SERVING)
     )
-    return next((each for each in clean if each.evidence["run"] < current.evidence["run"]), None)
+    issued = sa.select(forecasts.c.model).distinct().where(forecasts.c.site_id == site.id)
+    return {*connection.scalars(chosen), *connection.scalars(issued), *site.champions.values()}
+
+
+def served_before(connection: sa.Connection, site: Site, *, target: Target) -> ModelVersion | None:
+    """Where a rollback leads: the newest served version of an earlier training that is not withdrawn."""
+    if not (current := registry.champion(connection, site, target=target)):
+        return None
+    served, versions = served_versions(connection, site), registry.versions(connection, site, target=target)
+    clean = (each for each in versions if each.version in served and not each.withdrawn)
+    return next((each for each in clean if each.evidence.run < current.evidence.run), None)
 
 
 def mark_pruned(connection: sa.Connection, site: Site, version: ModelVersion, now: datetime) -> None:

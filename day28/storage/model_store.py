@@ -6,7 +6,7 @@ from typing import Any
 
 from day28.domain.errors import WorkspaceError
 from day28.models.base import StrengthRegressor
-from day28.models.kinds import regressor_for
+from day28.models.kinds import KINDS
 from day28.storage.files import flush
 from day28.storage.model_files import (
     ESTIMATOR,
@@ -49,13 +49,8 @@ def save_model(
 
 def load_model(workspace: Workspace, site: Site, version: ModelVersion) -> StrengthRegressor:
     if is_sound(workspace, version):
-        return regressor_for(site.kind).load(estimator_folder(workspace, version.tag))
+        return KINDS[site.kind].regressor.load(estimator_folder(workspace, version.tag))
     with workspace.read() as connection:
         if version not in kept_versions(connection, site):
-            raise WorkspaceError(
-                f"model {version.version} was never served, and was pruned; choose a newer one"
-            )
-    raise DamagedModelError(
-        f"the files of model {version.version} are damaged; "
-        f"make a new one with: day28 train --site {site.name}"
-    )
+            raise WorkspaceError("registry.pruned", version=version.version)
+    raise DamagedModelError("registry.damaged", version=version.version, site=site.name)

@@ -1,12 +1,18 @@
-"""The registry of model versions, the champion's pointer, and the reasons for each change of it."""
+"""The registry of model versions, and the reasons for each change of champion.
 
-from dataclasses import asdict, dataclass
+A version's name is unique at its site, whatever its target.
+"""
+
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
 import sqlalchemy as sa
 
 from day28.domain.errors import NotFoundError
+from day28.domain.messages import Message
+from day28.domain.targets import Target
+from day28.storage.evidence import Evidence
 from day28.storage.schema import decisions, forecasts, models, withdrawn_forecasts, withdrawn_models
 from day28.storage.sites import Site
 
@@ -15,9 +21,10 @@ Action = Literal["promoted", "refused", "rolled back", "pinned", "unpinned", "wi
 
 @dataclass(frozen=True)
 class ModelVersion:
-    """`withdrawn` says why the version may not be served: it learned something that was taken back."""
+    """`target` is a target's key. `withdrawn` says which of the results that it learned was taken back."""
 
     version: str
+    target: str
     method: str
     trained_at: datetime
     tag: str
@@ -25,15 +32,19 @@ class ModelVersion:
     data_hash: str
     trained_on: int
     provisional: bool
-    evidence: dict[str, Any]
-    withdrawn: str | None = None
+    evidence: Evidence
+    withdrawn: Message | None = None
 
     @property
     def rmse_mpa(self) -> float | None:
         """The recipe's error on unseen results, where there were any."""
-        return next(
-            (row["rmse_mpa"] for row in self.evidence["overall"] if row["method"] == self.method), None
-        )
+        score = self.evidence.score_of(self.method)
+        return score["rmse_mpa"] if score else None
+
+    @property
+    def usable(self) -> bool:
+        """Whether it passed its sanity check, and is not withdrawn."""
+        return not (self.evidence.fault or self.withdrawn)
 
 
 @dataclass(frozen=True)
@@ -42,16 +53,17 @@ class Decision:
     decided_by: str
     version: str
     action: Action
-    reason: str
+    reason: Message
 
 
 def add_version(connection: sa.Connection, site: Site, version: ModelVersion) -> None:
-    stored = {name: value for name, value in asdict(version).items() if name in models.c}
+    stored = {name: value for name, value in vars(version).items() if name in models.c}
+    stored["evidence"] = version.evidence.stored()
     connection.execute(models.insert().values(site_id=site.id, **stored))
 
 
 def set_withdrawn(
-    connection: sa.Connection, site: Site, version: str, cause: str, reason: str | None, now: datetime
+    connection: sa.Connection, site: Site, version: str, cause: str, reason: Message | None, now: datetime
 ) -> None:
     """No `reason` lifts the mark."""
     row = sa.select(models.c.id).where(models.c.site_id == site.id, models.c.version == version)
@@ -79,36 +91,66 @@ def learners_from(connection: sa.Connection, site: Site) -> set[int]:
 
 
 def add_decision(connection: sa.Connection, site: Site, decision: Decision) -> None:
-    connection.execute(decisions.insert().values(site_id=site.id, **asdict(decision)))
+    connection.execute(decisions.insert().values(site_id=site.id, **vars(decision)))
 
 
-def versions(connection: sa.Connection, site: Site, limit: int | None = None) -> list[ModelVersion]:
+def targets(connection: sa.Connection, site: Site) -> list[str]:
+    """The keys of the targets that have a version, in the order of their first."""
+    query = sa.select(models.c.target).where(models.c.site_id == site.id).group_by(models.c.target)
+    return list(connection.scalars(query.order_by(sa.func.min(models.c.id))))
+
+
+def every_version(connection: sa.Connection, site: Site) -> list[ModelVersion]:
+    """Of all targets, newest first."""
+    return _read(connection, _select_versions(site))
+
+
+def versions(
+    connection: sa.Connection, site: Site, limit: int | None = None, *, target: Target | None = None
+) -> list[ModelVersion]:
     """Newest first."""
-    query = _select_versions(site).limit(limit)
-    return [ModelVersion(**row._asdict()) for row in connection.execute(query)]
+    target = target or site.target  # UNTIL ALL NAME THE TARGET
+    return _read(connection, _select_versions(site).where(models.c.target == target.key).limit(limit))
+
+
+def newest(connection: sa.Connection, site: Site, *, target: Target) -> ModelVersion | None:
+    return next(iter(versions(connection, site, 1, target=target)), None)
 
 
 def get_version(connection: sa.Connection, site: Site, version: str) -> ModelVersion:
-    row = connection.execute(_select_versions(site).where(models.c.version == version)).first()
-    if row is None:
-        raise NotFoundError(f"site {site.name} has no model {version!r}; day28 models lists its versions")
-    return ModelVersion(**row._asdict())
+    if found := _read(connection, _select_versions(site).where(models.c.version == version)):
+        return found[0]
+    raise NotFoundError("registry.unknown_version", site=site.name, version=version)
 
 
-def newest_of(connection: sa.Connection, site: Site, method: str) -> ModelVersion | None:
-    """The newest version by a method that passed its sanity check, and is not withdrawn."""
-    rows = connection.execute(_select_versions(site).where(models.c.method == method)).all()
-    usable = (row for row in rows if not row.evidence["fault"] and not row.withdrawn)
-    return next((ModelVersion(**row._asdict()) for row in usable), None)
+def newest_of(
+    connection: sa.Connection, site: Site, method: str, *, target: Target | None = None
+) -> ModelVersion | None:
+    """The newest usable version by a method."""
+    target = target or site.target  # UNTIL ALL NAME THE TARGET
+    query = _select_versions(site).where(models.c.target == target.key, models.c.method == method)
+    return next((version for version in _read(connection, query) if version.usable), None)
 
 
-def champion(connection: sa.Connection, site: Site) -> ModelVersion | None:
-    return get_version(connection, site, site.champion) if site.champion else None
+def champion(connection: sa.Connection, site: Site, *, target: Target | None = None) -> ModelVersion | None:
+    target = target or site.target  # UNTIL ALL NAME THE TARGET
+    version = site.champions.get(target.key)
+    return get_version(connection, site, version) if version else None
 
 
-def decision_log(connection: sa.Connection, site: Site) -> list[Decision]:
+def decision_log(connection: sa.Connection, site: Site, *, target: Target | None = None) -> list[Decision]:
     """Newest first."""
-    return [Decision(**row._asdict()) for row in connection.execute(_select(decisions, site))]
+    target = target or site.target  # UNTIL ALL NAME THE TARGET
+    own = sa.select(models.c.version).where(models.c.site_id == site.id, models.c.target == target.key)
+    rows = connection.execute(_select(decisions, site).where(decisions.c.version.in_(own)))
+    return [Decision(**row._asdict()) for row in rows]
+
+
+def _read(connection: sa.Connection, query: sa.Select[Any]) -> list[ModelVersion]:
+    return [
+        ModelVersion(**{**row._asdict(), "evidence": Evidence.model_validate(row.evidence)})
+        for row in connection.execute(query)
+    ]
 
 
 def _select_versions(site: Site) -> sa.Select[Any]:

@@ -1,8 +1,8 @@
-"""Sites: one plant or lab each, with its kind, settings and champion."""
+"""Sites: one plant or lab each, with its kind, settings and champions."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -15,8 +15,8 @@ from day28.domain.kinds import KINDS
 from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.domain.targets import Target
-from day28.models.kinds import PAPER_METHOD
-from day28.storage.schema import sites
+from day28.models import kinds as model_kinds
+from day28.storage.schema import champions, sites
 from day28.storage.workspace import Workspace
 
 # A name becomes a folder and part of a URL.
@@ -25,6 +25,8 @@ _NAME = re.compile(r"[^\W_][\w-]{0,39}")
 
 @dataclass(frozen=True)
 class Site:
+    """`champions` has the version served for each target, by its key. `pins` has the keys of held ones."""
+
     id: int
     name: str
     kind: Kind
@@ -32,8 +34,8 @@ class Site:
     settings: SiteSettings
     reading: Reading
     own_inputs: list[str]
-    champion: str | None
-    pinned: bool
+    champions: dict[str, str] = field(default_factory=dict)
+    pins: list[str] = field(default_factory=list)
 
     @property
     def zone(self) -> ZoneInfo:
@@ -43,6 +45,20 @@ class Site:
     def target(self) -> Target:
         """What the site is judged by: the strength at 28 days."""
         return KINDS[self.kind].target
+
+    @property
+    def champion(self) -> str | None:
+        """The version served for the site's own target."""
+        return self.champions.get(self.target.key)
+
+    @property
+    def pinned(self) -> bool:
+        return self.target.key in self.pins
+
+    def target_of(self, key: str) -> Target:
+        if target := KINDS[self.kind].target_for(key):
+            return target
+        raise InputError("sites.unknown_target", key=key[:60], site=self.name, own=self.target.key)
 
     @property
     def date_column(self) -> str:
@@ -57,6 +73,10 @@ class Site:
         return self.reading.labels.get(column) or label(column, self.kind)
 
 
+_init = Site.__init__  # UNTIL PACKAGING PINS NOTHING
+Site.__init__ = lambda self, *given, pinned=None, **named: _init(self, *given, **named)  # type: ignore
+
+
 def site_time(site: Site, now: datetime) -> datetime:
     """The time on the site's own clocks, naive as the dates in its files are."""
     return now.astimezone(site.zone).replace(tzinfo=None)
@@ -64,7 +84,7 @@ def site_time(site: Site, now: datetime) -> datetime:
 
 def check_name(name: str) -> None:
     if not _NAME.fullmatch(name):
-        raise InputError(f"{name!r} cannot name a site; use up to 40 letters, digits, - and _")
+        raise InputError("sites.bad_name", name=name)
 
 
 def all_sites(workspace: Workspace) -> list[Site]:
@@ -82,21 +102,20 @@ def find_site(workspace: Workspace, name: str) -> Site | None:
         # Compared here, since SQLite folds the case of ASCII letters only.
         names = connection.scalars(sa.select(sites.c.name)).all()
         stored = next((each for each in names if each.casefold() == name.casefold()), None)
-        query = sa.select(sites).where(sites.c.name == stored)
-        return None if stored is None else _site(connection.execute(query).one())
+        return None if stored is None else _read(connection, sites.c.name == stored)[0]
 
 
 def get_site(workspace: Workspace, name: str) -> Site:
     if site := find_site(workspace, name):
         return site
-    names = ", ".join(site.name for site in all_sites(workspace))
-    remedy = f"its sites are {names}" if names else "load a file with: day28 run FILE --site NAME"
-    raise NotFoundError(f"there is no site {name!r} in {workspace.root}; {remedy}")
+    if names := [site.name for site in all_sites(workspace)]:
+        raise NotFoundError("sites.unknown", name=name, folder=workspace.root, names=names)
+    raise NotFoundError("sites.none", name=name, folder=workspace.root)
 
 
 def as_stored(connection: sa.Connection, site: Site) -> Site:
     """The site as this transaction sees it now."""
-    return _site(connection.execute(sa.select(sites).where(sites.c.id == site.id)).one())
+    return _read(connection, sites.c.id == site.id)[0]
 
 
 def create_site(
@@ -106,7 +125,8 @@ def create_site(
     check_fit(read_sites(connection), name, kind, settings)
     values = {"name": name, "kind": kind, "created_at": now, "settings": settings.model_dump()}
     values |= {"reading": Reading().stored(), "own_inputs": []}
-    return _site(connection.execute(sites.insert().values(**values).returning(sites)).one())
+    connection.execute(sites.insert().values(**values))
+    return _read(connection, sites.c.name == name)[0]
 
 
 def update_site(connection: sa.Connection, site: Site, **changes: Any) -> Site:
@@ -116,24 +136,48 @@ def update_site(connection: sa.Connection, site: Site, **changes: Any) -> Site:
         changes["settings"] = changes["settings"].model_dump()
     if "reading" in changes:
         changes["reading"] = changes["reading"].stored()
-    statement = sites.update().where(sites.c.id == site.id).values(**changes).returning(sites)
-    return _site(connection.execute(statement).one())
+    connection.execute(sites.update().where(sites.c.id == site.id).values(**changes))
+    return as_stored(connection, site)
+
+
+def set_champion(
+    connection: sa.Connection, site: Site, target: Target, version: str | None, pinned: bool = False
+) -> Site:
+    """With no `version`, the site serves no model for the target."""
+    place = {"site_id": site.id, "target": target.key}
+    connection.execute(champions.delete().filter_by(**place))
+    if version:
+        connection.execute(champions.insert().values(**place, version=version, pinned=pinned))
+    return as_stored(connection, site)
 
 
 def check_fit(others: Iterable[Site], name: str, kind: Kind, settings: SiteSettings) -> None:
     """Refuse settings that do not suit the site's kind, or that name a site which is not among `others`."""
-    if settings.method not in ("best", "auto", PAPER_METHOD[kind]):
-        raise InputError(f"{settings.method} is no method for {kind}; use best, auto or {PAPER_METHOD[kind]}")
+    methods = ("best", *model_kinds.KINDS[kind].methods)
+    if settings.method not in methods:
+        raise InputError("sites.unknown_method", method=settings.method, kind=kind, methods=methods)
     allowed = {other.name.casefold() for other in others if other.kind == kind} - {name.casefold()}
     for source in settings.sources:
         if source.casefold() not in allowed:
-            raise InputError(f"{source!r} is not another {kind} site; load its results first")
+            raise InputError("sites.bad_source", source=source, kind=kind)
 
 
 def read_sites(connection: sa.Connection) -> list[Site]:
-    return [_site(row) for row in connection.execute(sa.select(sites).order_by(sites.c.name))]
+    return _read(connection, sa.true())
 
 
-def _site(row: sa.Row[Any]) -> Site:
-    typed = {"settings": SiteSettings.model_validate(row.settings), "reading": Reading.saved(row.reading)}
-    return Site(**row._asdict() | typed)
+def _read(connection: sa.Connection, wanted: sa.ColumnElement[bool]) -> list[Site]:
+    query = sa.select(sites, champions.c.target, champions.c.version, champions.c.pinned.label("held"))
+    query = query.outerjoin(champions).where(wanted).order_by(sites.c.name, champions.c.target)
+    found: dict[int, Site] = {}
+    for row in connection.execute(query):
+        if row.id not in found:
+            settings, reading = SiteSettings.model_validate(row.settings), Reading.saved(row.reading)
+            found[row.id] = Site(
+                row.id, row.name, row.kind, row.created_at, settings, reading, row.own_inputs
+            )
+        if row.target:
+            found[row.id].champions[row.target] = row.version
+        if row.held:
+            found[row.id].pins.append(row.target)
+    return list(found.values())

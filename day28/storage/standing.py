@@ -5,23 +5,22 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from day28.domain.wording import counted
+from day28.domain.messages import Message
+from day28.domain.targets import Target
 from day28.storage import alerts, ledger, registry
 from day28.storage.model_files import kept_versions, served_versions
 from day28.storage.registry import Decision, ModelVersion
-from day28.storage.sites import Site, read_sites, update_site
+from day28.storage.sites import Site, read_sites, set_champion
 from day28.storage.taken_back import TakenBack
-
-_HOW = {"undo": "load {}{}, which was undone", "withdrawal": "a result that load {}{} withdrew"}
 
 
 @dataclass
 class Review:
-    """What was newly withdrawn: versions by site, and a count of forecasts. `notes` say it in words."""
+    """What was newly withdrawn: versions by site, and a count of forecasts. `notes` are for people."""
 
     withdrawn: dict[str, list[str]] = field(default_factory=dict)
     forecasts: int = 0
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
 
 
 def review(connection: sa.Connection, site: Site, now: datetime, by: str = "") -> Review:
@@ -35,7 +34,7 @@ def review(connection: sa.Connection, site: Site, now: datetime, by: str = "") -
         _review_models(connection, learner, sites, now, by, done, elsewhere=learner.id != site.id)
     done.forecasts = ledger.set_withdrawn(connection, site, sites[site.name.casefold()].forecasts(), now)
     if done.forecasts:
-        done.notes.append(f"{counted(done.forecasts, 'forecast is', 'forecasts are')} marked as withdrawn.")
+        done.notes.append(Message("forecasts.marked_withdrawn", count=done.forecasts))
     return done
 
 
@@ -61,71 +60,87 @@ def _review_models(
     done: Review,
     elsewhere: bool,
 ) -> None:
-    restored = False
-    for version in registry.versions(connection, site):
-        cause, reason = _why_withdrawn(site, version, sites)
-        if reason != version.withdrawn:
+    for key in registry.targets(connection, site):
+        target, restored = site.target_of(key), False
+        for version in registry.versions(connection, site, target=target):
+            cause, reason = _why_withdrawn(site, version, sites)
+            if reason == version.withdrawn:
+                continue
             registry.set_withdrawn(connection, site, version.version, cause, reason, now)
             if not reason and version.version in served_versions(connection, site):
                 restored = True
-                decision = Decision(now, by, version.version, "restored", "its results are back")
+                decision = Decision(now, by, version.version, "restored", Message("registry.results_back"))
                 registry.add_decision(connection, site, decision)
             if not version.withdrawn:
                 done.withdrawn.setdefault(site.name, []).append(version.version)
-    champion = registry.champion(connection, site)
-    if champion and champion.withdrawn:
-        done.notes.append(_replace(connection, site, champion, now, by, alert=elsewhere or site.pinned))
-    elif restored and not champion and (back := _last_served(connection, site)):
-        update_site(connection, site, champion=back)
-        done.notes.append(f"Model {back} of {site.name} is in use again.")
+        champion = registry.champion(connection, site, target=target)
+        if champion and champion.withdrawn:
+            done.notes.append(_replace(connection, site, champion, now, by, elsewhere))
+        elif restored and not champion and (back := _last_served(connection, site, target)):
+            set_champion(connection, site, target, back)
+            done.notes.append(Message("registry.in_use_again", version=back, site=site.name))
 
 
-def _why_withdrawn(site: Site, version: ModelVersion, sites: _TakenBackBySite) -> tuple[str, str | None]:
-    for name in (site.name, *version.evidence["basis"]["settings"]["sources"]):
+def _why_withdrawn(site: Site, version: ModelVersion, sites: _TakenBackBySite) -> tuple[str, Message | None]:
+    for name in (site.name, *version.evidence.basis.settings.sources):
         if found := sites[name.casefold()].seen_by(version):
             cause, load = found
-            return cause, "it learned from " + _HOW[cause].format(
-                load, "" if name == site.name else f" of {name}"
+            return cause, Message(
+                "registry.learned_undone" if cause == "undo" else "registry.learned_withdrawn",
+                load=load,
+                source=None if name == site.name else name,
             )
     return "", None
 
 
 def _replace(
-    connection: sa.Connection, site: Site, champion: ModelVersion, now: datetime, by: str, alert: bool
-) -> str:
+    connection: sa.Connection, site: Site, champion: ModelVersion, now: datetime, by: str, elsewhere: bool
+) -> Message:
     """Serve the last version that is clean, or none. A pin goes too, or no new model could take over."""
     assert champion.withdrawn
-    substitute = _last_served(connection, site)
-    update_site(connection, site, champion=substitute, pinned=False)
-    registry.add_decision(
-        connection, site, Decision(now, by, champion.version, "withdrawn", champion.withdrawn)
-    )
+    target, version, pinned = site.target_of(champion.target), champion.version, champion.target in site.pins
+    substitute = _last_served(connection, site, target)
+    set_champion(connection, site, target, substitute)
+    registry.add_decision(connection, site, Decision(now, by, version, "withdrawn", champion.withdrawn))
     if substitute:
-        reason = f"it stands in for {champion.version}, which is withdrawn"
+        reason = Message("registry.stands_in", version=version)
         registry.add_decision(connection, site, Decision(now, by, substitute, "rolled back", reason))
-    pinned = ", and no longer pinned" if site.pinned else ""
-    sentence = f"Model {champion.version} of {site.name} is withdrawn{pinned}: {champion.withdrawn}."
-    action = f"{substitute or 'No model'} is in use until the next training."
+    sentence = Message(
+        "registry.champion_withdrawn", version=version, site=site.name, pinned=pinned, why=champion.withdrawn
+    )
+    action = (
+        Message("registry.in_use_meanwhile", version=substitute)
+        if substitute
+        else Message("registry.none_meanwhile", age=None if target == site.target else target.age_days)
+    )
     # Whoever made the change hears of it at once. Those who chose the model, or work elsewhere, do not.
-    if alert:
-        alerts.add(
-            connection,
-            site,
-            kind="damage",
-            key=f"withdrawn {champion.version} {len(registry.decision_log(connection, site))}",
-            raised_at=now,
-            column="model",
-            direction="down",
-            since=now.date(),
-            sentence=sentence,
-            state="ended",
-            historic=False,
-            action=action,
-        )
-    return f"{sentence} {action}"
+    if elsewhere or pinned:
+        decided = len(registry.decision_log(connection, site, target=target))
+        alert_on_model(connection, site, f"withdrawn {version} {decided}", now, sentence, action)
+    return Message("registry.replaced", sentences=[sentence, action])
 
 
-def _last_served(connection: sa.Connection, site: Site) -> str | None:
-    served = served_versions(connection, site)
-    clean = (each.version for each in kept_versions(connection, site) if not each.withdrawn)
+def alert_on_model(
+    connection: sa.Connection, site: Site, key: str, now: datetime, sentence: Message, action: Message
+) -> None:
+    """Tell people that a champion is lost, and what is served in its place."""
+    alerts.add(
+        connection,
+        site,
+        kind="damage",
+        key=key,
+        raised_at=now,
+        column="model",
+        direction="down",
+        since=now.date(),
+        sentence=str(sentence),
+        state="ended",
+        historic=False,
+        action=str(action),
+    )
+
+
+def _last_served(connection: sa.Connection, site: Site, target: Target) -> str | None:
+    served, kept = served_versions(connection, site), kept_versions(connection, site)
+    clean = (each.version for each in kept if each.target == target.key and not each.withdrawn)
     return next((version for version in clean if version in served), None)

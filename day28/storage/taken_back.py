@@ -9,8 +9,9 @@ from typing import Any, Literal
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, DATE, STRENGTH, TARGET
+from day28.domain.columns import AGE, STRENGTH
 from day28.storage import questions
+from day28.storage.evidence import LoadsSeen
 from day28.storage.frames import listed
 from day28.storage.ledger import EARLY_TESTS
 from day28.storage.loads import IS_WITHDRAWN
@@ -24,13 +25,13 @@ Cause = Literal["undo", "withdrawal"]
 Cell = tuple[int, str]
 
 
-def loads_now(connection: sa.Connection, site: Site) -> dict[str, Any]:
-    """The site's newest load and its undone ones. A model keeps this of each site that it learns from."""
+def loads_now(connection: sa.Connection, site: Site) -> LoadsSeen:
+    """A model keeps this of each site that it learns from."""
     own = sa.select(loads.c.id).where(loads.c.site_id == site.id)
-    return {
-        "newest": connection.scalar(own.with_only_columns(sa.func.max(loads.c.id))) or 0,
-        "undone": sorted(connection.scalars(own.where(loads.c.undone_at.is_not(None)))),
-    }
+    return LoadsSeen(
+        newest=connection.scalar(own.with_only_columns(sa.func.max(loads.c.id))) or 0,
+        undone=sorted(connection.scalars(own.where(loads.c.undone_at.is_not(None)))),
+    )
 
 
 @dataclass(frozen=True)
@@ -40,30 +41,31 @@ class TakenBack:
     connection: sa.Connection
     site: Site
 
-    def loads_seen(self, version: ModelVersion) -> dict[str, Any] | None:
+    def loads_seen(self, version: ModelVersion) -> LoadsSeen | None:
         """This site's `loads_now` as the version learned from it; None if it did not."""
-        if "learned_from" in version.evidence:
-            return version.evidence["learned_from"].get(self.site.name)
+        if version.evidence.learned_from is not None:
+            return version.evidence.learned_from.get(self.site.name)
         # Version 0.1 kept only the time of a training, and the names of its sources.
         then = [row for row in self._loads if row.loaded_at <= version.trained_at]
         undone = [row.id for row in then if row.undone_at and row.undone_at < version.trained_at]
-        return {"newest": max((row.id for row in then), default=0), "undone": undone}
+        return LoadsSeen(newest=max((row.id for row in then), default=0), undone=undone)
 
     def seen_by(self, version: ModelVersion) -> tuple[Cause, int] | None:
         """How, and in which load, something that the version learned was taken back."""
         if not (seen := self.loads_seen(version)):
             return None
-        own = {DATE[self.site.kind], TARGET[self.site.kind], *version.evidence["basis"]["settings"]["inputs"]}
+        target = self.site.target_of(version.target)
+        own = {self.site.date_column, target.column, *version.evidence.basis.settings.inputs}
 
         def learned(name: str) -> bool:
-            return name in own or self.site.is_input(name)
+            return name in own or (self.site.is_input(name) and target.sees(name))
 
         for load, names in self._undone.items():
-            if load <= seen["newest"] and load not in seen["undone"] and any(map(learned, names)):
+            if load <= seen.newest and load not in seen.undone and any(map(learned, names)):
                 return "undo", load
         for (_, name), history in self._withdrawn.items():
             usable = [row for row in history if row.status != "quarantined"]
-            then = [each for each in usable if _known(each, seen["newest"], version.trained_at)]
+            then = [each for each in usable if _known(each, seen.newest, version.trained_at)]
             if not then or not learned(name) or _value(then[-1]) in (None, _value(usable[-1])):
                 continue
             if later := [row for row in _withdrawals(history) if row.id > then[-1].id]:
@@ -196,7 +198,7 @@ class TakenBack:
         return standing
 
     def _plain(self, name: str, value: Any) -> Any:
-        return pd.Timestamp(value) if name == DATE[self.site.kind] else value
+        return pd.Timestamp(value) if name == self.site.date_column else value
 
 
 def _cells_behind(key: int, inputs: dict[str, Any]) -> list[tuple[int, str, Any]]:

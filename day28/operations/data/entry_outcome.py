@@ -9,9 +9,9 @@ from day28.domain.errors import Day28Error
 from day28.operations.data.entries import when_free
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.forecasting.sample_story import Story, sample_story
+from day28.operations.kinds.forecasting import FORECASTING
 from day28.operations.running.jobs import Tone
 from day28.operations.sites.limits import breaches
-from day28.storage import results
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
@@ -42,7 +42,7 @@ class EntryOutcome:
 
 def learns_each_result(site: Site) -> bool:
     """A concrete's early strength is no input: it reaches its batch's forecast only through training."""
-    return site.kind == "concrete"
+    return FORECASTING[site.kind].learns_each_result
 
 
 def forecast_at_once(workspace: Workspace, site: Site, now: datetime) -> None:
@@ -50,9 +50,7 @@ def forecast_at_once(workspace: Workspace, site: Site, now: datetime) -> None:
     if not site.champion:
         return
     with suppress(Day28Error), when_free(workspace, site):
-        with workspace.read() as connection:
-            known = results.samples(connection, site)
-        issue_forecasts(workspace, site.name, now, known)
+        issue_forecasts(workspace, site.name, now, online=False)
 
 
 def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> EntryOutcome | None:

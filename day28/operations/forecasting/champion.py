@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 
 from day28.domain.errors import NotFoundError
+from day28.domain.targets import Target
 from day28.models.base import StrengthRegressor
 from day28.operations.forecasting.fallback import fall_back
+from day28.operations.forecasting.table import CONFIDENCE  # noqa: F401  UNTIL ALL IMPORT IT FROM THERE
 from day28.storage import registry
 from day28.storage.model_store import DamagedModelError, load_model
 from day28.storage.registry import ModelVersion
 from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
-
-CONFIDENCE = 0.9
 
 
 @dataclass(frozen=True)
@@ -20,26 +20,25 @@ class Champion:
     model: StrengthRegressor
 
 
-def champion_of(site: Site) -> str:
+def champion_of(site: Site, target: Target) -> str:
     """The version that the site serves."""
-    if not site.champion:
-        raise NotFoundError(
-            f"site {site.name} has no model yet; make one with: day28 train --site {site.name}"
-        )
-    return site.champion
+    if version := site.champions.get(target.key):
+        return version
+    if target == site.target:
+        raise NotFoundError("registry.no_model", site=site.name)
+    raise NotFoundError("registry.no_early_model", site=site.name, age=target.age_days)
 
 
-def load_champion(workspace: Workspace, site: Site) -> Champion:
+def load_champion(workspace: Workspace, site: Site, target: Target | None = None) -> Champion:
+    """By default for the site's own target."""
+    target = target or site.target
     with workspace.read() as connection:
-        for newest in () if site.champion else registry.versions(connection, site, limit=1):
-            raise NotFoundError(
-                f"site {site.name} has no model: the newest is withdrawn, since {newest.withdrawn}; "
-                f"make a new one with: day28 train --site {site.name}"
-            )
-        version = registry.get_version(connection, site, champion_of(site))
+        if target.key not in site.champions and (newest := registry.newest(connection, site, target=target)):
+            raise NotFoundError("registry.newest_withdrawn", site=site.name, why=newest.withdrawn)
+        version = registry.get_version(connection, site, champion_of(site, target))
     # The site was read before the withdrawal, which gave it another champion or none.
     if version.withdrawn:
-        return load_champion(workspace, get_site(workspace, site.name))
+        return load_champion(workspace, get_site(workspace, site.name), target)
     try:
         return Champion(version, load_model(workspace, site, version))
     except DamagedModelError:

@@ -1,5 +1,6 @@
 """Forecasts: issued ones for stored samples, which are frozen in the ledger, and what-ifs, which are not."""
 
+import logging
 from datetime import datetime
 from typing import Any
 
@@ -8,18 +9,22 @@ import pandas as pd
 import sqlalchemy as sa
 from numpy.typing import ArrayLike
 
-from day28.domain.columns import AGE, SAMPLE_ID, TARGET_AGE_DAYS
+from day28.domain.columns import SAMPLE_ID
+from day28.domain.products import products
 from day28.domain.unfamiliar import IN_DOUBT
-from day28.operations.forecasting.champion import CONFIDENCE, Champion, load_champion
+from day28.operations.forecasting.champion import Champion, load_champion
 from day28.operations.forecasting.explain import inputs_for_28_days
-from day28.operations.forecasting.knowledge import for_forecast
+from day28.operations.forecasting.knowledge import for_forecast, seen_by
+from day28.operations.forecasting.table import CONFIDENCE, forecast_table
 from day28.operations.forecasting.today import open_standing
+from day28.operations.kinds.forecasting import FORECASTING
 from day28.operations.locks import site_lock
 from day28.operations.records import as_records
+from day28.operations.sites.early_strength import open_early
 from day28.operations.sites.features import site_features
 from day28.operations.sites.limits import limits_mpa
-from day28.operations.sites.naming import naming_columns, products, sample_names
-from day28.operations.sites.open_samples import ABANDONED, batch_keys, is_late, open_samples
+from day28.operations.sites.naming import naming_columns, sample_names
+from day28.operations.sites.open_samples import ABANDONED, is_late, measured_results, open_samples
 from day28.operations.sites.recall import current_samples
 from day28.storage import ledger, results
 from day28.storage.ledger import EARLY_TESTS
@@ -27,6 +32,9 @@ from day28.storage.quarantine import unknown_recipes
 from day28.storage.results import KEY
 from day28.storage.sites import Site, get_site, site_time
 from day28.storage.workspace import Workspace
+
+_log = logging.getLogger(__name__)
+measured_28d = measured_results  # UNTIL ALL IMPORT IT FROM THERE
 
 
 def what_if(
@@ -36,23 +44,22 @@ def what_if(
     confidence: float = CONFIDENCE,
     limit_mpa: ArrayLike | None = None,
 ) -> pd.DataFrame:
-    """The champion's forecasts for any rows, against the site's limits unless one is given.
+    """A champion's `forecast_table` for any rows, against the site's limits unless one is given.
 
     A column `in_doubt` has each row's inputs that are quarantined or in question.
     """
-    limits = limits_mpa(site, inputs) if limit_mpa is None else np.broadcast_to(limit_mpa, len(inputs))
-    made = champion.model.forecast(inputs, confidence, limits, list(inputs.get(IN_DOUBT, ())))
-    table = pd.DataFrame({**vars(made), "limit_mpa": limits}, index=inputs.index)
-    return table[
-        ["forecast_mpa", "lower_mpa", "upper_mpa", "limit_mpa", "probability_below", "outside_range"]
-    ]
+    target = site.target_of(champion.version.target)
+    if limit_mpa is None:
+        limit_mpa = limits_mpa(site, inputs, target)
+    rows, limits = seen_by(target, inputs), np.broadcast_to(limit_mpa, len(inputs))
+    table = forecast_table(champion.model, rows, limits, confidence, list(rows.get(IN_DOUBT, ())))
+    return pd.DataFrame(table, index=inputs.index)
 
 
 def stored_inputs(workspace: Workspace, site: Site, keys: list[int]) -> pd.DataFrame:
-    """What the online store holds of some samples, as inputs for their 28-day forecast, with `in_doubt`."""
+    """What the online store holds of some samples, as inputs for their forecasts, with `in_doubt`."""
     stored = site_features(workspace, site).online(keys)
-    # The other tests of a batch of concrete count too.
-    others = current_samples(workspace, site) if site.kind == "concrete" else None
+    others = current_samples(workspace, site) if FORECASTING[site.kind].reads_other_rows else None
     with workspace.read() as connection:
         return forecast_inputs(site, for_forecast(connection, site, stored, others))
 
@@ -63,51 +70,83 @@ def forecast_inputs(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
 
 
 def issue_forecasts(
-    workspace: Workspace, site_name: str, now: datetime, known: pd.DataFrame | None = None
+    workspace: Workspace, site_name: str, now: datetime, as_of: datetime | None = None, *, online: bool = True
 ) -> int:
-    """Forecast each open sample whose inputs, limit or model are new to the ledger. Returns how many.
+    """Forecast each open sample whose inputs, limit or model are new to the ledger.
 
-    A replay gives the samples as `known` at `now`, since the online store holds only the latest values.
+    Returns how many forecasts of the site's own target that makes.
+    Inputs come from the `online` store, or straight from the record where Feast would be too slow to start.
+    A replay takes them from the record `as_of` a time, since the store holds only the latest values.
     """
     with site_lock(workspace, site_name):
         site = get_site(workspace, site_name)
         champion = load_champion(workspace, site)
         with workspace.read() as connection:
             # Not as of `now`: the champion may have learned a result that came while this run waited.
-            samples = for_forecast(
-                connection, site, results.samples(connection, site) if known is None else known
-            )
+            samples = for_forecast(connection, site, results.samples(connection, site, as_of))
             waiting = open_samples(site, samples).drop(unknown_recipes(connection, site), errors="ignore")
-            last = ledger.entries(
-                connection, site, keys=waiting.index.tolist(), latest_only=True, with_inputs=True
-            )
         if waiting.empty:
             return 0
 
-        if known is None:
+        if online and as_of is None:
             inputs = stored_inputs(workspace, site, waiting.index.tolist())
         else:
             inputs = forecast_inputs(site, samples.loc[waiting.index])
-        entries = what_if(
-            site, champion, inputs, limit_mpa=limits_mpa(site, samples.loc[inputs.index])
-        ).assign(
-            issued_at=now,
-            model=champion.version.version,
-            stage_days=waiting["stage_days"],
-            inputs=_frozen(inputs),
-            confidence=CONFIDENCE,
-            late=is_late(waiting["date"], site_time(site, now)),
+        own = samples.loc[waiting.index]
+        limits = limits_mpa(site, own, site.target)
+        count = _issue(workspace, site, champion, waiting.assign(limit_mpa=limits), inputs, now)
+        _issue_early(workspace, site, own, inputs, now)
+        return count
+
+
+def _issue_early(
+    workspace: Workspace, site: Site, samples: pd.DataFrame, inputs: pd.DataFrame, now: datetime
+) -> None:
+    """A failure here stops nothing else. Today then counts these samples as not judged."""
+    for target, waiting in open_early(site, samples).items():
+        limits = limits_mpa(site, samples.loc[waiting.index], target)
+        limited = waiting.assign(limit_mpa=limits).dropna(subset="limit_mpa")
+        if target.key in site.champions and len(limited):
+            try:
+                _issue(workspace, site, load_champion(workspace, site, target), limited, inputs, now)
+            except Exception as error:
+                _log.warning("no forecasts of %s at site %s: %r", target.key, site.name, error)
+
+
+def _issue(
+    workspace: Workspace,
+    site: Site,
+    champion: Champion,
+    waiting: pd.DataFrame,
+    inputs: pd.DataFrame,
+    now: datetime,
+) -> int:
+    """Enter the forecasts that are news. `waiting` has each sample's `stage_days`, `date` and `limit_mpa`."""
+    target = site.target_of(champion.version.target)
+    seen = seen_by(target, inputs.loc[waiting.index])
+    made = what_if(site, champion, seen, limit_mpa=waiting["limit_mpa"].to_numpy())
+    entries = made.drop(columns="warning").assign(
+        issued_at=now,
+        model=champion.version.version,
+        stage_days=waiting["stage_days"],
+        inputs=_frozen(seen),
+        confidence=CONFIDENCE,
+        late=is_late(waiting["date"], site_time(site, now), target),
+    )
+    with workspace.read() as connection:
+        last = ledger.entries(
+            connection, site, target=target, keys=waiting.index.tolist(), latest_only=True, with_inputs=True
         )
-        last = last.set_index(KEY).reindex(entries.index)
-        abandoned = waiting["date"] < waiting["date"].max() - ABANDONED
-        fresh = entries[
-            entries["inputs"].ne(last["inputs"])
-            | entries["limit_mpa"].fillna(0).ne(last["limit_mpa"].fillna(0))
-            | (entries["model"].ne(last["model"]) & ~(abandoned & entries["late"]))
-        ].reset_index()
-        with workspace.write() as connection:
-            ledger.append(connection, site, as_records(fresh))
-        return len(fresh)
+    last = last.set_index(KEY).reindex(entries.index)
+    abandoned = waiting["date"] < waiting["date"].max() - ABANDONED
+    fresh = entries[
+        entries["inputs"].ne(last["inputs"])
+        | entries["limit_mpa"].fillna(0).ne(last["limit_mpa"].fillna(0))
+        | (entries["model"].ne(last["model"]) & ~(abandoned & entries["late"]))
+    ].reset_index()
+    with workspace.write() as connection:
+        ledger.append(connection, site, as_records(fresh), target=target)
+    return len(fresh)
 
 
 def issued_forecasts(workspace: Workspace, site: Site, latest_only: bool) -> pd.DataFrame:
@@ -118,11 +157,11 @@ def issued_forecasts(workspace: Workspace, site: Site, latest_only: bool) -> pd.
     """
     with workspace.read() as connection:
         samples = results.samples(connection, site)
-        entries = ledger.entries(connection, site, withdrawn_too=True)
-    measured = measured_28d(site, samples)
+        entries = ledger.entries(connection, site, target=site.target, withdrawn_too=True)
+    measured = measured_results(site, samples)
     entries = entries[entries[KEY].isin(samples.index)]
     if latest_only:
-        answered = entries["withdrawn"].eq(ledger.MODEL_WITHDRAWN) & entries[KEY].map(measured).notna()
+        answered = entries["withdrawn"].isin([ledger.MODEL_WITHDRAWN]) & entries[KEY].map(measured).notna()
         entries = entries[entries["withdrawn"].isna() | answered].drop_duplicates(KEY, keep="last")
     entries = entries.sort_values(KEY, kind="stable")
     issued_at = entries["issued_at"].dt.tz_convert(site.settings.timezone).dt.tz_localize(None).dt.floor("s")
@@ -141,22 +180,13 @@ def issued_forecasts(workspace: Workspace, site: Site, latest_only: bool) -> pd.
 def open_forecasts(connection: sa.Connection, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
     """The latest issued forecast of each open sample, newest first, with its `sample` name and `date`."""
     waiting = open_samples(site, samples)
-    latest = ledger.entries(connection, site, keys=waiting.index.tolist(), latest_only=True).set_index(KEY)
+    keys = waiting.index.tolist()
+    latest = ledger.entries(connection, site, target=site.target, keys=keys, latest_only=True).set_index(KEY)
     own = samples.loc[latest.index]
     table = latest.assign(
         sample=sample_names(site, own), date=waiting["date"][latest.index], product=products(own)
     )
     return table.sort_values(["date", KEY], ascending=False)
-
-
-def measured_28d(site: Site, samples: pd.DataFrame) -> pd.Series:
-    """The 28-day strength that answers a forecast, by sample key: for concrete, its batch's mean."""
-    known = samples.reindex(columns=[site.target.column, AGE])
-    strength = known[site.target.column]
-    if site.kind == "cement":
-        return strength
-    batch = batch_keys(site, samples)
-    return batch.map(strength.where(known[AGE] == TARGET_AGE_DAYS).groupby(batch).mean())
 
 
 def _frozen(inputs: pd.DataFrame) -> list[dict[str, Any]]:

@@ -5,12 +5,11 @@ from collections import defaultdict
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, TARGET_AGE_DAYS
-from day28.domain.early_strengths import early_column
+from day28.domain.columns import AGE
+from day28.domain.targets import Target
 from day28.domain.unfamiliar import IN_DOUBT
 from day28.operations.forecasting.low_readings import believed
-from day28.operations.sites.open_samples import batch_keys
-from day28.storage.ledger import EARLY_TESTS
+from day28.operations.kinds.forecasting import FORECASTING
 from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.unjudged import WITHDRAWN, unjudged
@@ -27,20 +26,19 @@ def for_forecast(
     cells = unjudged(connection, site)
     cells = cells[(cells["state"] != WITHDRAWN) & cells["column"].notna()]
     doubts = _doubted_inputs(site, samples, cells)
-    if site.kind == "concrete":
-        record = samples if record is None else believed(connection, site, record)
-        batch = batch_keys(site, record)
-        tests = record.reindex(batch.index, columns=[SAMPLE_ID, AGE, STRENGTH]).assign(batch=batch)
-        tests = tests.astype({AGE: float, STRENGTH: float}).round({AGE: 2})
-        tests = tests[(tests[AGE] > 0) & (tests[AGE] < TARGET_AGE_DAYS)]
-        doubted = tests[tests.index.isin(cells.loc[cells["column"] == STRENGTH, KEY].dropna())]
-        for first, age in zip(doubted["batch"], doubted[AGE], strict=True):
-            for key in batch.index[batch == first]:
-                doubts[key].add(early_column(age))
-        early = _early_results(tests.dropna(subset=STRENGTH))
-        samples = samples.assign(**early.reindex(batch.reindex(samples.index)).set_axis(samples.index))
+    record = samples if record is None else believed(connection, site, record)
+    samples = FORECASTING[site.kind].with_related(site, samples, record, cells, doubts)
     listed = [sorted(doubts[key]) if key in doubts else None for key in samples.index]
     return samples.assign(**{IN_DOUBT: pd.Series(listed, samples.index, object)})
+
+
+def seen_by(target: Target, rows: pd.DataFrame) -> pd.DataFrame:
+    """Without the results that come with the target or after it, and without the doubts about them."""
+    rows = rows[[name for name in rows if target.sees(name)]]
+    if IN_DOUBT not in rows:
+        return rows
+    doubts = [list(filter(target.sees, names or ())) or None for names in rows[IN_DOUBT]]
+    return rows.assign(**{IN_DOUBT: pd.Series(doubts, rows.index, object)})
 
 
 def _doubted_inputs(site: Site, samples: pd.DataFrame, cells: pd.DataFrame) -> defaultdict[int, set[str]]:
@@ -55,13 +53,3 @@ def _doubted_inputs(site: Site, samples: pd.DataFrame, cells: pd.DataFrame) -> d
             for lacking in samples.index[samples.reindex(columns=[name])[name].isna()]:
                 doubts[lacking].add(name)
     return doubts
-
-
-def _early_results(tests: pd.DataFrame) -> pd.DataFrame:
-    """By batch: at each age the mean of its weakest sample's specimens, and the tests behind those."""
-    means = tests.groupby(["batch", AGE, SAMPLE_ID], dropna=False)[STRENGTH].mean()
-    early = means.groupby(["batch", AGE]).min().unstack().rename(columns=early_column)
-    behind = defaultdict(list)
-    for key, first, strength in zip(tests.index, tests["batch"], tests[STRENGTH], strict=True):
-        behind[first].append([int(key), float(strength)])
-    return early.assign(**{EARLY_TESTS: pd.Series(behind, dtype=object)})

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, STRENGTH, TARGET_AGE_DAYS
+from day28.domain.columns import AGE, STRENGTH
 from day28.storage import questions
 from day28.storage.results import KEY
 from day28.storage.sites import Site
@@ -27,7 +27,7 @@ def believed(connection: sa.Connection, site: Site, samples: pd.DataFrame) -> pd
         low = cells.set_index(KEY)["low"].reindex(samples.index)
         stored = samples.reindex(columns=[name, AGE]).astype(float)
         if name == STRENGTH:
-            low = low.where(stored[AGE] < TARGET_AGE_DAYS)
+            low = low.where(stored[AGE] < site.target.age_days)
         elif not site.is_input(name):
             continue
         samples = samples.assign(**{name: np.fmin(stored[name], low)})

@@ -6,23 +6,29 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import sqlalchemy as sa
 
 from day28.domain.bounds import operator_of
-from day28.domain.columns import AGE, DATE, describe, in_order, label
+from day28.domain.columns import AGE, describe, in_order
 from day28.domain.early_strengths import early_age
 from day28.domain.errors import InputError, NotFoundError
-from day28.domain.stages import at_stage, stage_reached, stages
-from day28.operations.data.due_tests import specimen_sets
+from day28.domain.messages import ColumnName
+from day28.domain.products import products
+from day28.domain.stages import at_stage
+from day28.domain.targets import Target
 from day28.operations.data.quarantine import sample_history
 from day28.operations.data.site_units import Units
 from day28.operations.data.typed import typed_value
 from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.champion import Champion
-from day28.operations.forecasting.forecast import forecast_inputs, measured_28d, what_if
+from day28.operations.forecasting.forecast import forecast_inputs, what_if
 from day28.operations.forecasting.knowledge import for_forecast
+from day28.operations.kinds.forecasting import FORECASTING
+from day28.operations.kinds.testing import TESTING
+from day28.operations.sites.early_strength import early_limits, open_early
 from day28.operations.sites.limits import limits_mpa
-from day28.operations.sites.naming import products, sample_names
-from day28.operations.sites.open_samples import batch_keys
+from day28.operations.sites.naming import sample_names
+from day28.operations.sites.open_samples import measured_results
 from day28.operations.sites.recall import current_samples
 from day28.storage import ledger
 from day28.storage.results import KEY
@@ -30,6 +36,20 @@ from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
 WITHDRAWAL = ["reason", "withdrawn_at", "withdrawn_by"]
+
+
+@dataclass(frozen=True)
+class EarlyStrength:
+    """One that the sample's product is limited in. `forecast` is the last that stands."""
+
+    target: Target
+    limit_mpa: float
+    measured_mpa: float
+    is_open: bool
+    forecast: dict[str, Any] | None
+
+    def is_at_risk(self, threshold: float) -> bool:
+        return bool(self.is_open and self.forecast and self.forecast["probability_below"] >= threshold)
 
 
 @dataclass(frozen=True)
@@ -52,6 +72,7 @@ class Story:
     every_forecast: pd.DataFrame
     versions: pd.DataFrame
     withdrawal: dict[str, Any] | None
+    early: list[EarlyStrength]
 
     @property
     def issued(self) -> pd.DataFrame:
@@ -90,7 +111,7 @@ class Story:
 
 def last_values(site: Site, withdrawn: pd.DataFrame) -> pd.DataFrame:
     """`withdrawn_samples` in the form of `current_samples`."""
-    date = DATE[site.kind]
+    date = site.date_column
     names = withdrawn.columns.difference(WITHDRAWAL, sort=False).union([date, site.target.column], sort=False)
     return withdrawn.reindex(columns=names).astype({date: "datetime64[ns]"}).rename_axis(KEY)
 
@@ -100,18 +121,13 @@ def sample_story(workspace: Workspace, site: Site, key: int) -> Story:
     if key not in samples.index:
         gone = withdrawn_samples(workspace, site)
         if key not in gone.index:
-            raise NotFoundError(f"{site.name} has no sample {key}; it may belong to a load that was undone")
+            raise NotFoundError("forecasts.unknown_sample", site=site.name, key=key)
         samples, withdrawal = last_values(site, gone.loc[[key]]), gone.loc[key, WITHDRAWAL].to_dict()
-    own = tests = samples.loc[[key]]
-    first: int | None = key
-    if site.kind == "concrete":
-        batch = batch_keys(site, samples)
-        first = int(batch[key]) if key in batch.index else None
-        sets = specimen_sets(site, samples) if first is None else batch
-        tests = samples.loc[sets.index[sets == sets[key]]]
+    own, (tests, first) = samples.loc[[key]], TESTING[site.kind].related(site, samples, key)
     with workspace.read() as connection:
-        issued = ledger.entries(connection, site, keys=[first or key], withdrawn_too=True)
+        issued = ledger.entries(connection, site, target=site.target, keys=[first or key], withdrawn_too=True)
         cautious = for_forecast(connection, site, tests)
+        early = [] if withdrawal else _early_strengths(connection, site, own, cautious.loc[[key]])
     return Story(
         key,
         str(sample_names(site, own).iloc[0]),
@@ -120,12 +136,26 @@ def sample_story(workspace: Workspace, site: Site, key: int) -> Story:
         cautious.loc[[key]],
         tests.assign(**{name: cautious[name] for name in cautious if name not in tests and early_age(name)}),
         first is not None and not withdrawal,
-        np.nan if withdrawal else float(measured_28d(site, tests).get(key, np.nan)),
+        np.nan if withdrawal else float(measured_results(site, tests).get(key, np.nan)),
         float(limits_mpa(site, own)[0]),
         issued,
         sample_history(workspace, site, key),
         withdrawal,
+        early,
     )
+
+
+def _early_strengths(
+    connection: sa.Connection, site: Site, own: pd.DataFrame, believed: pd.DataFrame
+) -> list[EarlyStrength]:
+    waiting, found = open_early(site, believed), []
+    for target, limit in early_limits(site, products(own).iloc[0]).items():
+        last = ledger.entries(connection, site, target=target, keys=own.index.tolist(), latest_only=True)
+        measured = float(own.iloc[0].get(target.column, np.nan))
+        forecast = next(iter(last.to_dict("records")), None)
+        if target in waiting or forecast:
+            found.append(EarlyStrength(target, limit, measured, target in waiting, forecast))
+    return found
 
 
 def stages_not_issued(site: Site, champion: Champion, story: Story) -> pd.DataFrame:
@@ -134,9 +164,9 @@ def stages_not_issued(site: Site, champion: Champion, story: Story) -> pd.DataFr
     A measured sample gets none, since the model may have learned its result.
     """
     own = forecast_inputs(site, story.believed).dropna(axis="columns", how="all")
-    days = [day for day in stages(own) if day not in set(story.issued["stage_days"])]
-    days = [day for day in days if day < stage_reached(own)[0]]
-    if site.kind != "cement" or not np.isnan(story.measured_mpa) or not days:
+    issued = set(story.issued["stage_days"])
+    days = [day for day in FORECASTING[site.kind].passed_stages(own) if day not in issued]
+    if not (story.is_open and days):
         return story.issued[:0]
     staged = pd.concat([at_stage(own, day) for day in days], ignore_index=True)
     return what_if(site, champion, staged).assign(stage_days=days)
@@ -161,7 +191,7 @@ def with_typed(
     shown, changes = as_typed(units, row, allowed), dict[str, Any]()
     for name, text in fields.items():
         if name not in allowed:
-            raise InputError(f"the model does not use {label(name, site.kind)[:60]}; leave it out")
+            raise InputError("forecasts.unused_input", column=ColumnName(name[:60], site.kind))
         column = describe(name, site.kind)
         if column and column.holds == "text":
             changes[name] = text.strip() or None

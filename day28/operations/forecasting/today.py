@@ -5,24 +5,21 @@ from datetime import date
 
 import numpy as np
 import pandas as pd
+import sqlalchemy as sa
 
-from day28.domain.columns import (
-    AGE,
-    CEMENT_TARGET,
-    DATE,
-    STRENGTH,
-    TARGET_AGE_DAYS,
-    age_when_known,
-)
+from day28.domain.columns import AGE
 from day28.domain.early_strengths import early_age
-from day28.domain.mixes import has_recipe
+from day28.domain.products import products
+from day28.domain.targets import Target
 from day28.domain.unfamiliar import IN_DOUBT, is_new_product
 from day28.operations.forecasting.far_outside import far_outside
-from day28.operations.forecasting.knowledge import for_forecast
+from day28.operations.forecasting.knowledge import for_forecast, seen_by
+from day28.operations.kinds.testing import TESTING
 from day28.operations.sites.acceptance import at_age
+from day28.operations.sites.early_strength import open_early
 from day28.operations.sites.limits import limits_mpa
-from day28.operations.sites.naming import products, sample_names
-from day28.operations.sites.open_samples import ABANDONED, batch_keys, open_samples
+from day28.operations.sites.naming import sample_names
+from day28.operations.sites.open_samples import ABANDONED, open_samples
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import ledger
 from day28.storage.results import KEY
@@ -31,8 +28,6 @@ from day28.storage.workspace import Workspace
 
 # Yesterday's breaks are often entered this morning.
 GRACE = pd.Timedelta(days=1)
-# An early test is expected of a product if most of its last samples had it.
-_HABIT_SAMPLES, _HABIT_SHARE = 40, 0.75
 
 
 @dataclass(frozen=True)
@@ -40,11 +35,13 @@ class Today:
     """`waiting` is by sample key, the riskiest first; its forecast is empty where none was issued.
 
     `current` says whether a forecast knows the sample's results and limit as they now stand.
+    `early` is alike, with a row for each limited early strength that is to come: `target` and `age_days`.
     """
 
     samples: int
     newest: pd.Timestamp | None
     waiting: pd.DataFrame
+    early: pd.DataFrame
     overdue: pd.DataFrame
     older: pd.DataFrame  # open, but long before the newest sample
     left_behind: pd.DataFrame  # those of them that only a long break in the record has put there
@@ -56,8 +53,18 @@ class Today:
         return self.waiting[self.waiting["probability_below"] >= self.threshold]
 
     @property
+    def early_risky(self) -> pd.DataFrame:
+        return self.early[self.early["probability_below"] >= self.threshold]
+
+    @property
     def at_risk(self) -> int:
-        return len(self.risky)
+        """The samples that may miss a limit, at any age."""
+        return len({*self.risky.index, *self.early_risky.index})
+
+    @property
+    def early_not_judged(self) -> int:
+        """The samples that wait for a limited early strength, and have no current forecast of it."""
+        return self.early.index[~self.early["current"]].nunique()
 
     @property
     def far_outside(self) -> pd.DataFrame:
@@ -93,13 +100,13 @@ class Today:
 @remembered(256)
 def site_today(workspace: Workspace, site: Site, today: date) -> Today:
     samples = current_samples(workspace, site)
-    dates = samples[DATE[site.kind]]
+    dates = samples[site.date_column]
     forgotten_before = dates.max() - ABANDONED
     listed = open_standing(workspace, site)
     forgotten = listed["date"] < forgotten_before
     waiting, older = listed[~forgotten], listed[forgotten]
-    keys = waiting.index
-    expected = cement_tests(samples, keys) if site.kind == "cement" else _concrete_tests(site, samples, keys)
+    keys, early = waiting.index, early_standing(workspace, site)
+    expected = TESTING[site.kind].expected_tests(site, samples, keys)
     tests = pd.DataFrame(expected, columns=[KEY, "column", AGE]).astype({KEY: "int64", AGE: float})
     tests["due"] = dates[tests[KEY]].dt.normalize().to_numpy() + pd.to_timedelta(tests[AGE], "D")
     overdue = tests[(tests["due"] < pd.Timestamp(today) - GRACE) & ~(tests["due"] < forgotten_before)]
@@ -108,12 +115,13 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
         len(samples),
         dates.max() if dates.notna().any() else None,
         waiting.sort_values(["probability_below", "date", KEY], ascending=False),
+        early[early.index.isin(keys)].sort_values(["probability_below", "date", KEY], ascending=False),
         _named(site, samples, overdue.sort_values("due", ascending=False).set_index(KEY)),
         older.sort_values(["date", KEY], ascending=False),
         older.iloc[:0]
         if last_finished >= forgotten_before
         else older[~(older["date"] < last_finished - ABANDONED)],
-        _without_recipe(site, samples[~(dates < forgotten_before)]),
+        TESTING[site.kind].without_recipe(site, samples[~(dates < forgotten_before)]),
         site.settings.notify_risk,
     )
 
@@ -125,25 +133,54 @@ def open_standing(workspace: Workspace, site: Site) -> pd.DataFrame:
     with workspace.read() as connection:
         known = for_forecast(connection, site, samples)
         waiting = open_samples(site, known)
-        keys = waiting.index.tolist()
-        issued = ledger.entries(connection, site, keys=keys, latest_only=True, with_inputs=True)
-    issued, own = issued.set_index(KEY).reindex(waiting.index), known.loc[waiting.index]
-    limits = pd.Series(limits_mpa(site, own), own.index)
-    current = issued["stage_days"].eq(waiting["stage_days"]) & issued["limit_mpa"].fillna(0).eq(
-        limits.fillna(0)
+        own = known.loc[waiting.index]
+        standing = _standing(connection, site, site.target, waiting, own)
+    finished = known[_finished(site, known)].sort_values(site.date_column, kind="stable")
+    return standing.assign(far_outside=far_outside(own, finished, _number_inputs(site, own)))
+
+
+@remembered(256)
+def early_standing(workspace: Workspace, site: Site) -> pd.DataFrame:
+    """The same for the early strengths, with the columns of `Today.early`."""
+    samples, listed = current_samples(workspace, site), open_standing(workspace, site)
+    parts = []
+    with workspace.read() as connection:
+        own = samples.loc[listed.index]
+        # Most sites have no early limit, and are spared the reading of their doubts.
+        known = for_forecast(connection, site, own) if open_early(site, own) else own[:0]
+        for target, waiting in open_early(site, known).items():
+            standing = _standing(connection, site, target, waiting, known.loc[waiting.index])
+            parts.append(standing.assign(target=target.key, age_days=target.age_days).astype(object))
+    none = listed[:0].drop(columns="far_outside").assign(target="", age_days=0)
+    return pd.concat(parts).astype(none.dtypes.to_dict() | {"late": object}) if parts else none
+
+
+def _standing(
+    connection: sa.Connection, site: Site, target: Target, waiting: pd.DataFrame, own: pd.DataFrame
+) -> pd.DataFrame:
+    """The last forecast of each waiting sample, and whether it is current. `own` is from `for_forecast`."""
+    issued = ledger.entries(
+        connection, site, target=target, keys=waiting.index.tolist(), latest_only=True, with_inputs=True
     )
-    inputs = issued.pop("inputs")
-    numbers = [name for name in own.select_dtypes("number") if site.is_input(name) and name != AGE]
-    finished = known[_finished(site, known)].sort_values(DATE[site.kind], kind="stable")
-    current &= _same_inputs(inputs, own, list(dict.fromkeys([*numbers, *filter(early_age, own)])))
-    return _named(site, samples, issued).assign(
+    issued, seen = issued.set_index(KEY).reindex(waiting.index), seen_by(target, own)
+    limits = pd.Series(limits_mpa(site, own, target), own.index)
+    numbers = list(dict.fromkeys([*_number_inputs(site, seen), *filter(early_age, seen)]))
+    current = (
+        issued["stage_days"].eq(waiting["stage_days"])
+        & issued["limit_mpa"].fillna(0).eq(limits.fillna(0))
+        & _same_inputs(issued.pop("inputs"), seen, numbers)
+    )
+    return _named(site, own, issued).assign(
         date=waiting["date"],
-        due=waiting["date"].dt.normalize() + pd.Timedelta(days=TARGET_AGE_DAYS),
+        due=waiting["date"].dt.normalize() + pd.Timedelta(days=target.age_days),
         stage_days=issued["stage_days"].fillna(waiting["stage_days"]),
         current=current,
         has_limit=limits.notna(),
-        far_outside=far_outside(own, finished, numbers),
     )
+
+
+def _number_inputs(site: Site, samples: pd.DataFrame) -> list[str]:
+    return [name for name in samples.select_dtypes("number") if site.is_input(name) and name != AGE]
 
 
 def _same_inputs(frozen: pd.Series, samples: pd.DataFrame, numbers: list[str]) -> np.ndarray:
@@ -159,17 +196,8 @@ def _same_inputs(frozen: pd.Series, samples: pd.DataFrame, numbers: list[str]) -
 
 
 def _finished(site: Site, samples: pd.DataFrame) -> pd.Series:
-    """Which rows hold a 28-day result."""
-    return at_age(samples, TARGET_AGE_DAYS)[site.target.column].reindex(samples.index).notna()
-
-
-def _without_recipe(site: Site, recent: pd.DataFrame) -> int:
-    if site.kind == "cement":
-        return 0
-    tests = recent[~has_recipe(recent)]
-    ages = tests.reindex(columns=[AGE])[AGE].fillna(TARGET_AGE_DAYS)
-    closed = tests[STRENGTH].notna() & (ages >= TARGET_AGE_DAYS - 1)
-    return int((~closed.groupby([tests[DATE[site.kind]], products(tests)], dropna=False).any()).sum())
+    """Which rows hold a result of the site's target."""
+    return at_age(samples, site.target.age_days)[site.target.column].reindex(samples.index).notna()
 
 
 def _named(site: Site, samples: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
@@ -178,23 +206,12 @@ def _named(site: Site, samples: pd.DataFrame, table: pd.DataFrame) -> pd.DataFra
     return table.assign(**{what: by_key[table.index].to_numpy() for what, by_key in names.items()})
 
 
-def cement_tests(samples: pd.DataFrame, waiting: pd.Index) -> list[tuple[int, str, float]]:
-    """Each open sample's 28-day test, and the early ones that no later result has overtaken."""
-    tests = [(key, CEMENT_TARGET, float(TARGET_AGE_DAYS)) for key in waiting]
-    early = [name for name in samples if name.startswith("compressive_")]
-    early = sorted((name for name in early if age_when_known(name) < TARGET_AGE_DAYS), key=age_when_known)
-    finished = samples[samples[CEMENT_TARGET].notna()].sort_values(DATE["cement"]).tail(10 * _HABIT_SAMPLES)
-    last = finished[early].notna().assign(product=products(finished)).groupby("product").tail(_HABIT_SAMPLES)
-    usual = last.groupby("product").mean().reindex(products(samples.loc[waiting])) >= _HABIT_SHARE
-    for position, name in enumerate(early):
-        missing = samples.loc[waiting, early[position:]].isna().all(axis="columns")
-        tests += [(key, name, age_when_known(name)) for key in waiting[missing & usual[name].to_numpy()]]
-    return tests
+def cement_tests(
+    samples: pd.DataFrame, waiting: pd.Index
+) -> list[tuple[int, str, float]]:  # UNTIL ALL ASK TESTING
+    from types import SimpleNamespace
 
+    from day28.domain.kinds import CEMENT
 
-def _concrete_tests(site: Site, samples: pd.DataFrame, waiting: pd.Index) -> list[tuple[int, str, float]]:
-    """The tests that are on record without a strength, and each open batch's at 28 days."""
-    planned = samples.reindex(columns=[AGE])[AGE][samples[STRENGTH].isna()].dropna()
-    covered = batch_keys(site, samples).reindex(planned.index[planned == TARGET_AGE_DAYS])
-    unplanned = [(key, STRENGTH, float(TARGET_AGE_DAYS)) for key in waiting[~waiting.isin(covered)]]
-    return [(key, STRENGTH, age) for key, age in planned.items()] + unplanned
+    site = SimpleNamespace(target=CEMENT.target, date_column=CEMENT.date_column)
+    return TESTING["cement"].expected_tests(site, samples, waiting)  # type: ignore[arg-type]

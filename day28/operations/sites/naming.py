@@ -1,19 +1,10 @@
 """How people know a stored sample."""
 
-from functools import reduce
-
 import pandas as pd
 
-from day28.domain.columns import (
-    AGE,
-    DATE,
-    PRODUCT_COLUMNS,
-    SAMPLE_ID,
-    components,
-    describe,
-    label,
-)
-from day28.domain.mixes import role
+from day28.domain.columns import SAMPLE_ID, describe
+from day28.domain.products import products  # noqa: F401  UNTIL ALL IMPORT IT FROM THERE
+from day28.operations.kinds.naming import NAMING
 from day28.storage.sites import Site
 
 # The specimens of one pour share its number.
@@ -25,11 +16,9 @@ def naming_columns(site: Site, samples: pd.DataFrame) -> list[str]:
     identity = [
         name for name in samples if (column := describe(name, site.kind)) and column.holds != "number"
     ]
-    identity.sort(key=lambda name: (name != "sample_id", name != DATE[site.kind]))
+    identity.sort(key=lambda name: (name != SAMPLE_ID, name != site.date_column))
     identity += lab_numbers(site, samples)
-    if site.kind == "cement":
-        return identity
-    return identity + [name for name in samples if site.is_input(name) and name not in (AGE, *identity)]
+    return identity + [name for name in NAMING[site.kind].columns(site, samples) if name not in identity]
 
 
 def kept_columns(site: Site, samples: pd.DataFrame) -> list[str]:
@@ -51,21 +40,6 @@ def lab_numbers(site: Site, samples: pd.DataFrame) -> list[str]:
 
 def sample_names(site: Site, samples: pd.DataFrame) -> pd.Series:
     """A sample's id or, without one, its #key; a concrete's comes with its mix's name, binders and water."""
-    names = "#" + pd.Series(samples.index, samples.index).astype(str)
-    if site.kind == "concrete" and len(samples):
-        names += (" " + samples.reindex(columns=["mix_name"])["mix_name"].astype("string") + ":").fillna("")
-        paste = [name for name in components(samples) if role(name) in ("binder", "water")]
-        words = [label(name, site.kind).lower() for name in paste]
-        names += [
-            " " + ", ".join(f"{word} {mass:.0f}" for word, mass in zip(words, mix, strict=True) if mass > 0)
-            for mix in samples[paste].to_numpy(float)
-        ]
-        names = names.str.rstrip(": ").astype(object)
+    names = NAMING[site.kind].described(samples, "#" + pd.Series(samples.index, samples.index).astype(str))
     ids = samples.reindex(columns=[SAMPLE_ID])[SAMPLE_ID]
     return ids.astype(object).where(ids.notna(), names)
-
-
-def products(samples: pd.DataFrame) -> pd.Series:
-    """Each sample's cement type, or a concrete's product or else its mix's name; empty where it has none."""
-    columns = samples.reindex(columns=list(PRODUCT_COLUMNS)).astype("string")
-    return reduce(pd.Series.fillna, (columns[name] for name in columns)).fillna("").astype(object)

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 import pandas as pd
 from sklearn.base import clone
 
-from day28.domain.columns import DATE, TARGET
 from day28.domain.errors import NotEnoughDataError
-from day28.domain.wording import long_date
+from day28.domain.kinds import KINDS
+from day28.domain.messages import Message, mpa
+from day28.domain.targets import Target
 from day28.evaluation.promotion import clear_bias, fault_of
 from day28.models.base import StrengthRegressor
+from day28.operations.kinds.learning import LEARNING
 from day28.operations.training.recipes import fit
 from day28.storage.alerts import Alert
-
-# With more than this, a cement model's plain refit has caught up. Concrete's knows no dates, and never does.
-_FEW_RESULTS = 40
 
 
 @dataclass(frozen=True)
@@ -26,20 +25,24 @@ class FineTuned:
     bias_mpa: float
 
     @property
-    def reason(self) -> str:
-        since, side = self.alert.since, "high" if self.bias_mpa > 0 else "low"
-        return (
-            f"fine-tuned toward the {self.results} results since {long_date(since)}, "
-            f"for which the model from before that was {abs(self.bias_mpa):.1f} MPa too {side}"
+    def reason(self) -> Message:
+        return Message(
+            "training.fine_tuned",
+            count=self.results,
+            since=self.alert.since,
+            bias=mpa(abs(self.bias_mpa)),
+            too_high=self.bias_mpa > 0,
         )
 
 
-def fine_tune(model: StrengthRegressor, table: pd.DataFrame, alerts: Sequence[Alert]) -> FineTuned | None:
+def fine_tune(
+    model: StrengthRegressor, target: Target, table: pd.DataFrame, alerts: Sequence[Alert]
+) -> FineTuned | None:
     """`model`'s recipe as it stood before the newest change, moved toward the results from after it.
 
     None where those results show no clear bias: leaning on so few would then only add their scatter.
     """
-    date, target = DATE[model.kind], TARGET[model.kind]
+    date, column = KINDS[target.kind].date_column, target.column
     lasting = [
         alert
         for alert in alerts
@@ -50,19 +53,19 @@ def fine_tune(model: StrengthRegressor, table: pd.DataFrame, alerts: Sequence[Al
     for alert in sorted(lasting, key=lambda alert: alert.since, reverse=True):
         changed = table[date] >= pd.Timestamp(alert.since)
         before, after = table[~changed], table[changed]
-        results = int(after[target].count())
-        if model.kind == "cement" and results > _FEW_RESULTS:
+        results = int(after[column].count())
+        if results > LEARNING[target.kind].most_results_to_fine_tune:
             return None
         if not results:
             continue
-        inputs = after.drop(columns=target)
+        inputs = after.drop(columns=column)
         try:
-            base = fit(_like(model), before)
+            base = fit(_like(model), before, target)
         except NotEnoughDataError:
             return None
-        if bias := clear_bias(base, inputs, after[target]):
-            tuned = fit(_like(model).set_params(source=base), after)
-            return None if fault_of(tuned, inputs, after[target]) else FineTuned(tuned, alert, results, bias)
+        if bias := clear_bias(base, inputs, after[column]):
+            tuned = fit(_like(model).set_params(source=base), after, target)
+            return None if fault_of(tuned, inputs, after[column]) else FineTuned(tuned, alert, results, bias)
     return None
 
 

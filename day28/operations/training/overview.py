@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from day28.domain.targets import Target
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.explain import Explained, explain_site
 from day28.operations.sites.recall import current_samples, remembered
@@ -16,23 +17,34 @@ from day28.storage.workspace import Workspace
 class ModelOverview:
     """Newest first. `decisions` are by version."""
 
+    target: Target
     champion: ModelVersion | None
+    pinned: bool
     versions: list[ModelVersion]
     decisions: dict[str, list[Decision]]
     roll_back_to: ModelVersion | None
 
 
-def model_overview(workspace: Workspace, site: Site) -> ModelOverview:
+def model_overview(workspace: Workspace, site: Site, target: Target) -> ModelOverview:
     decisions: dict[str, list[Decision]] = {}
     with workspace.read() as connection:
-        for decision in registry.decision_log(connection, site):
+        for decision in registry.decision_log(connection, site, target=target):
             decisions.setdefault(decision.version, []).append(decision)
         return ModelOverview(
-            registry.champion(connection, site),
-            registry.versions(connection, site),
+            target,
+            registry.champion(connection, site, target=target),
+            target.key in site.pins,
+            registry.versions(connection, site, target=target),
             decisions,
-            served_before(connection, site),
+            served_before(connection, site, target=target),
         )
+
+
+def early_overviews(workspace: Workspace, site: Site) -> list[ModelOverview]:
+    """One for each early strength that ever had a model."""
+    with workspace.read() as connection:
+        targets = map(site.target_of, registry.targets(connection, site))
+    return [model_overview(workspace, site, target) for target in targets if target != site.target]
 
 
 @remembered(8)

@@ -5,6 +5,8 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.messages import Message
+from day28.operations.changes import note_model_choice
 from day28.operations.forecasting.champion import champion_of
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.locks import site_lock
@@ -13,7 +15,7 @@ from day28.storage import registry
 from day28.storage.model_files import served_before
 from day28.storage.model_store import load_model
 from day28.storage.registry import Decision, ModelVersion
-from day28.storage.sites import Site, check_fit, get_site, update_site
+from day28.storage.sites import Site, as_stored, check_fit, get_site, set_champion, update_site
 from day28.storage.workspace import Workspace
 
 
@@ -26,7 +28,7 @@ def rollback(
         site = get_site(workspace, site_name)
         with workspace.read() as connection:
             wanted = registry.get_version(connection, site, version) if version else _before(connection, site)
-        reason = f"in place of {site.champion}, and pinned"
+        reason = Message("registry.rolled_back", version=site.champions.get(wanted.target))
         return _serve(workspace, site, wanted, Decision(now, by, wanted.version, "rolled back", reason))
 
 
@@ -40,7 +42,7 @@ def pin(
 ) -> Decision:
     """Hold a version, by default the champion; or a method, whose newest version is then always served."""
     if version and method:
-        raise InputError("a version and a method cannot both be pinned; name one of them")
+        raise InputError("registry.version_and_method")
     get_site(workspace, site_name)
     with site_lock(workspace, site_name):
         site = get_site(workspace, site_name)
@@ -48,29 +50,30 @@ def pin(
             if method:
                 wanted = _newest_of(connection, site, method)
             else:
-                wanted = registry.get_version(connection, site, version or champion_of(site))
-        reason = f"the method is held at {method}" if method else "it is served until it is unpinned"
+                wanted = registry.get_version(connection, site, version or champion_of(site, site.target))
+        reason = Message("registry.method_held", method=method) if method else Message("registry.pinned")
         return _serve(workspace, site, wanted, Decision(now, by, wanted.version, "pinned", reason), method)
 
 
 def unpin(workspace: Workspace, site_name: str, now: datetime, by: str) -> Decision:
-    """Let the evidence decide again, from the next run on."""
+    """Let the evidence decide again, for every target, from the next run on."""
     get_site(workspace, site_name)
     with site_lock(workspace, site_name):
         site = get_site(workspace, site_name)
-        if not site.pinned and site.settings.method == "best":
-            raise InputError(f"nothing is pinned at site {site.name}; day28 models shows what it serves")
-        decision = Decision(
-            now, by, champion_of(site), "unpinned", "the evidence decides from the next run on"
-        )
+        if not site.pins and site.settings.method == "best":
+            raise InputError("registry.nothing_pinned", site=site.name)
+        # Where only an early strength's model is pinned, the decision is about that one.
+        about = site.target if site.pinned or not site.pins else site.target_of(site.pins[0])
+        decision = Decision(now, by, champion_of(site, about), "unpinned", Message("registry.unpinned"))
         with workspace.write() as connection:
-            update_site(
-                connection,
-                site,
-                pinned=False,
-                settings=settings_now(workspace, site.name, {"method": "best"}),
+            before = as_stored(connection, site)
+            site = update_site(
+                connection, site, settings=settings_now(workspace, site.name, {"method": "best"})
             )
+            for key in site.pins:
+                set_champion(connection, site, site.target_of(key), site.champions[key])
             registry.add_decision(connection, site, decision)
+            note_model_choice(connection, before, now, by)
     return decision
 
 
@@ -78,29 +81,29 @@ def _serve(
     workspace: Workspace, site: Site, version: ModelVersion, decision: Decision, method: str | None = None
 ) -> Decision:
     if version.withdrawn:
-        raise InputError(f"model {version.version} is withdrawn, since {version.withdrawn}; choose another")
+        raise InputError("registry.withdrawn", version=version.version, why=version.withdrawn)
     # A version whose files are damaged must not become the champion.
     load_model(workspace, site, version)
     with workspace.write() as connection:
+        before = as_stored(connection, site)
         settings = settings_now(workspace, site.name, {"method": method} if method else {})
-        update_site(connection, site, champion=version.version, pinned=not method, settings=settings)
+        update_site(connection, site, settings=settings)
+        set_champion(connection, site, site.target_of(version.target), version.version, pinned=not method)
         registry.add_decision(connection, site, decision)
+        note_model_choice(connection, before, decision.decided_at, decision.decided_by)
     issue_forecasts(workspace, site.name, decision.decided_at)
     return decision
 
 
 def _before(connection: sa.Connection, site: Site) -> ModelVersion:
-    current = champion_of(site)
-    if version := served_before(connection, site):
+    current = champion_of(site, site.target)
+    if version := served_before(connection, site, target=site.target):
         return version
-    raise NotFoundError(
-        f"site {site.name} served no model before {current}, or only withdrawn ones; "
-        "name a version from day28 models"
-    )
+    raise NotFoundError("registry.none_before", site=site.name, version=current)
 
 
 def _newest_of(connection: sa.Connection, site: Site, method: str) -> ModelVersion:
     check_fit([], site.name, site.kind, site.settings.changed({"method": method, "sources": ""}))
-    if version := registry.newest_of(connection, site, method):
+    if version := registry.newest_of(connection, site, method, target=site.target):
         return version
-    raise NotFoundError(f"site {site.name} has no model by {method}; day28 models lists its versions")
+    raise NotFoundError("registry.none_by_method", site=site.name, method=method)

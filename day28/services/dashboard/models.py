@@ -16,7 +16,7 @@ _VERSIONS_A_PAGE = 20
 
 @router.get("/models")
 def models(page: OnSite, start: Annotated[int, Query(ge=0)] = 0) -> Response:
-    overview = model_overview(page.workspace, page.site)
+    overview = model_overview(page.workspace, page.site, page.site.target)
     return page.show(
         "models.html",
         overview=overview,

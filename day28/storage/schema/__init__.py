@@ -3,6 +3,7 @@
 from day28.storage.schema.alerting import alerts, notices
 from day28.storage.schema.base import metadata
 from day28.storage.schema.forecasting import (
+    champions,
     decisions,
     forecasts,
     models,
@@ -26,6 +27,7 @@ from day28.storage.schema.running import audit, credentials, inbox_files, owed_w
 __all__ = [
     "alerts",
     "audit",
+    "champions",
     "credentials",
     "decisions",
     "forecasts",

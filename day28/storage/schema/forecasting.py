@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from day28.storage.schema.base import UtcTime, id_column, link, metadata, required
+from day28.storage.schema.base import StoredMessage, UtcTime, id_column, link, metadata, required
 
 models = sa.Table(
     "models",
@@ -10,6 +10,7 @@ models = sa.Table(
     id_column(),
     link("site_id", "sites"),
     required("version", sa.Text),
+    required("target", sa.Text),
     required("method", sa.Text),
     required("trained_at", UtcTime),
     # The model's tag in the BentoML store, and the SHA-256 of its files.
@@ -20,6 +21,18 @@ models = sa.Table(
     required("provisional", sa.Boolean),
     required("evidence", sa.JSON),
     sa.UniqueConstraint("site_id", "version"),
+)
+
+# The version that a site serves for each target.
+champions = sa.Table(
+    "champions",
+    metadata,
+    id_column(),
+    link("site_id", "sites"),
+    required("target", sa.Text),
+    required("version", sa.Text),
+    required("pinned", sa.Boolean),
+    sa.UniqueConstraint("site_id", "target"),
 )
 
 # Versions that were never served, and whose files have been removed. Their evidence stays.
@@ -35,7 +48,7 @@ withdrawn_models = sa.Table(
     link("model_id", "models"),
     required("withdrawn_at", UtcTime),
     required("cause", sa.Text),
-    required("reason", sa.Text),
+    required("reason", StoredMessage),
 )
 
 # Why each version was promoted, refused, rolled back to or pinned.
@@ -48,7 +61,7 @@ decisions = sa.Table(
     required("decided_by", sa.Text),
     required("version", sa.Text),
     required("action", sa.Text),
-    required("reason", sa.Text),
+    required("reason", StoredMessage),
 )
 
 # The ledger of issued forecasts. Rows are only ever added.
@@ -58,6 +71,7 @@ forecasts = sa.Table(
     id_column(),
     link("site_id", "sites"),
     link("sample_key", "samples"),
+    required("target", sa.Text),
     required("issued_at", UtcTime),
     required("model", sa.Text),
     required("stage_days", sa.Double),
