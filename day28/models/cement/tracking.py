@@ -34,6 +34,9 @@ _NEW_PLANT_SLOPE_SD = 0.05
 _JUMP_SD, _JUMP_PERIODS = 2.5, 10
 # Squared standard scores. The stage that knows most sees a shift best, and the others follow it.
 _JUMP_EVIDENCE, _FOLLOWER_JUMP_EVIDENCE = 12.0, 15.0
+# A plant acts on results that come sooner than this, so a shift in those usually passes. It counts as lasting
+# only from this age, and only in the moving family, which has to earn its weight over as long a horizon.
+_LASTING_DAYS = 28
 _FINE_WEEKS = 24
 
 
@@ -102,6 +105,9 @@ def track(results: Results, today: float, prior: Prior, jumps_seen: dict[int, fl
     detector, jumps = _JumpDetector(_JUMP_EVIDENCE if jumps_seen is None else _FOLLOWER_JUMP_EVIDENCE), {}
     forecasts, forecast_variances = np.full((2, len(days)), np.nan)
     periods = _periods(days, today)
+    horizon = max(results.label_delay, _LASTING_DAYS)
+    last_jump_day = days[-1] - (horizon - results.label_delay)
+    may_jump = ~_IS_STEADY | (results.label_delay >= _LASTING_DAYS)
     for start, end in pairwise(np.union1d(np.flatnonzero(np.diff(periods)) + 1, [0, borrowed, len(days)])):
         rows, period = slice(start, end), int(periods[start])
         x, y, weight = results.design[rows].copy(), results.strength[rows], results.weights[rows]
@@ -109,7 +115,7 @@ def track(results: Results, today: float, prior: Prior, jumps_seen: dict[int, fl
         if borrowed and start == borrowed:
             state.covariances[:] += new_plant
             past = []
-        then = next((old for old in reversed(past) if old.day <= state.day - results.label_delay - 3), None)
+        then = next((old for old in reversed(past) if old.day <= state.day - horizon - 3), None)
         if then is not None:
             then = _advanced(then, state.day, daily)
             coefficients, covariance = _averaged(then)
@@ -117,8 +123,10 @@ def track(results: Results, today: float, prior: Prior, jumps_seen: dict[int, fl
             misses = (y - _shares(then) @ then.means @ x.T) ** 2 @ weight
             state.family_misses[:] += misses / (1 + forecast_variances[rows].mean())
         x[:, _PASSING] = _left_in_mean(days[rows])
-        jumps[period] = detector.chance(state, x, y, weight, (jumps_seen or {}).get(period, 0.0))
-        state.covariances[:, 0, 0] += jumps[period] * _JUMP_SD**2
+        jumps[period] = 0.0
+        if days[start] <= last_jump_day:
+            jumps[period] = detector.chance(state, x, y, weight, (jumps_seen or {}).get(period, 0.0))
+        state.covariances[may_jump, 0, 0] += jumps[period] * _JUMP_SD**2
         state = _updated(state, x, y, weight)
         past.append(state)
     state = _advanced(state, today + IN_SERVICE_DAYS, daily)
