@@ -36,3 +36,8 @@ class NotFoundError(Day28Error):
 
 class WorkspaceError(Day28Error):
     """A workspace or stored model that cannot be opened or written."""
+
+
+def cause_of(error: BaseException) -> Message:
+    """For a failure that may be a library's, and so have no code."""
+    return error.message if isinstance(error, Day28Error) else verbatim(str(error) or type(error).__name__)

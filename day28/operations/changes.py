@@ -21,6 +21,8 @@ __all__ = ["ChangeKind", "note_change", "note_model_choice", "store_settings", "
 
 # These settings are tables, and a change to one names only the rows that differ.
 _TABLES: dict[str, ChangeKind] = {"products": "limits", "materials": "materials"}
+# No forecast and no alarm depends on these.
+_NO_QUICK_STEPS = ("site", "materials", "acknowledgement")
 
 
 def note_change(
@@ -41,7 +43,8 @@ def note_change(
     # Results that are taken back take with them the models and forecasts of the sites that learned from them.
     bereft = registry.sites_with_withdrawals(connection, since=now) if loads else set()
     for site_id in sorted({site.id, *bereft}):
-        owed_work.add(connection, Work(site_id, now, by))
+        work = Work(site_id, now, by, "load" if loads else "update", followed=kind in _NO_QUICK_STEPS)
+        owed_work.add(connection, work)
 
 
 def store_site(

@@ -1,6 +1,7 @@
 """The lock that keeps one site's runs from overlapping, whoever starts them and on whichever machine."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 from day28.storage.workspace import Workspace
@@ -17,6 +18,18 @@ class SiteLock:
         held = ExitStack()
         held.enter_context(self.workspace.lock(self.name, timeout))
         return held
+
+    @contextmanager
+    def if_free(self) -> Iterator[bool]:
+        """Never waits. Says whether the block holds the lock."""
+        from filelock import Timeout
+
+        try:
+            held: ExitStack | None = self.acquire(timeout=0)
+        except Timeout:
+            held = None
+        with held or ExitStack():
+            yield held is not None
 
     def __enter__(self) -> None:
         self._entered.append(self.acquire())

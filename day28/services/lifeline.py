@@ -3,7 +3,9 @@
 import multiprocessing
 import os
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 
 
 def _at_once() -> None:
@@ -14,6 +16,19 @@ def _at_once() -> None:
 def end_with_input(end: Callable[[], None] = _at_once) -> None:
     """For a subprocess: its parent holds the other end of standard input, which closes however that ends."""
     _after(lambda: os.read(0, 1), end)
+
+
+def end_with_process(pid: int, end: Callable[[], None] = _at_once) -> None:
+    """For a subprocess that is told its parent's id. Unlike a read of standard input, it blocks no import."""
+    import psutil
+
+    def wait() -> None:
+        with suppress(psutil.NoSuchProcess):
+            parent = psutil.Process(pid)
+            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.2)
+
+    _after(wait, end)
 
 
 def end_with_spawner(end: Callable[[], None] = _at_once) -> None:

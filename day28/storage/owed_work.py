@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from day28.domain.messages import Message
 from day28.storage.schema import owed_work
 
-Task = Literal["update", "train", "load"]
+# Each includes those before it. After a load, the control charts are drawn at once.
+Task = Literal["update", "load", "train"]
 Tone = Literal["good", "attention", "problem"]
 UNFINISHED = ("waiting", "running")
 
@@ -30,7 +31,6 @@ class Work:
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
     followed: bool = False
     urgent: bool = False
-    attempts: int = 0
     step: Message | None = None
     outcome: list[Message] = field(default_factory=list)
     tone: Tone = "good"

@@ -67,7 +67,6 @@ owed_work = sa.Table(
     required("state", sa.Text),
     required("followed", sa.Boolean),
     required("urgent", sa.Boolean),
-    required("attempts", sa.Integer),
     sa.Column("step", StoredMessage),
     required("outcome", sa.JSON),
     required("tone", sa.Text),

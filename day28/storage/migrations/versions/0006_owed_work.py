@@ -26,7 +26,6 @@ def upgrade() -> None:
         sa.Column("state", sa.Text, nullable=False),
         sa.Column("followed", sa.Boolean, nullable=False),
         sa.Column("urgent", sa.Boolean, nullable=False),
-        sa.Column("attempts", sa.Integer, nullable=False),
         sa.Column("step", sa.Text),
         sa.Column("outcome", sa.JSON, nullable=False),
         sa.Column("tone", sa.Text, nullable=False),
