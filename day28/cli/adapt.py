@@ -16,6 +16,7 @@ from day28.cli.options import (
 )
 from day28.cli.scores import say_scores
 from day28.cli.terminal import progress, say, say_json
+from day28.domain.messages import Message
 
 app = typer.Typer()
 
@@ -32,21 +33,26 @@ def adapt(
 ) -> None:
     """Give a site a model from other sites' results, and show what to expect of it."""
     from day28.operations.training.adapt import adapt as adapt_site
+    from day28.presentation.kinds import KINDS
+    from day28.presentation.reports.adapt import curves, write_adaptation_report
 
     names = " ".join([*sources, *(further or [])]).replace(",", " ").split()
     settings = assignments(changes, "--set")
-    done = adapt_site(open_workspace(folder), site, names, now(), settings, author(), progress)
+    workspace = open_workspace(folder)
+    done = adapt_site(workspace, site, names, now(), settings, author(), progress)
+    report = write_adaptation_report(workspace, done)
     if as_json:
-        return say_json(done)
-    say(f"{done.site} is served by {done.model}: {done.reason}.\n")
+        return say_json({**vars(done), "report": report})
+    say(Message("adapting.served", site=done.site, model=done.model, reason=done.reason))
+    say()
     if done.leave_one_plant_out:
-        say("Each site left out, and forecast with none of its own results:")
+        say(Message("adapting.left_out"))
         say_scores(done.leave_one_plant_out, by="plant")
     else:
-        say(f"The error at an unseen site needs a second source, or results from {done.site}.")
-    own = "results" if done.kind == "cement" else "mixes"
-    for plant in dict.fromkeys(row["plant"] for row in done.learning_curve):
-        say(f"\n{plant} treated as new, as its own {own} arrive:")
-        rows = [{**row, own: row["own_results"]} for row in done.learning_curve if row["plant"] == plant]
-        say_scores(rows, by=own)
-    return say(f"\nReport: {done.report}")
+        say(Message("adapting.needs_second", site=done.site))
+    own = KINDS[done.kind].testing.own
+    for plant, rows in curves(done).items():
+        say()
+        say(Message("adapting.curve", site=plant, unit=own))
+        say_scores([{**row, own: row["own_results"]} for row in rows], by=own)
+    return say(f"\nReport: {report}")

@@ -100,17 +100,22 @@ def backtest(
 ) -> None:
     """Test over the site's whole history, beside the simple rivals, by stage, type and month."""
     from day28.operations.training.backtest import backtest_site
+    from day28.presentation.reports.backtest import score_tables, write_backtest_report
     from day28.storage.sites import get_site
 
     opened = open_workspace(workspace)
-    done = backtest_site(opened, get_site(opened, site), method or ["auto"], refit_days, progress)
-    tables = {name: table.round(4).to_dict("records") for name, table in done.tables.items()}
+    found, methods = get_site(opened, site), method or ["auto"]
+    outcomes = backtest_site(opened, found, methods, refit_days, progress)
+    report = write_backtest_report(opened, found, outcomes, methods[0], refit_days)
+    tables = {
+        name: table.round(4).to_dict("records") for name, table in score_tables(found, outcomes).items()
+    }
     if as_json:
-        return say_json({**tables, "report": done.report})
+        return say_json({**tables, "report": report})
     say_scores(tables["overall"])
     say()
     say_scores(tables.get("stage") or tables["age"], by="day")
-    return say(f"\nReport, with the scores by type and month: {done.report}")
+    return say(f"\nReport, with the scores by type and month: {report}")
 
 
 @app.command()

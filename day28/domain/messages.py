@@ -49,7 +49,7 @@ class Message:
         return isinstance(other, Message) and self.code == other.code and self.stored() == other.stored()
 
     def __hash__(self) -> int:
-        return hash(self.code)
+        return hash((self.code, _hashable(tuple(sorted(self.params.items())))))
 
     def __repr__(self) -> str:
         params = "".join(f", {name}={value!r}" for name, value in self.params.items())
@@ -105,6 +105,14 @@ def _frozen(value: Any) -> Any:
     if isinstance(value, int | float):
         return value
     return tuple(map(_frozen, value))
+
+
+def _hashable(value: Any) -> Any:
+    """Equal messages must hash alike, and no two NaNs do."""
+    if isinstance(value, tuple):
+        return tuple(map(_hashable, value))
+    value = value.value if isinstance(value, Quantity) else value
+    return None if isinstance(value, float) and math.isnan(value) else value
 
 
 def _messages_in(value: Any) -> Iterator[Message]:

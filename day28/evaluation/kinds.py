@@ -23,6 +23,10 @@ class Evaluation(ABC):
     def unseen(self, count: int) -> Message:
         """So many units of evidence."""
 
+    def last_forecasts(self, outcomes: pd.DataFrame) -> pd.DataFrame:
+        """One method's outcomes, with one row for each measured result."""
+        return outcomes
+
 
 class _Cement(Evaluation):
     fewest_unseen = 20
@@ -38,6 +42,9 @@ class _Cement(Evaluation):
 
     def unseen(self, count: int) -> Message:
         return Message("training.unseen_samples", count=count)
+
+    def last_forecasts(self, outcomes: pd.DataFrame) -> pd.DataFrame:
+        return outcomes.sort_values("day", kind="stable").drop_duplicates("unit", keep="last")
 
 
 class _Concrete(Evaluation):

@@ -15,13 +15,41 @@ class StudyWords:
 
 
 @dataclass(frozen=True)
+class TestingWords:
+    """How a model is tested on results that it never saw. `by_day` and `own` name tables' columns."""
+
+    protocol: str
+    refits: str
+    by_day: str
+    day_heading: str
+    own: str
+    own_axis: str
+    adapts: str
+    curve: str
+
+
+@dataclass(frozen=True)
 class KindShown:
     day_axis: str
+    testing: TestingWords
     study: StudyWords
 
 
 _CEMENT = KindShown(
     day_axis="Days since sampling",
+    testing=TestingWords(
+        protocol="Each sample was forecast by a model that knew only what the lab knew before it was taken, "
+        "on day 0 and again as each early strength arrived.",
+        refits="The model was refitted every {days} days.",
+        by_day="stage",
+        day_heading="Day",
+        own="results",
+        own_axis="Own 28-day results",
+        adapts="It is fine-tuned as results arrive, "
+        "and gives way to the site's own model once that does better on unseen results.",
+        curve="Each site was treated as new, with more and more of its own results, "
+        "and tested on the same later samples, at every stage.",
+    ),
     study=StudyWords(
         title="the TF-XGBoost paper's experiments",
         published="The published figures come from the authors' own data, "
@@ -35,6 +63,17 @@ _CEMENT = KindShown(
 )
 _CONCRETE = KindShown(
     day_axis="Age, days",
+    testing=TestingWords(
+        protocol="Each mix was forecast, at all its ages, by a model that had seen none of its results.",
+        refits="",
+        by_day="age",
+        day_heading="Days",
+        own="mixes",
+        own_axis="Own mixes",
+        adapts="It is refitted as results arrive, and learns from them how far to trust the sources.",
+        curve="Each site was treated as new, with more and more of its own mixes, "
+        "and tested on the same other mixes.",
+    ),
     study=StudyWords(
         title="the weighted transfer paper's experiments",
         published="The published figures come from the authors' own data.",

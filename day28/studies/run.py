@@ -12,7 +12,7 @@ from slugify import slugify
 
 from day28.domain.errors import Day28Error, NotEnoughDataError, WorkspaceError
 from day28.domain.messages import Message, verbatim
-from day28.operations.training.recipes import data_hash
+from day28.evaluation.hashing import data_hash
 from day28.storage.workspace import Workspace
 from day28.studies.fits import Fits
 from day28.studies.plan import Experiment, Finding, Plan, Study

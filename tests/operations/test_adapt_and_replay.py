@@ -16,6 +16,7 @@ from day28.operations.running.loop import keep_up
 from day28.operations.running.replay import replay
 from day28.operations.training.adapt import adapt
 from day28.operations.training.train import train
+from day28.presentation.reports.adapt import write_adaptation_report
 from day28.storage.sites import all_sites, get_site
 from tests.plants import QUICK, day, plant, save, trial_mixes
 
@@ -30,7 +31,7 @@ def test_a_new_plant_is_served_on_its_first_day_and_moves_to_its_own_model_when_
     assert [row["plant"] for row in done.leave_one_plant_out] == ["old1", "old2"]
     curve = pd.DataFrame(done.learning_curve).groupby(["method", "own_results"])["rmse_mpa"].mean()
     assert curve["adapted", 20] < min(curve["adapted", 0], curve["own results alone", 20])
-    assert "Simulated data" in done.report.read_text()
+    assert "Simulated data" in write_adaptation_report(workspace, done).read_text()
     assert keep_up(workspace, "new", day(170)).why_not
 
     # Its strength follows loss on ignition far more steeply than the sources', and the other way.

@@ -75,6 +75,7 @@ def test_a_message_comes_back_whole_from_json_and_from_another_process():
     )
     back = Message.from_stored(json.loads(json.dumps(whole.stored(), allow_nan=False)))
     assert repr(back) == repr(whole)
+    assert len({back, whole}) == 1
     assert pickle.loads(pickle.dumps(InputError(whole))).message == whole
     assert whole.codes() == {"test.it", "common.verbatim"}
 

@@ -9,6 +9,7 @@ from scipy.stats import binomtest
 
 from day28.domain.columns import CEMENT_TYPE
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.kinds import CEMENT
 from day28.domain.messages import Message, mpa
 from day28.evaluation.backtest import backtest, scores
 from day28.evaluation.folds import Fold
@@ -87,7 +88,7 @@ def _staged(split: Split, budget: Budget) -> pd.DataFrame:
     """The served model tunes and calibrates itself within the training rows, as it does at a plant."""
     model = served_model(budget, split.seed)
     fold = Fold(split.train, split.test, split.test.index.to_numpy())
-    outcomes = backtest("cement", [fold], {SERVED: model.fit, **YARDSTICKS})
+    outcomes = backtest(CEMENT.target, [fold], {SERVED: model.fit, **YARDSTICKS})
     return outcomes.drop(columns="date").assign(protocol=split.protocol, split=split.name)
 
 
