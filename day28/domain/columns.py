@@ -131,7 +131,7 @@ def describe(name: str, kind: Kind) -> Column | None:
     """The catalogue's entry for a column name, or None where it has none."""
     if name in _FIXED[kind]:
         return _FIXED[kind][name]
-    return _cement_family(name) if kind == "cement" else _concrete_family(name)
+    return _FAMILY[kind](name)
 
 
 def _cement_family(name: str) -> Column | None:
@@ -156,6 +156,9 @@ def _concrete_family(name: str) -> Column | None:
     if name.startswith(_NOT_COMPONENTS):
         return Column(name, words, "kg/m³", (0, 7000), role="record")
     return Column(name, words, "kg/m³", (0, 5000))
+
+
+_FAMILY = {"cement": _cement_family, "concrete": _concrete_family}
 
 
 def label(name: str, kind: Kind) -> str:

@@ -1,10 +1,14 @@
-"""Values must bear a header out: a flag is no mass, a size no strength, and a class no result."""
+"""Values must bear a header out: a flag is no mass, a size no strength, and a class no result.
+
+What the user or day28 named stands.
+"""
 
 import re
 
 import numpy as np
 
-from day28.domain.columns import DATE, STRENGTH
+from day28.domain.columns import STRENGTH
+from day28.domain.messages import Message
 from day28.domain.mixes import role
 from day28.domain.reading import Reading
 from day28.validation import dates, headers
@@ -19,23 +23,16 @@ _FEWEST_TO_OVERRULE = 20
 _LIGHTEST_MIX_KG_M3 = 30
 
 
-def check_headers(draft: Draft, reading: Reading) -> None:
-    """Sets aside each column whose values deny its header. What the user or day28 named stands."""
-    _find_day_90(draft)
-    if draft.kind == "cement":
-        _find_only_dates(draft, reading)
-        return
-    masses = [each for each in draft.fields if each.is_mass]
-    _set_aside_shares([each for each in masses if each.rank < NAMED and not each.unit], len(masses), reading)
+def set_aside_specified_strengths(draft: Draft, reading: Reading) -> None:
     for each in draft.strengths:
         on_record = each.earlier_column(reading) == each.name and len(draft.strengths) == 1
         if each.rank >= NAMED or (on_record and len(each.cells) < _FEWEST_TO_OVERRULE):
             continue
         if _is_specified(each, draft.strengths):
-            each.set_aside("a specified strength, not a result")
+            each.set_aside(Message("headers.specified_strength"))
 
 
-def _find_day_90(draft: Draft) -> None:
+def find_day_90(draft: Draft) -> None:
     """D90 is a particle size, unless it continues a series such as D7 and D28 and no D50 stands by."""
     if any(re.match(r"d ?[15]0\b", each.header, re.IGNORECASE) for each in draft.fields):
         return
@@ -47,9 +44,12 @@ def _find_day_90(draft: Draft) -> None:
             each.become(each.meaning.column if each.meaning else "", draft.kind)
 
 
-def _find_only_dates(draft: Draft, reading: Reading) -> None:
-    """A table's only column of dates is the samples' date, whatever it is called."""
-    name = DATE[draft.kind]
+def find_sampling_date(draft: Draft, reading: Reading) -> None:
+    """The date of a cement's test may stand for it. So does a table's only column of dates, by any name."""
+    name = draft.date_column
+    for each in draft.test_dates:
+        each.meaning = Meaning(name, each.unit, WEAK)
+        each.become(name, draft.kind)
     if draft.named(name):
         return
     unknown = (each for each in draft.fields if not each.meaning and each.use == UNMAPPED)
@@ -57,16 +57,18 @@ def _find_only_dates(draft: Draft, reading: Reading) -> None:
     if len(found) == 1 and found[0].earlier_column(reading) in (None, name):
         found[0].meaning = Meaning(name, rank=WEAK)
         found[0].become(name, draft.kind)
-        found[0].notes.append("the only column of dates")
+        found[0].notes.append(Message("headers.only_dates"))
 
 
-def _set_aside_shares(unitless: list[Field], masses: int, reading: Reading) -> None:
+def set_aside_shares(draft: Draft, reading: Reading) -> None:
     """Of the masses that name no unit, those that hold flags, shares or parts such as 1:2:4."""
+    masses = [each for each in draft.fields if each.is_mass]
+    unitless = [each for each in masses if each.rank < NAMED and not each.unit]
     if not unitless:
         return
     figures = np.nan_to_num([each.figures() for each in unitless])
     totals = figures.sum(axis=0)
-    in_parts = len(unitless) == masses > 1 and 0 < totals.max(initial=0) < _LIGHTEST_MIX_KG_M3
+    in_parts = len(unitless) == len(masses) > 1 and 0 < totals.max(initial=0) < _LIGHTEST_MIX_KG_M3
     binders = np.array([role(each.name) == "binder" for each in unitless])
     blend = figures[binders].sum(axis=0)
     in_percent = binders.sum() > 1 and blend.any() and np.allclose(blend[blend > 0], 100, atol=0.11)
@@ -74,12 +76,12 @@ def _set_aside_shares(unitless: list[Field], masses: int, reading: Reading) -> N
         earlier = each.earlier_column(reading)
         if role(each.name) == "admixture" or (earlier == each.name and len(values) < _FEWEST_TO_OVERRULE):
             continue
-        if not values.any() and not headers.is_free(earlier or "", "concrete"):
+        if not values.any() and not headers.is_free(earlier or "", draft.kind):
             continue
         if np.isin(values, (0, 1)).all():
-            each.set_aside("holds only 0 and 1, so it is no mass")
+            each.set_aside(Message("headers.flags"))
         elif in_parts or (in_percent and is_binder) or (values.max() <= 1 and role(each.name) != "fibre"):
-            each.set_aside("holds shares, not masses")
+            each.set_aside(Message("headers.shares"))
 
 
 def _is_specified(each: Field, strengths: list[Field]) -> bool:

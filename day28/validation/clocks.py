@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import DATE
+from day28.domain.messages import Message
 from day28.validation import dates
 from day28.validation.drafts import Draft, Field
-from day28.validation.headers import MAPPED, TESTED, TIME_OF_DAY, WEAK, Meaning
-from day28.validation.vocabulary import says
+from day28.validation.headers import MAPPED, WEAK, Meaning
+from day28.validation.kinds import KINDS
+from day28.validation.vocabulary import TESTED, TIME_OF_DAY, says
 
 _CLOCK = re.compile(
     r"(\d{1,2})\s*(?:[:h时点]\s*(\d\d)?|[.,](\d\d)|(?=[ap]))(?::(\d\d)(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?m\.?|uhr|h|分)?",
@@ -26,7 +27,7 @@ def is_time_of_day(each: Field) -> bool:
 
 def find_time_of_day(draft: Draft) -> None:
     """The first column that is called a time, and holds times, beside a date. "Time" can be an age too."""
-    date = DATE[draft.kind]
+    date = draft.date_column
     for each in draft.fields:
         if each.rank == MAPPED or not says(each.header, TIME_OF_DAY):
             continue
@@ -35,8 +36,8 @@ def find_time_of_day(draft: Draft) -> None:
             for other in draft.fields
         )
         cells = each.sample()
-        # Beside concrete, 0.5 or 1.25 is more likely an age.
-        clocks = [_seconds(cell, decimals=draft.kind == "cement") is not None for cell in cells]
+        # Where a column may hold the age, 0.5 or 1.25 is more likely that.
+        clocks = [_seconds(cell, decimals=not KINDS[draft.kind].age_column) is not None for cell in cells]
         if dated and 2 * sum(clocks) > len(cells) and not any(map(is_time_of_day, draft.fields)):
             each.meaning = Meaning(TIME_OF_DAY)
         elif not dated and dates.are_dates(cells):
@@ -45,7 +46,7 @@ def find_time_of_day(draft: Draft) -> None:
 
 def add_time_of_day(draft: Draft) -> None:
     """Dates that have a time of their own keep it."""
-    date = draft.named(DATE[draft.kind])
+    date = draft.date
     for each in filter(is_time_of_day, draft.fields):
         each.name, each.use = "", "identity" if date else "ignored"
         if date:
@@ -53,7 +54,7 @@ def add_time_of_day(draft: Draft) -> None:
             seconds = np.array([_seconds(cell) or 0 for cell in distinct], dtype="timedelta64[s]")[codes]
             at_midnight = date.values == date.values.astype("datetime64[D]")
             date.values = np.where(at_midnight, date.values + seconds, date.values)
-            each.notes.append(f"the time of day for {date.header}")
+            each.notes.append(Message("headers.time_of_day", header=date.header))
 
 
 def _seconds(cell: Any, decimals: bool = True) -> int | None:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.validation.options import UnsettledError
 from day28.validation.texts import as_text
 from day28.validation.vocabulary import is_missing, months, tokens
@@ -74,8 +75,10 @@ def read_dates(cells: np.ndarray, header: str, zone: str, hint: str | None) -> D
     if hint not in orders and differing.any():
         example = as_text(distinct[differing.argmax()])
         raise UnsettledError(
-            f"the dates under {header!r}, such as {example}, can be read in more than one order; "
-            f"add {' or '.join(f'--dates {each}' for each in orders)}",
+            Message("doubts.date_order", header=header, example=example),
+            Message(
+                "doubts.choose_dates", orders=[Message("doubts.dates_flag", order=each) for each in orders]
+            ),
             "dates",
             tuple(orders),
         )
@@ -129,10 +132,7 @@ def _require_unswapped(distinct: np.ndarray, read: pd.Series, header: str) -> No
         pd.concat([typed, each]).dt.to_period("M").nunique() for each in (swapped, converted)
     )
     if months_then < months_now:
-        raise InputError(
-            f"the spreadsheet swapped day and month in some dates under {header!r}, and left those such as "
-            f"{distinct[typed.index[0]]} as text; load the original CSV, or retype the dates"
-        )
+        raise InputError("reading.swapped_dates", header=header, example=distinct[typed.index[0]])
 
 
 def read_cell(cell: Any, zone: str) -> Readings:

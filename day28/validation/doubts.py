@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from day28.domain.messages import Message
 from day28.validation.options import ReadOptions
 
 
@@ -10,7 +11,7 @@ class Choice:
     """`name` is what is typed to choose it. The file is then read again with these `options`."""
 
     name: str
-    label: str
+    label: Message
     options: ReadOptions
 
 
@@ -22,7 +23,7 @@ class Doubt:
     """
 
     key: str
-    text: str
-    evidence: tuple[str, ...]
+    text: Message
+    evidence: tuple[Message, ...]
     choices: tuple[Choice, ...]
     columns: tuple[str, ...] = ()

@@ -7,13 +7,15 @@ import numpy as np
 
 from day28.domain.columns import Column, Kind, components
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.domain.reading import Reading, SeenHeader
 from day28.validation import numbers
 from day28.validation.headers import INPUT, WEAK, Meaning, entry
+from day28.validation.kinds import KINDS
 from day28.validation.layout import Block
 from day28.validation.table import MappedColumn
 from day28.validation.texts import as_text
-from day28.validation.vocabulary import header_key
+from day28.validation.vocabulary import TESTED, header_key
 
 UNMAPPED = "unmapped"
 _CELLS_SAMPLED = 300
@@ -33,7 +35,7 @@ class Field:
     use: str = UNMAPPED
     column: Column | None = None
     unit: str | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     values: np.ndarray = field(default_factory=lambda: np.empty(0))
     written: np.ndarray | None = None
     in_doubt: bool = False
@@ -67,7 +69,7 @@ class Field:
         self.name, self.column = name, entry(name, kind)
         self.use = self.column.role if self.column else UNMAPPED
 
-    def set_aside(self, note: str = "", use: str = UNMAPPED) -> None:
+    def set_aside(self, note: Message | None = None, use: str = UNMAPPED) -> None:
         self.name, self.column, self.use = "", None, use
         self.notes += [note] if note else []
 
@@ -102,13 +104,15 @@ class Field:
         read = ~np.isnan(parsed.value)
         return int((parsed.noted & ~read).sum()) > max(2 * int(read.sum()), 1)
 
-    def evidence(self) -> str:
-        examples = ", ".join(as_text(cell)[:24] for cell in self.cells[self.cells != ""][:_EXAMPLES])
-        return f"{self.header!r} (column {self.letter}) holds {examples or 'nothing yet'}"
+    def evidence(self) -> Message:
+        examples = [as_text(cell)[:24] for cell in self.cells[self.cells != ""][:_EXAMPLES]]
+        return Message("doubts.column_holds", header=self.header, letter=self.letter, examples=examples)
 
     def shown(self) -> MappedColumn:
-        notes = [*self.notes, "in question"] if self.in_doubt else self.notes
-        return MappedColumn(self.header, self.name, self.use, ", ".join(notes))
+        notes = [*self.notes, Message("headers.in_question")] if self.in_doubt else self.notes
+        return MappedColumn(
+            self.header, self.name, self.use, Message("headers.notes", notes=notes) if notes else ""
+        )
 
 
 @dataclass(frozen=True)
@@ -116,7 +120,7 @@ class Answer:
     """`mapping` takes headers to what --map would."""
 
     name: str
-    label: str
+    label: Message
     mapping: Mapping[str, str]
 
 
@@ -125,7 +129,7 @@ class Query:
     """A doubt about one table, before it is known which other sheets share it."""
 
     topic: str
-    text: str
+    cause: Message
     fields: Sequence[Field]
     answers: Sequence[Answer]
 
@@ -139,9 +143,13 @@ class Draft:
     fields: list[Field]
     queries: list[Query] = field(default_factory=list)
     obstacles: list[InputError] = field(default_factory=list)
-    told: list[str] = field(default_factory=list)
+    told: list[Message] = field(default_factory=list)
     # The rows of each column that hold a formula and no value.
     uncomputed: dict[Field, np.ndarray] = field(default_factory=dict)
+    # What is `told` of the rows that are no samples.
+    left_out: Message | None = None
+    # The numbers of the rows under the table that are figures about it.
+    footer: list[int] = field(default_factory=list)
     # The column that is written once for several rows.
     carried: Field | None = None
     # Where each specimen has a row, the mean of its set in the rows that state it.
@@ -155,14 +163,27 @@ class Draft:
     def strengths(self) -> list[Field]:
         return [each for each in self.fields if each.is_strength]
 
+    @property
+    def date_column(self) -> str:
+        return KINDS[self.kind].date_column
+
+    @property
+    def date(self) -> Field | None:
+        """When each sample was taken or cast."""
+        return self.named(self.date_column)
+
+    @property
+    def test_dates(self) -> list[Field]:
+        return [each for each in self.fields if each.meaning and each.meaning.column == TESTED]
+
     def named(self, name: str) -> Field | None:
         return next((each for each in self.fields if each.name == name and each.column), None)
 
-    def ask(self, topic: str, text: str, fields: Sequence[Field], answers: Sequence[Answer]) -> None:
+    def ask(self, topic: str, cause: Message, fields: Sequence[Field], answers: Sequence[Answer]) -> None:
         """Leaves the fields out, until one of the answers is chosen. The first is the suggested one."""
         for each in fields:
             each.in_doubt = True
-        self.queries.append(Query(topic, text, fields, answers))
+        self.queries.append(Query(topic, cause, fields, answers))
 
 
 def typed(unit: str) -> str:
@@ -175,6 +196,5 @@ def target(each: Field, unit: str | None = None) -> str:
     return f"{each.name}:{typed(unit)}" if unit else each.name
 
 
-def listed(fields: Sequence[Field]) -> str:
-    *first, last = dict.fromkeys(repr(each.header) for each in fields)
-    return f"{', '.join(first)} and {last}" if first else last
+def headers_of(fields: Sequence[Field]) -> list[str]:
+    return list(dict.fromkeys(each.header for each in fields))

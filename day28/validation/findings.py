@@ -2,20 +2,21 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from day28.domain.columns import STRENGTH
 from day28.domain.errors import InputError
-from day28.domain.wording import counted
+from day28.domain.messages import Message
 from day28.validation.doubts import Choice, Doubt
 from day28.validation.drafts import Draft, Field, Query
 from day28.validation.headers import on_sheet, strength_age
-from day28.validation.options import ReadOptions, UnsettledError
-from day28.validation.rows import ranges
+from day28.validation.options import CHOICES, ReadOptions, UnsettledError, choose_mapping
+from day28.validation.rows import commonest, ranges
 from day28.validation.vocabulary import header_key
 
 _MOST_NAMED = 30
 _MOST_EVIDENCE = 8
+_MOST_OBSTACLES = 10
 
 
 def doubts_of(drafts: list[Draft]) -> list[Doubt]:
@@ -54,10 +55,10 @@ def _doubt(query: Query, sheet: str) -> Doubt:
         )
         for answer in query.answers
     )
-    text = f"Sheet {sheet}: {query.text[0].lower()}{query.text[1:]}" if sheet else query.text
+    cause = Message("doubts.on_sheet", sheet=sheet, cause=query.cause) if sheet else query.cause
     evidence = tuple(each.evidence() for each in query.fields[:_MOST_EVIDENCE])
     key = _key(query.topic, {header for choice in choices for header in choice.options.mapping})
-    return Doubt(key, f"{text}.", evidence, choices, _columns(query.fields))
+    return Doubt(key, Message("doubts.stated", cause=cause), evidence, choices, _columns(query.fields))
 
 
 def _columns(fields: Iterable[Field]) -> tuple[str, ...]:
@@ -71,79 +72,76 @@ def _uncomputed(drafts: list[Draft]) -> list[Doubt]:
         return []
     places = [f"{draft.sheet_name}!{cells}" for draft, each, rows in found for cells in ranges(each, rows)]
     count = sum(len(rows) for _, _, rows in found)
-    text = (
-        f"{counted(count, 'cell holds', 'cells hold')} a formula and no value: {_some(places)}. "
-        "Open the workbook in a spreadsheet, mend any that show an error, save it and load it again."
-    )
+    text = Message("doubts.stated", cause=Message("doubts.formulas", count=count, cells=_some(places)))
     evidence = tuple(
-        f"{each.header!r} on sheet {draft.sheet_name}: {_some([f'{each.letter}{row}' for row in rows])}"
+        Message(
+            "doubts.formula_cells",
+            header=each.header,
+            sheet=draft.sheet_name,
+            cells=_some([f"{each.letter}{row}" for row in rows]),
+        )
         for draft, each, rows in found[:_MOST_EVIDENCE]
     )
-    wait = Choice(
-        "leave-out", "Go without these cells until the workbook is saved with values", ReadOptions()
-    )
+    wait = Choice("leave-out", Message("doubts.go_without_formulas"), ReadOptions())
     return [Doubt(_key("formulas", places), text, evidence, (wait,), _columns(each for _, each, _ in found))]
 
 
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+def _some(names: Sequence[str | Message]) -> Message:
+    return Message("reading.some", names=names[:_MOST_NAMED], more=max(len(names) - _MOST_NAMED, 0))
 
 
 def as_obstacle(doubt: Doubt) -> InputError:
     """A doubt where nothing can wait for its answer, as in a file of what-ifs."""
-    choices = [choice for choice in doubt.choices if choice.options.mapping]
-    if not choices:
-        cause, _, remedy = doubt.text.rstrip(".").rpartition(". ")
-        return InputError(f"{cause}; {remedy[0].lower()}{remedy[1:]}")
-    remedy = " or ".join(
-        " ".join(f'--map "{header}={said}"' for header, said in choice.options.mapping.items())
-        for choice in choices
-    )
-    cause = doubt.text[0].lower() + doubt.text[1:].rstrip(".")
-    return UnsettledError(
-        f"{cause}; add {remedy}", "doubt", tuple(each.name for each in choices), doubt=doubt
-    )
+    cause = doubt.text.params["cause"]
+    if not (choices := [choice for choice in doubt.choices if choice.options.mapping]):
+        return InputError(cause)
+    remedy = choose_mapping([choice.options.mapping for choice in choices])
+    return UnsettledError(cause, remedy, "doubt", tuple(each.name for each in choices), doubt=doubt)
 
 
 def has_own_option(obstacle: InputError) -> str | None:
     """The option that settles this obstacle for the whole file, if there is one."""
     option = obstacle.option if isinstance(obstacle, UnsettledError) else None
-    return option if option in ("kind", "dates", "decimal") else None
+    return option if option in CHOICES else None
 
 
 def refuse(obstacles: list[InputError]) -> None:
     """Raises one error that names every obstacle. Of those that one option settles, it names the first."""
-    distinct: dict[str, InputError] = {}
+    distinct: dict[str | Message, InputError] = {}
     for each in obstacles:
-        distinct.setdefault(has_own_option(each) or str(each), each)
+        distinct.setdefault(has_own_option(each) or each.message, each)
     if len(found := list(distinct.values())) == 1:
         raise found[0]
     if found:
-        listed = " ".join(f"({number}) {each}." for number, each in enumerate(found[:10], 1))
-        message = f"{len(found)} things stand in the way. {listed[:-1]}"
+        numbered = [
+            Message("reading.numbered", number=number, problem=each.message)
+            for number, each in enumerate(found[:_MOST_OBSTACLES], 1)
+        ]
+        message = Message("reading.several_obstacles", count=len(found), problems=numbered)
         questions = [each for each in found if isinstance(each, UnsettledError)]
         raise UnsettledError.of_all(message, questions) if questions == found else InputError(message)
 
 
-def notes_of(drafts: list[Draft], rows: Mapping[Draft, int], left_out: Mapping[str, str]) -> list[str]:
+def notes_of(drafts: list[Draft], rows: Mapping[Draft, int], left_out: Sequence[Message]) -> list[Message]:
     """How each sheet was read. Sheets that were read alike share a line."""
-    alike: dict[str, list[Draft]] = defaultdict(list)
+    alike: dict[tuple[Message, ...], list[Draft]] = defaultdict(list)
     for draft in drafts:
-        alike[", ".join(draft.told)].append(draft)
+        alike[tuple(draft.told)].append(draft)
     notes = []
     for told, group in alike.items():
         sheets = list(dict.fromkeys(draft.sheet_name for draft in group if draft.sheet_name))
         if told or len(left_out) + len({draft.sheet_name for draft in drafts}) > 1:
-            what = f"Sheet{'s' * (len(sheets) > 1)} {_some(sheets)}" if sheets else "The table"
-            count = counted(sum(rows[draft] for draft in group), "row")
-            notes.append(f"{what}: {', '.join(filter(None, (f'{count} read', told)))}.")
+            how = [Message("reading.rows_read", count=sum(rows[draft] for draft in group)), *told]
+            notes.append(
+                Message("reading.sheets_read", count=len(sheets), sheets=_some(sheets), how=how)
+                if sheets
+                else Message("reading.table_read", how=how)
+            )
     if left_out:
-        reasons = _some([f"{name} ({reason})" for name, reason in left_out.items()])
-        notes.append(f"Left out: {reasons}.")
+        notes.append(Message("reading.sheets_left_out", sheets=_some(left_out)))
     if encoding := drafts[0].block.sheet.encoding:
-        notes.append(f"The text was read as {encoding}; --encoding names another.")
-    if labels := Counter(label for draft in drafts for label in draft.block.summaries):
-        listed = ", ".join(f"{label} ({count})" for label, count in labels.most_common(8))
-        notes.append(f"Rows left out as means, totals or limits: {listed}")
+        notes.append(Message("reading.encoding_guessed", encoding=encoding))
+    labels = Counter(label for draft in drafts for label in (*draft.block.summaries, *draft.footer))
+    if labels:
+        notes.append(Message("reading.summaries_left_out", labels=commonest(labels)))
     return notes

@@ -48,7 +48,7 @@ def file_content(path: Path) -> bytes:
         with path.open("rb") as file:
             return file.read(MAX_FILE_MB * 2**20 + 1)
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}; check the file's name") from None
+        raise InputError("lab_files.cannot_open", path=path, error=error.strerror) from None
 
 
 def read_sheets(content: bytes, encoding: str | None = None, names: Collection[str] = ()) -> list[Sheet]:
@@ -57,14 +57,14 @@ def read_sheets(content: bytes, encoding: str | None = None, names: Collection[s
     The format is told by the content, since files are often saved under the wrong ending.
     """
     if len(content) > MAX_FILE_MB * 2**20:
-        raise InputError(f"the file is larger than {MAX_FILE_MB} MB; split it")
+        raise InputError("lab_files.too_large", megabytes=MAX_FILE_MB)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return _workbook(content, names)
     if content.startswith(b"PAR1"):
         return [_parquet(content)]
     text, found = _text(content, encoding)
     if not text.strip():
-        raise InputError("the file is empty; save it again with its headers and rows")
+        raise InputError("lab_files.empty")
     sheet = _json(text) if _JSON.match(text) else _delimited(text)
     return [
         sheet if encoding or text.isascii() or found.startswith("utf") else replace(sheet, encoding=found)
@@ -76,10 +76,7 @@ def _text(content: bytes, encoding: str | None) -> tuple[str, str]:
     # Thousands of rows of plain figures would drown the few lines that show the encoding.
     worded = b"\n".join(line for line in content.splitlines() if not line.isascii())
     encoding = encoding or chardet.detect(worded, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
-    unreadable = InputError(
-        f"this is no spreadsheet, and no text in {encoding} (or it holds a NUL character); "
-        "save it as xlsx or CSV, or name its encoding with --encoding"
-    )
+    unreadable = InputError("lab_files.no_text", encoding=encoding)
     try:
         text = content.decode(encoding)
     except (UnicodeError, LookupError):
@@ -112,7 +109,7 @@ def _delimited(text: str) -> Sheet:
             skipinitialspace=separator != "\t",
         )
     except (csv.Error, pd.errors.ParserError) as error:
-        raise InputError(f"the rows cannot be told apart ({str(error).strip()}); check the quotes") from None
+        raise InputError("lab_files.broken_rows", error=str(error).strip()) from None
     return Sheet(None, cells.to_numpy()[1:], separator)
 
 
@@ -126,11 +123,11 @@ def _json(text: str) -> Sheet:
         by_line = len(lines) > 1 and lines[0].rstrip().endswith("}") and lines[0].startswith("{")
         records = [json.loads(line) for line in lines if line.strip()] if by_line else json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"the JSON is damaged ({error}); save it again") from None
+        raise InputError("lab_files.damaged_json", error=str(error)) from None
     if isinstance(records, dict):
         records = next((value for value in records.values() if isinstance(value, list)), [records])
     if not all(isinstance(record, dict) for record in records):
-        raise InputError('the JSON holds no records; write it as [{"column": value}, ...]')
+        raise InputError("lab_files.no_records")
     check_size(len(records), len({name for record in records for name in record}))
     return sheet_of(pd.DataFrame(records, dtype=object))
 
@@ -146,7 +143,7 @@ def _parquet(content: bytes) -> Sheet:
         check_unpacked(sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)))
         table = file.read().to_pandas()
     except (pa.ArrowException, OSError) as error:
-        raise InputError(f"the Parquet file is damaged ({error}); save it again") from None
+        raise InputError("lab_files.damaged_parquet", error=str(error)) from None
     return sheet_of(table.reset_index(drop=not any(table.index.names)))
 
 
@@ -173,9 +170,7 @@ def _workbook(content: bytes, names: Collection[str]) -> list[Sheet]:
     except InputError:
         raise
     except (CalamineError, *damaged) as error:
-        raise InputError(
-            f"the workbook cannot be opened ({error}); save it again as xlsx, without a password"
-        ) from None
+        raise InputError("lab_files.damaged_workbook", error=str(error)) from None
 
 
 def _worksheets(content: bytes, names: Collection[str]) -> Iterator[Sheet]:
@@ -204,7 +199,7 @@ def _worksheets(content: bytes, names: Collection[str]) -> Iterator[Sheet]:
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=not is_ods)
         if not sheet.end:
             continue
-        check_size(rows := rows + sheet.end[0] + 1, sheet.end[1] + 1, f"sheet {name}")
+        check_size(rows := rows + sheet.end[0] + 1, sheet.end[1] + 1, name)
         its = found.get(name) or marks.Marks()
         its.merged += [] if is_ods else sheet.merged_cell_ranges or []
         cells = its.laid_on(np.array(sheet.to_python(skip_empty_area=False), dtype=object))
@@ -218,7 +213,7 @@ def _chosen(shown: dict[str, bool], names: Collection[str]) -> list[str]:
     present = {name.casefold(): name for name in shown}
     for name in names:
         if name.casefold() not in present:
-            raise InputError(f"there is no sheet {name!r}; its sheets are {', '.join(shown)}")
+            raise InputError("lab_files.no_such_sheet", name=name, sheets=list(shown))
     named = dict.fromkeys(present[name.casefold()] for name in names)
     return list(named) or [name for name, visible in shown.items() if visible]
 

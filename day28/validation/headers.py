@@ -9,15 +9,25 @@ from functools import lru_cache
 from slugify import slugify
 
 from day28.domain import columns
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, STRENGTH, Column, Kind
+from day28.domain.columns import SAMPLE_ID, Column, Kind
 from day28.domain.errors import InputError
 from day28.domain.units import units_of
+from day28.validation.kinds import KINDS, HeaderParts
 from day28.validation.names import other_material
-from day28.validation.vocabulary import NUMBER, UNKNOWN, header_key, is_unit, meanings, phrases, unit_named
+from day28.validation.vocabulary import (
+    NUMBER,
+    ROW_NUMBER,
+    TESTED,
+    TIME_OF_DAY,
+    UNKNOWN,
+    header_key,
+    is_unit,
+    meanings,
+    phrases,
+    unit_named,
+)
 
 INPUT, KEEP, IGNORE = USES = ("input", "keep", "ignore")
-# Meanings that only the rest of the table can settle.
-ROW_NUMBER, FINENESS, TESTED, TIME_OF_DAY = "row_number", "fineness", "tested", "time_of_day"
 # What can be said of a whole sheet, or of the rows with some label, besides ignore.
 SAMPLES, PRODUCT = "samples", "product"
 SHAPES = ("cube", "cylinder")
@@ -26,8 +36,6 @@ _STRENGTH_AT_AGE = re.compile(r"strength_(\d{1,4}(?:\.\d+)?)d_mpa")
 _STANDARD = re.compile(r"(?<![a-z])(astm|en|iram|gb/?t?|iso|bs|din|nbr|гост)[ _]*[a-z]?\d{3,}(-\d+)?", re.I)
 _DATE_FORMAT = re.compile(r"\b(dd|tt|jj|mm|yyyy)[./-](?:mm|dd)[./-](?:dd|[yja]{2,4})\b", re.I)
 _PARTICLE_SIZE = re.compile(r"d[v_]?\(?(10|16|50|84|90|95|97|98|99)\)?")
-_SIEVES_UM = (32, 38, 45, 63, 75, 80, 90, 200)
-_MESH_UM = {325: 45, 200: 75, 170: 90}
 _STRENGTHS = {"strength", "compressive", "flexural"}
 STRENGTH_WORDS = frozenset({*_STRENGTHS, "MPa", "psi", "kN", "kgf/cm²"})
 _AGE_UNITS = frozenset({"days", "h", "weeks"})
@@ -78,7 +86,8 @@ def names_age(header: str, kind: Kind) -> bool:
 
 def entry(name: str, kind: Kind) -> Column | None:
     """The catalogue's entry for a file's column."""
-    return columns.describe(STRENGTH if kind == "concrete" and strength_age(name) else name, kind)
+    at_any_age = strength_age(name) and KINDS[kind].strength_column
+    return columns.describe(at_any_age or name, kind)
 
 
 def is_free(name: str, kind: Kind) -> bool:
@@ -101,8 +110,8 @@ def meaning_of(parts: tuple[str, ...], kind: Kind, mapping: Mapping[str, str]) -
         # What stands under a date, a name or a column that names its own unit cannot change its meaning.
         column = entry(found.column, kind)
         found = found if column and (column.holds != "number" or found.rank == NAMED) else None
-    if found and kind == "cement" and len(parts) > 1 and _is_of_another_material(parts, found):
-        found = None
+    if found and len(parts) > 1 and KINDS[kind].may_be_of_another_material(found.column):
+        found = None if other_material(parts[0]) else found
     said = next((mapping[key] for key in keys_of(parts) if key in mapping), None)
     if said is None:
         if found and not found.unit and len(parts) > 1:
@@ -111,13 +120,6 @@ def meaning_of(parts: tuple[str, ...], kind: Kind, mapping: Mapping[str, str]) -
     meaning = parse_target(said, kind)
     unit = declared_unit(tails[0], kind)
     return meaning if meaning.unit else _with_unit(meaning, unit, kind) or meaning
-
-
-def _is_of_another_material(parts: tuple[str, ...], found: Meaning) -> bool:
-    """The SO3 under the heading "Clinker" is not the cement's, though the C3S and free lime stand for it."""
-    if found.column in ("c3s_pct", "c3a_pct", "free_lime_pct", *columns.CONSTITUENTS):
-        return False
-    return bool(other_material(parts[0]))
 
 
 def keys_of(parts: tuple[str, ...]) -> list[str]:
@@ -146,11 +148,11 @@ def parse_target(target: str, kind: Kind) -> Meaning:
         return Meaning(name, rank=MAPPED)
     if not (column := entry(name, kind)):
         close = get_close_matches(name, columns.usual_names(kind), 1)
-        remedy = f"did you mean {close[0]}?" if close else "name one of day28's columns, input or ignore"
-        raise InputError(f"a {kind} site has no column {name!r} to map to; {remedy}")
+        if close:
+            raise InputError("headers.misspelt_target", kind=kind, name=name, close=close[0])
+        raise InputError("headers.unknown_target", kind=kind, name=name)
     if unit and unit_named(unit) not in units_of(column):
-        known = " or ".join(units_of(column)) or "no unit"
-        raise InputError(f"{name} cannot be in {unit!r}; give {known}")
+        raise InputError("headers.wrong_unit", name=name, unit=unit, known=list(units_of(column)))
     return Meaning(name, unit_named(unit), MAPPED, is_final=bool(unit))
 
 
@@ -178,14 +180,16 @@ def recognise(header: str, kind: Kind) -> Meaning | None:
     if (lettered := _LETTERED.fullmatch(header)) and not lettered[1][-1].isdigit():
         numbered = recognise(f"{lettered[1]} 1 {lettered[2] or ''}", kind)
         if numbered and numbered.column.endswith("_mpa"):
-            ageless = replace(numbered, column=STRENGTH) if kind == "concrete" else None
-            return numbered if names_age(lettered[1], kind) else ageless
+            if names_age(lettered[1], kind):
+                return numbered
+            ageless = KINDS[kind].strength_column
+            return replace(numbered, column=ageless) if ageless else None
     order = _DATE_FORMAT.search(header)
     found = phrases(_DATE_FORMAT.sub(" ", _STANDARD.sub(" ", header)), kind)
     if not found or any(word == UNKNOWN for word, _, _ in found):
         return None
     meaning = _compose(found, kind)
-    if meaning and order and meaning.column in (DATE[kind], TESTED):
+    if meaning and order and meaning.column in (KINDS[kind].date_column, TESTED):
         return replace(meaning, unit={"mm": "mdy", "yyyy": "ymd"}.get(order[1].lower(), "dmy"))
     return meaning
 
@@ -206,7 +210,7 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
         names = {"strength"}  # "Cube 2", which yields to a column that says more
     if numbers and not names - {ROW_NUMBER} and units & {"days", "MPa", "psi"}:
         names = set()  # "28 days #2"
-    if "days" in units and all(weak for word, _, weak in found if word in names) and kind == "cement":
+    if "days" in units and all(weak for word, _, weak in found if word in names):
         names -= {"cement_type"}  # "Cement 28 d"
     if len(names) > 1:
         # "No." and a heading such as "Mix" or "Cement" add nothing to a quantity.
@@ -216,13 +220,14 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
     weak = all(weak for word, _, weak in found if word in names) and bool(names)
     weak &= not (shape and units)
 
-    if kind == "cement" and (column := _fineness(names, numbers, units, texts)):
+    parts = HeaderParts(names, numbers, units, texts)
+    if column := KINDS[kind].fineness(parts):
         units -= {"µm", "mm", "mesh"}
     elif names <= _STRENGTHS and (names or numbers or "MPa" in units or "psi" in units):
-        column = _strength(names, numbers, units, kind)
+        column = _strength(parts, kind)
         units -= _AGE_UNITS
     else:
-        column = _plain(names, numbers, units, texts, kind)
+        column = _plain(parts, kind)
         units -= set() if column == "soundness_mm" else {"mm"}
     if not column:
         return None
@@ -232,60 +237,24 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
     return _with_unit(meaning, units.pop(), kind) if len(units) == 1 else None if units else meaning
 
 
-def _fineness(
-    names: set[str], numbers: list[tuple[float, str | None]], units: set[str], texts: tuple[str, ...]
-) -> str | None:
-    if "blaine_m2_kg" in names and names <= {"blaine_m2_kg", FINENESS, "residue"}:
-        return "blaine_m2_kg"
-    size, unit = numbers[0] if len(numbers) == 1 else (0, None)
-    # R45 is a residue and R28 a strength. R90 can be either.
-    sieved = unit in ("µm", "mm", "mesh") or "%" in units or (not units and size in _SIEVES_UM and size != 90)
-    terse = size and sieved and (not names or (names == {"strength"} and "r" in texts))
-    if not terse and not (names - {ROW_NUMBER} and names <= {FINENESS, "residue", ROW_NUMBER}):
-        return None
-    if not numbers:
-        if units & {"m²/kg", "cm²/g"}:
-            return "blaine_m2_kg"
-        return None if texts == ("g",) else "residue_pct" if "residue" in names or units else FINENESS
-    if unit == "mesh" or "#" in texts or size == 325:
-        size = _MESH_UM.get(int(size), 0)
-    micrometres = round(size * 1000 if size < 1 else size)
-    return f"residue_{micrometres}um_pct" if 10 <= micrometres < 1000 else None
-
-
-def _strength(
-    names: set[str], numbers: list[tuple[float, str | None]], units: set[str], kind: Kind
-) -> str | None:
+def _strength(parts: HeaderParts, kind: Kind) -> str | None:
+    names, numbers, units, _ = parts
     days = {"days": 1, "h": 1 / 24, "weeks": 7}
     ages = [number * days[unit] for number, unit in numbers if unit in days]
     if {"compressive", "flexural"} <= names or not (names or ages or units):
         return None
-    if kind == "concrete":
-        if "flexural" in names:
-            return None
-        # A bare number is an age or a replicate; `mapping` tells which.
-        age = (ages or [number for number, _ in numbers if number < 100 or number in (180, 365)] or [0])[0]
-        return f"strength_{round(age, 4):g}d_mpa" if 0 < age < 9999 else STRENGTH
-    age = (ages or [number for number, _ in numbers] or [0])[0]
-    if age != int(age) or not 0 < age < 9999 or (age == 90 and names == {"strength"} and not units):
-        return None
-    return f"{'flexural' if 'flexural' in names else 'compressive'}_{int(age)}d_mpa"
+    return KINDS[kind].strength_at(ages, parts)
 
 
-def _plain(
-    names: set[str],
-    numbers: list[tuple[float, str | None]],
-    units: set[str],
-    texts: tuple[str, ...],
-    kind: Kind,
-) -> str | None:
-    if kind == "concrete" and not names and not numbers and units == {"days"}:
-        return AGE
+def _plain(parts: HeaderParts, kind: Kind) -> str | None:
+    names, numbers, units, texts = parts
+    if not names and not numbers and units == {"days"}:
+        return KINDS[kind].age_column
     if len(names - {"setting"}) != 1:
         return None
     (name,) = names - {"setting"}
     if name == "date":
-        name = DATE[kind]
+        name = KINDS[kind].date_column
     vague = len(texts) == 1 and texts[0] in ("initial", "final", "inicial", "inicio", "fin", "ende", "beginn")
     numbered = bool(numbers) and not name.endswith("_kg_m3")
     stray = "setting" in names and not name.endswith("_set_min")

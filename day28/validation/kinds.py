@@ -1,151 +1,116 @@
-"""Whether a file is about cement or concrete, by what only one of them has."""
+"""How headers and names differ between the files of a cement plant and of a concrete lab.
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+What is done to a whole table of one kind only is in `kind_steps`, which builds on the modules that use these.
+"""
 
-import numpy as np
+import re
+from abc import ABC, abstractmethod
+from typing import NamedTuple
 
-from day28.domain.columns import AGE, CEMENT_TYPE, CONSTITUENTS, DATE, STRENGTH, Kind, components
-from day28.domain.errors import InputError
-from day28.domain.reading import Reading
-from day28.domain.standards.designations import recognise
-from day28.validation import long_tables, names, numbers
-from day28.validation.formats import Sheet
-from day28.validation.headers import FINENESS, NAMED, Meaning, entry, is_about_rows, meaning_of, parse_target
-from day28.validation.layout import Header, find_header
-from day28.validation.options import UnsettledError
+from day28.domain.columns import AGE, CEMENT_TYPE, CONSTITUENTS, STRENGTH, Kind
+from day28.domain.kinds import CEMENT, CONCRETE
+from day28.validation.vocabulary import FINENESS, ROW_NUMBER
 
-# By how many signs one kind must lead to make a new site, and to be refused by a site of the other.
-_SHOWS, _PROVES = 0.5, 2
-_ROWS_SEARCHED = 30
-_SHARED_WORDS = (*DATE.values(), AGE, STRENGTH)
-
-KINDS: tuple[Kind, ...] = ("cement", "concrete")
-
-Columns = list[tuple[str, Meaning, np.ndarray]]
+YEAR = re.compile(r"(19|20)\d\d")
+_SIEVES_UM = (32, 38, 45, 63, 75, 80, 90, 200)
+_MESH_UM = {325: 45, 200: 75, 170: 90}
 
 
-@dataclass(frozen=True)
-class Survey:
-    """A file's sheets, each with its header in either kind's words. With a `question`, `kind` is a guess."""
+class HeaderParts(NamedTuple):
+    """What a header's phrases mean, each of its numbers with its unit, its units, and its words."""
 
-    kind: Kind
-    sheets: list[tuple[Sheet, dict[Kind, Header]]]
-    left_out: dict[str, str]
-    question: UnsettledError | None
-
-
-def survey(sheets: list[Sheet], reading: Reading, site: Kind | None, said: str | None) -> Survey:
-    """Each sheet is judged by itself, and those with strengths decide."""
-    if site and said and said != site:
-        raise InputError(f"the site is for {site}, not {said}; choose another --site")
-    shown = [long_tables.tests_as_columns(sheet, reading) for sheet in sheets if not sheet.hidden]
-    found = [{kind: find_header(sheet.cells, kind, reading.mapping) for kind in KINDS} for sheet in shown]
-    leads = [_lead_of_concrete(*each, reading.mapping) for each in zip(shown, found, strict=True)]
-    tested = [lead for lead, its in zip(leads, found, strict=True) if _has_strength(its, reading.mapping)]
-    deciding = tested if any(abs(lead) >= _SHOWS for lead in tested) else leads
-    signs: list[Kind] = ["concrete" if lead > 0 else "cement" for lead in deciding if abs(lead) >= _SHOWS]
-    given = site or next((kind for kind in KINDS if kind == said), None)
-    kind = given or max(KINDS, key=signs.count)
-
-    against = [(-lead if kind == "concrete" else lead) >= _PROVES for lead in leads]
-    if site and kind not in signs and any(abs(lead) >= _PROVES for lead in deciding):
-        raise InputError(f"this is a {signs[0]} file, and the site is for {site}; choose another --site")
-    if all(against):
-        against = [False] * len(against)
-    question = None
-    if not given and len(set(signs)) != 1:
-        cause = (
-            "has sheets of cement and of concrete"
-            if signs
-            else "does not show whether it is cement or concrete"
-        )
-        question = UnsettledError(f"the file {cause}; add --kind cement or --kind concrete", "kind")
-    for header, target in reading.mapping.items():
-        if not is_about_rows(header, target) and not target.startswith(AGE):  # a cement's rows can have ages
-            parse_target(target, kind)
-    other = "about cement" if kind == "concrete" else "about concrete"
-    left_out = {str(sheet.name): "hidden" for sheet in sheets if sheet.hidden}
-    left_out |= {str(sheet.name): other for sheet, out in zip(shown, against, strict=True) if out}
-    kept = [(sheet, its) for sheet, its, out in zip(shown, found, against, strict=True) if not out]
-    return Survey(kind, kept, left_out, question)
+    names: set[str]
+    numbers: list[tuple[float, str | None]]
+    units: set[str]
+    texts: tuple[str, ...]
 
 
-def _lead_of_concrete(sheet: Sheet, found: Mapping[Kind, Header], mapping: Mapping[str, str]) -> float:
-    """The signs of concrete less those of cement. Strengths and dates alone are a sign of neither."""
-    cement, concrete = (_read(sheet, found[kind], kind, mapping) for kind in ("cement", "concrete"))
-    masses = {header for header, meaning, _ in concrete if components([meaning.column])}
-    constituents = {header for header, meaning, _ in cement if meaning.column in CONSTITUENTS}
-    lead = sum(_of_concrete(*each) for each in concrete if each[0] not in constituents)
-    lead -= sum(_of_cement(*each, also_a_mass=each[0] in masses) for each in cement)
-    if {"compressive_2d_mpa", "compressive_28d_mpa"} <= {meaning.column for _, meaning, _ in cement}:
-        lead -= 0.75
+class Naming(ABC):
+    date_column: str
+    product_column: str
+    # Of a product that no standard in the catalogue lists.
+    designation: re.Pattern[str]
+    # None where each age has a strength column of its own.
+    age_column: str | None = None
+    strength_column: str | None = None
 
-    header = max(found.values(), key=lambda each: each.score)
-    titles = [sheet.name or "", *header.title]
-    cells = sheet.cells[header.end : header.end + _ROWS_SEARCHED].flat
-    texts = {*titles, *(cell for cell in cells if isinstance(cell, str) and not cell[:1].isdigit())}
-    designated = {each.standard.kind for each in map(recognise, texts) if each}
-    types = [cell for _, meaning, cells in cement if meaning.column == CEMENT_TYPE for cell in set(cells)]
-    designated |= {"cement" for text in [*titles, *types] if names.designation(str(text), "cement")}
-    lead += 2 * ("concrete" in designated) - 0.75 * ("cement" in designated)
-    lead += bool(names.designation(titles[0], "concrete"))
-    lead += any("concrete" in names.kinds_named(text) for text in [*titles, *map(" ".join, header.parts)])
-    return lead - 0.5 * any("cement" in names.kinds_named(text) for text in titles)
+    @abstractmethod
+    def strength_at(self, ages: list[float], parts: HeaderParts) -> str | None:
+        """The column for a strength's header. `ages` are its numbers that have a unit of time, in days."""
 
-
-def _has_strength(found: Mapping[Kind, Header], mapping: Mapping[str, str]) -> bool:
-    return any(
-        (meaning := _meaning(parts, kind, mapping)) and meaning.column.endswith("_mpa")
-        for kind, header in found.items()
-        for parts in header.parts
-    )
-
-
-def _meaning(parts: tuple[str, ...], kind: Kind, mapping: Mapping[str, str]) -> Meaning | None:
-    try:
-        return meaning_of(parts, kind, mapping) if parts else None
-    except InputError:  # mapped to a column of the other kind of site
+    def fineness(self, parts: HeaderParts) -> str | None:
+        """The column for a header that names a fineness or a sieve."""
         return None
 
+    def may_be_of_another_material(self, column: str) -> bool:
+        """Whether a heading such as "Clinker" above a column means that it is not the product's."""
+        return False
 
-def _read(sheet: Sheet, header: Header, kind: Kind, mapping: Mapping[str, str]) -> Columns:
-    cells = sheet.cells[header.end : header.end + _ROWS_SEARCHED]
-    return [
-        (" ".join(parts), meaning, cells[:, position])
-        for position, parts in enumerate(header.parts)
-        if (meaning := _meaning(parts, kind, mapping))
-    ]
-
-
-def _median(cells: np.ndarray) -> float:
-    values = numbers.scan(cells).parsed.value
-    return float(np.median(values[values > 0])) if (values > 0).any() else 0.0
+    def is_year(self, word: str) -> bool:
+        """Whether a word in a product's name is a year. 2000 may be a concrete's strength in psi."""
+        return False
 
 
-def _is_own_name(meaning: Meaning, other: Kind) -> bool:
-    return meaning.rank >= NAMED and not entry(meaning.column, other) and meaning.column.count("_") > 0
+class _Cement(Naming):
+    date_column = CEMENT.date_column
+    product_column = CEMENT_TYPE
+    designation = re.compile(
+        r"(CEM|ЦЕМ)\s*[IV]+\b.*|P\W?[OSCFPI]\b.*|(OPC|PPC|PSC|PLC|PCC|SRC|ПЦ|CP\s?[IV]+|CP[NFCE])(?![A-Z]).*"
+        r"|(TYPE|TIPO)\s+(I|V|GU|HE)[A-Z]{0,2}\b.*|\D*[3-6]2[.,]5\D*",
+        re.IGNORECASE,
+    )
+
+    def strength_at(self, ages: list[float], parts: HeaderParts) -> str | None:
+        names, numbers, units, _ = parts
+        age = (ages or [number for number, _ in numbers] or [0])[0]
+        if age != int(age) or not 0 < age < 9999 or (age == 90 and names == {"strength"} and not units):
+            return None
+        return f"{'flexural' if 'flexural' in names else 'compressive'}_{int(age)}d_mpa"
+
+    def fineness(self, parts: HeaderParts) -> str | None:
+        names, numbers, units, texts = parts
+        if "blaine_m2_kg" in names and names <= {"blaine_m2_kg", FINENESS, "residue"}:
+            return "blaine_m2_kg"
+        size, unit = numbers[0] if len(numbers) == 1 else (0, None)
+        # R45 is a residue and R28 a strength. R90 can be either.
+        sieved = (
+            unit in ("µm", "mm", "mesh") or "%" in units or (not units and size in _SIEVES_UM and size != 90)
+        )
+        terse = size and sieved and (not names or (names == {"strength"} and "r" in texts))
+        if not terse and not (names - {ROW_NUMBER} and names <= {FINENESS, "residue", ROW_NUMBER}):
+            return None
+        if not numbers:
+            if units & {"m²/kg", "cm²/g"}:
+                return "blaine_m2_kg"
+            return None if texts == ("g",) else "residue_pct" if "residue" in names or units else FINENESS
+        if unit == "mesh" or "#" in texts or size == 325:
+            size = _MESH_UM.get(int(size), 0)
+        micrometres = round(size * 1000 if size < 1 else size)
+        return f"residue_{micrometres}um_pct" if 10 <= micrometres < 1000 else None
+
+    def may_be_of_another_material(self, column: str) -> bool:
+        """The clinker's SO3 is not the cement's, though its C3S and free lime stand for the cement's."""
+        return column not in ("c3s_pct", "c3a_pct", "free_lime_pct", *CONSTITUENTS)
+
+    def is_year(self, word: str) -> bool:
+        return bool(YEAR.fullmatch(word))
 
 
-def _of_concrete(header: str, meaning: Meaning, cells: np.ndarray) -> float:
-    name = meaning.column
-    if _is_own_name(meaning, "cement"):
-        return 0.5 if name in _SHARED_WORDS else 1
-    if name == "product":
-        return any(names.designation(str(cell), "concrete") for cell in set(cells))
-    if components([name]):
-        return bool(meaning.unit) or _median(cells) > 0
-    return (name == "mix_name" or meaning.shape == "cylinder") + 0.5 * (name == AGE and meaning.rank > 0)
+class _Concrete(Naming):
+    date_column = CONCRETE.date_column
+    product_column = "product"
+    designation = re.compile(r"(GRADE\s*|[BCGHKMВМ][\s-]?)([1-9][05]|[1-7][05]0)", re.IGNORECASE)
+    age_column = AGE
+    strength_column = STRENGTH
+
+    def strength_at(self, ages: list[float], parts: HeaderParts) -> str | None:
+        if "flexural" in parts.names:
+            return None
+        # A bare number is an age or a replicate; `ages.settle_ages` tells which.
+        bare = [number for number, _ in parts.numbers if number < 100 or number in (180, 365)]
+        age = (ages or bare or [0])[0]
+        return f"strength_{round(age, 4):g}d_mpa" if 0 < age < 9999 else STRENGTH
 
 
-def _of_cement(header: str, meaning: Meaning, cells: np.ndarray, also_a_mass: bool) -> float:
-    name, column = meaning.column, entry(meaning.column, "cement")
-    if _is_own_name(meaning, "concrete"):
-        return 0.5 if name in _SHARED_WORDS else 1
-    if name in CONSTITUENTS:
-        return 0.75 if name == "clinker_pct" and 0 < _median(cells) <= 100 else 0.25 * (not also_a_mass)
-    if name == CEMENT_TYPE:
-        return 0.75 * (meaning.rank > 0 and "cement" in names.kinds_named(header))
-    if column and column.unit == "MPa":
-        return 0.5 * name.startswith("flexural")
-    return name in (FINENESS, "mill") or bool(column and column.possible)
+KINDS: dict[Kind, Naming] = {"cement": _Cement(), "concrete": _Concrete()}
+DATE_COLUMNS = tuple(each.date_column for each in KINDS.values())

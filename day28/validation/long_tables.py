@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, CONSTITUENTS, DATE, SAMPLE_ID, Kind, age_when_known
+from day28.domain.columns import AGE, CEMENT_TYPE, CONSTITUENTS, SAMPLE_ID, age_when_known
 from day28.domain.errors import InputError
 from day28.domain.reading import Reading
 from day28.validation import dates, headers
 from day28.validation.formats import Sheet, column_letter
-from day28.validation.headers import TESTED, TIME_OF_DAY, Meaning, recognise
+from day28.validation.headers import Meaning, recognise
+from day28.validation.kinds import DATE_COLUMNS, KINDS
 from day28.validation.layout import Header
 from day28.validation.numbers import read_cell
 from day28.validation.sizes import check_size
 from day28.validation.texts import as_text
-from day28.validation.vocabulary import header_key, is_missing, is_unit, meanings, says
+from day28.validation.vocabulary import TESTED, TIME_OF_DAY, header_key, is_missing, is_unit, meanings, says
 
 _ROWS_SEARCHED = 30
 _CELLS_SAMPLED = 300
 _MEASURED = ("_mpa", "_pct", "_min", "_m2_kg", "_mm", "_kg_m3")
 _NAMING = (CEMENT_TYPE, "mill", "mix_name", "product")
-_KINDS: tuple[Kind, ...] = ("cement", "concrete")
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def tests_as_columns(sheet: Sheet, reading: Reading) -> Sheet:
             continue
         table = _under(sheet, [as_text(cell) for cell in row], top + 1, reading)
         result, test = table.called("result"), _test_column(table)
-        if result is None or test is None or not table.where(SAMPLE_ID, TESTED, *DATE.values()):
+        if result is None or test is None or not table.where(SAMPLE_ID, TESTED, *DATE_COLUMNS):
             continue
         labels, cells = _with_ages(table, table.texts(test)), table.cells[:, result].copy()
         spent = {result, test, *table.where(AGE)}
@@ -89,7 +89,7 @@ def ages_as_columns(sheet: Sheet, header: Header, reading: Reading) -> Sheet:
         not strengths
         or not len(table.rows)
         or _ages(table) is None
-        or not table.where(SAMPLE_ID, TESTED, *DATE.values())
+        or not table.where(SAMPLE_ID, TESTED, *DATE_COLUMNS)
     ):
         return sheet
     labelled = [
@@ -116,7 +116,7 @@ def _meaning(name: str, mapping: Mapping[str, str]) -> Meaning | None:
         return Meaning(TIME_OF_DAY)
     if said := mapping.get(header_key(name)):
         return Meaning(said.partition(":")[0], rank=headers.MAPPED)
-    return next(filter(None, (recognise(name, kind) for kind in _KINDS)), None)
+    return next(filter(None, (recognise(name, kind) for kind in KINDS)), None)
 
 
 def _each(test: Any, labels: np.ndarray) -> np.ndarray:
@@ -147,7 +147,7 @@ def _test_column(table: _Long) -> int | None:
         measured = meaning and meaning.column.endswith(_MEASURED[:-1])
         return bool(meaning and measured and meaning.column not in CONSTITUENTS) or _lacks_age(label)
 
-    naming = table.where(SAMPLE_ID, *_NAMING, *DATE.values())
+    naming = table.where(SAMPLE_ID, *_NAMING, *DATE_COLUMNS)
     sample = table.cells[:_CELLS_SAMPLED]
     shares = {
         at: _each(is_test, sample[:, at]).mean()
@@ -174,7 +174,7 @@ def _ages(table: _Long) -> np.ndarray | None:
         unit = "h" if "h" in meanings(table.names[ages[0]], "concrete") else "d"
         texts = table.texts(ages[0])
         return np.where(_each(lambda text: text[-1:].isdigit(), texts), texts + f" {unit}", texts)
-    if (sampled := table.where(*DATE.values())) and (tested := table.where(TESTED)):
+    if (sampled := table.where(*DATE_COLUMNS)) and (tested := table.where(TESTED)):
         days = (_days(table, tested[0]) - _days(table, sampled[0])) / np.timedelta64(1, "D")
         return np.array([f"{day:g} d" if day > 0 else "" for day in days], dtype=object)
     return None
@@ -199,7 +199,7 @@ def _with_units(labels: np.ndarray, cells: np.ndarray, units: np.ndarray) -> tup
 def _samples(table: _Long, labels: np.ndarray) -> tuple[np.ndarray, dict[int, np.ndarray]]:
     """A number for each row's sample, and the columns that were worked out on the way."""
     ids = table.where(SAMPLE_ID)[:1]
-    dated = (table.where(*DATE.values()) or table.where(TESTED))[:1]
+    dated = (table.where(*DATE_COLUMNS) or table.where(TESTED))[:1]
     by = [*ids, *dated] if ids else [*dated, *table.where(TIME_OF_DAY, *_NAMING)]
     keys = pd.DataFrame({position: table.texts(position) for position in by})
     written = keys[by[0]] != ""  # an id or a date may be written once, above its tests
@@ -235,7 +235,7 @@ def _widened(table: _Long, tests: list[tuple[np.ndarray, np.ndarray, int]], spen
     """`tests` has each row's label and cell, and the position of the column that the cells came from."""
     sample, derived = _samples(table, tests[0][0])
     everywhere, columns = np.arange(len(sample)), []
-    if table.where(*DATE.values()):
+    if table.where(*DATE_COLUMNS):
         spent = spent | {*table.where(TESTED)}
     for position, name in enumerate(table.names):
         if position in spent:

@@ -5,16 +5,17 @@ from itertools import chain, count
 
 import numpy as np
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, STRENGTH, Kind, components, is_input
+from day28.domain.columns import SAMPLE_ID, Kind, is_input
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.domain.reading import Reading
-from day28.validation import bearing, clocks, headers, numbers, replicates, rivals
-from day28.validation.drafts import UNMAPPED, Answer, Draft, Field, listed
+from day28.validation import clocks, headers, numbers, replicates, rivals
+from day28.validation.drafts import Draft, Field
 from day28.validation.formats import column_letter
-from day28.validation.headers import IGNORE, INPUT, KEEP, MAPPED, NAMED, WEAK, Meaning, strength_age
+from day28.validation.headers import IGNORE, INPUT, KEEP, MAPPED, NAMED, WEAK, Meaning
+from day28.validation.kind_steps import STEPS
 from day28.validation.layout import Block
-from day28.validation.new_materials import completes_the_mix
-from day28.validation.vocabulary import header_key
+from day28.validation.vocabulary import FINENESS, ROW_NUMBER, header_key
 
 
 def assign(block: Block, kind: Kind, reading: Reading, own_inputs: Collection[str]) -> Draft:
@@ -23,13 +24,9 @@ def assign(block: Block, kind: Kind, reading: Reading, own_inputs: Collection[st
     clocks.find_time_of_day(draft)
     for each in draft.fields:
         _settle(each, kind, reading)
-    bearing.check_headers(draft, reading)
-    if kind == "concrete":
-        _settle_ages(draft)
+    STEPS[kind].check_headers(draft, reading)
     rivals.settle(draft)
-    if kind == "concrete":
-        _find_new_materials(draft.fields, reading)
-        rivals.settle_waters(draft)
+    STEPS[kind].complete_columns(draft, reading)
     _name_the_rest(draft, reading, own_inputs)
     return draft
 
@@ -59,16 +56,14 @@ def _settle(each: Field, kind: Kind, reading: Reading) -> None:
     name = each.meaning.column if each.meaning else ""
     earlier = each.earlier_column(reading)
     unnamed = each.header == f"column {each.letter}" or each.header.startswith("Unnamed: ")
-    if name == headers.ROW_NUMBER or (unnamed and not name):
+    if name == ROW_NUMBER or (unnamed and not name):
         if earlier == "" or (earlier is None and _counts_rows(each.cells, any_order=unnamed)):
-            name, each.notes = IGNORE, ["numbers the rows"]
+            name, each.notes = IGNORE, [Message("headers.row_numbers")]
         elif not unnamed:
             name, each.meaning = SAMPLE_ID, Meaning(SAMPLE_ID, rank=WEAK - 1)
-    elif name == headers.FINENESS:
+    elif name == FINENESS:
         values = numbers.scan(each.cells).parsed.value
         name = "blaine_m2_kg" if (values > 100).sum() > (values <= 100).sum() else "residue_pct"
-    elif name == headers.TESTED and each.meaning and kind == "cement":
-        name, each.meaning = DATE[kind], Meaning(DATE[kind], each.meaning.unit, WEAK)
     each.become(name, kind)
     each.unit = each.meaning.unit if each.meaning else None
     if name in (IGNORE, INPUT):
@@ -76,7 +71,7 @@ def _settle(each: Field, kind: Kind, reading: Reading) -> None:
     elif name == KEEP:
         each.set_aside(use="record")
     elif each.measured and each.rank < NAMED and earlier != name and each.holds_words():
-        each.set_aside("holds no numbers")
+        each.set_aside(Message("headers.no_numbers"))
 
 
 def _counts_rows(cells: np.ndarray, any_order: bool) -> bool:
@@ -86,61 +81,6 @@ def _counts_rows(cells: np.ndarray, any_order: bool) -> bool:
     if 2 * len(values) <= (cells != "").sum() or (values % 1).any():
         return False
     return len(np.unique(values)) == len(values) if any_order else bool((np.abs(np.diff(values)) == 1).all())
-
-
-def _settle_ages(draft: Draft) -> None:
-    """The age stands in a column or in the strengths' headers. Strength 1, 2 and 3 are no ages."""
-    bare = [each for each in draft.strengths if strength_age(each.name) and each.rank < NAMED]
-    bare = [each for each in bare if not headers.names_age(each.header, "concrete")]
-    ages = sorted({strength_age(each.name) or 0 for each in bare})
-    age = draft.named(AGE)
-    if age or ages == list(range(1, len(ages) + 1)):
-        for each in bare:
-            each.become(STRENGTH, "concrete")
-    aged = [each for each in draft.strengths if strength_age(each.name)]
-    ageless = [each for each in draft.strengths if each not in aged]
-    tested = any(each.meaning and each.meaning.column == headers.TESTED for each in draft.fields)
-    if aged and ageless and (age or tested):
-        for each in aged:
-            each.set_aside("each row has its own age and strength")
-    elif aged:
-        for each in ageless:
-            each.set_aside("names no age")
-        if age and len({each.name for each in aged}) == 1 and aged[0].rank < MAPPED:
-            _compare_ages(draft, age, aged)
-
-
-def _compare_ages(draft: Draft, age: Field, strengths: list[Field]) -> None:
-    stated, ages = strength_age(strengths[0].name) or 0, age.figures()
-    if age.unit in (None, "days") and (np.abs(ages - stated) > 0.1 * stated + 1).any():
-        answers = [
-            Answer(
-                "column",
-                f"Each strength is at the age under {age.header!r}",
-                {each.header: STRENGTH for each in strengths},
-            ),
-            Answer("header", f"All are at {stated:g} days", {age.header: KEEP}),
-        ]
-        text = f"{listed(strengths)} names {stated:g} days, and {age.header!r} has other ages"
-        draft.ask("age", text, [*strengths, age], answers)
-
-
-def _find_new_materials(fields: list[Field], reading: Reading) -> None:
-    """A mix that lacked its by-product would mislead every forecast. The site's first reading stands."""
-    on_record = reading.columns
-    for each in fields:
-        if each.meaning or each.use != UNMAPPED or each.holds_words():
-            continue
-        name = headers.own_name(each.header, "concrete").removesuffix("_own")
-        mass = name if components([name]) else f"{name}_kg_m3"
-        known = [(other.name, other.cells) for other in fields if components([other.name])]
-        if not components([mass]) or mass in dict(known):
-            continue
-        if each.earlier_column(reading) in (None, mass) and (
-            mass in on_record or (mass == name and completes_the_mix(each.cells, known))
-        ):
-            each.become(mass, "concrete")
-            each.notes.append("a further component")
 
 
 def _name_the_rest(draft: Draft, reading: Reading, own_inputs: Collection[str]) -> None:
@@ -163,5 +103,4 @@ def _name_the_rest(draft: Draft, reading: Reading, own_inputs: Collection[str]) 
                 each.use = INPUT
         taken.add(each.name)
         if each.use == INPUT and each.holds_words():
-            cause = f"{each.header!r} holds words, and an input must be numbers"
-            draft.obstacles.append(InputError(f"{cause}; code it as 0 and 1"))
+            draft.obstacles.append(InputError("reading.input_holds_words", header=each.header))

@@ -4,21 +4,13 @@ import re
 
 from day28.domain.columns import Kind
 from day28.domain.standards.designations import recognise
+from day28.validation.kinds import KINDS, YEAR
 from day28.validation.vocabulary import NUMBER, UNKNOWN, is_unit, meanings, months, phrases, tokens
 
 PROCESS, CONSTITUENT = "process", "constituent"
 _LONGEST_NAME = 80
 _LONGEST_DESIGNATION = 18
 _PERIOD = re.compile(r"(?<![\d.,])\d{1,4}(年|月份?)|\bQ[1-4]\b|\(\d\)$")
-_YEAR = re.compile(r"(19|20)\d\d")
-_DESIGNATIONS: dict[Kind, re.Pattern[str]] = {
-    "cement": re.compile(
-        r"(CEM|ЦЕМ)\s*[IV]+\b.*|P\W?[OSCFPI]\b.*|(OPC|PPC|PSC|PLC|PCC|SRC|ПЦ|CP\s?[IV]+|CP[NFCE])(?![A-Z]).*"
-        r"|(TYPE|TIPO)\s+(I|V|GU|HE)[A-Z]{0,2}\b.*|\D*[3-6]2[.,]5\D*",
-        re.IGNORECASE,
-    ),
-    "concrete": re.compile(r"(GRADE\s*|[BCGHKMВМ][\s-]?)([1-9][05]|[1-7][05]0)", re.IGNORECASE),
-}
 
 
 def designation(text: str, kind: Kind) -> str | None:
@@ -28,7 +20,9 @@ def designation(text: str, kind: Kind) -> str | None:
         " -–"
     )
     found = recognise(name)
-    return name if (found.standard.kind == kind if found else _DESIGNATIONS[kind].fullmatch(name)) else None
+    return (
+        name if (found.standard.kind == kind if found else KINDS[kind].designation.fullmatch(name)) else None
+    )
 
 
 def designation_in_title(text: str, kind: Kind) -> str | None:
@@ -44,7 +38,7 @@ def _is_period(word: str, kind: Kind) -> bool:
     parts = tokens(word)
     if any(part in months() for part in parts):
         return all(part in months() or part.isdecimal() for part in parts)
-    return kind == "cement" and bool(parts) and bool(_YEAR.fullmatch(parts[0]))
+    return bool(parts) and KINDS[kind].is_year(parts[0])
 
 
 def _is_filler(word: str) -> bool:
@@ -53,13 +47,13 @@ def _is_filler(word: str) -> bool:
 
 def names_a_period(text: str) -> bool:
     return bool(_PERIOD.search(text)) or any(
-        word in months() or _YEAR.fullmatch(word) for word in tokens(text)
+        word in months() or YEAR.fullmatch(word) for word in tokens(text)
     )
 
 
 def says_nothing(text: str) -> bool:
     """Whether a name is like "Sheet1", "May 2026" or "Lab data"."""
-    return _telling(text) <= {"cement", "concrete"}
+    return _telling(text) <= KINDS.keys()
 
 
 def names_a_mill(text: str) -> bool:
@@ -69,13 +63,22 @@ def names_a_mill(text: str) -> bool:
 def other_material(text: str) -> str | None:
     """PROCESS for a name that is plainly clinker or raw meal, CONSTITUENT for one that may be no cement."""
     words = _telling(text)
-    if "cement" in words or not words & {PROCESS, CONSTITUENT} or designation(text, "cement"):
+    if (
+        names_kind(text[:_LONGEST_NAME], "cement")
+        or not words & {PROCESS, CONSTITUENT}
+        or designation(text, "cement")
+    ):
         return None
     return PROCESS if words - {"mill"} == {PROCESS} else CONSTITUENT
 
 
-def kinds_named(text: str) -> set[str]:
-    return {"cement", "concrete"} & meanings(text, "names")
+def names_kind(text: str, kind: Kind) -> bool:
+    """Whether a text has the word for cement or for concrete, in any language."""
+    return kind in meanings(text, "names")
+
+
+def is_only_kind(text: str, kind: Kind) -> bool:
+    return meanings(text, "names") == {kind}
 
 
 def _telling(text: str) -> set[str]:

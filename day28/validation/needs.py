@@ -1,25 +1,25 @@
 """What a file must have to be of use: straight rows, results, and for concrete their age."""
 
-from day28.domain.columns import AGE, CEMENT_TARGET, SAMPLE_ID, STRENGTH, WATER
+from day28.domain.columns import AGE, SAMPLE_ID
 from day28.domain.errors import InputError
-from day28.domain.reading import Reading
-from day28.validation import headers, kinds
+from day28.domain.messages import Message
+from day28.validation import headers
 from day28.validation.drafts import UNMAPPED, Draft, Field
+from day28.validation.kind_detection import Survey
 from day28.validation.options import UnsettledError
 from day28.validation.vocabulary import meanings
 
+_MOST_HEADERS_NAMED = 12
+_LONGEST_LIST = 300
 
-def nothing_recognised(survey: kinds.Survey) -> InputError:
+
+def nothing_recognised(survey: Survey) -> InputError:
     found = [each[survey.kind] for _, each in survey.sheets]
     parts = max(found, key=lambda header: header.score).parts if found else []
     if not (names := tuple(" ".join(header) for header in parts if header)):
-        return InputError("no row of headers was found; put the columns' names above the first row")
-    return UnsettledError(
-        f"no strength or other result was found among {', '.join(names[:12])[:300]}; keep one row a "
-        "sample, and name the columns with --map HEADER=COLUMN or start from day28 template",
-        "map",
-        headers=names,
-    )
+        return InputError("reading.no_headers")
+    cause = Message("doubts.no_results", headers=_quoted(names[:_MOST_HEADERS_NAMED]))
+    return UnsettledError(cause, Message("doubts.name_the_columns"), "map", headers=names)
 
 
 def require_straight_rows(draft: Draft) -> None:
@@ -31,54 +31,64 @@ def require_straight_rows(draft: Draft) -> None:
         return
     beyond = (block.cells[:, width:] != "").any(axis=1) & (block.cells[:, :width] != "").any(axis=1)
     if beyond.any():
-        remedy = (
-            f"put quotes around cells that hold {block.sheet.separator!r}, or give the last column a header"
+        draft.obstacles.append(
+            InputError("reading.shifted_row", row=block.rows[beyond][0], separator=block.sheet.separator)
         )
-        cause = f"row {block.rows[beyond][0]} has more cells than there are headers"
-        draft.obstacles.append(InputError(f"{cause}; {remedy}"))
 
 
-def _unknown_headers(draft: Draft) -> list[Field]:
-    return [each for each in draft.fields if each.use == UNMAPPED and each.rank < headers.MAPPED]
+def _unknown(drafts: list[Draft]) -> list[Field]:
+    fields = (each for draft in drafts for each in draft.fields)
+    return [each for each in fields if each.use == UNMAPPED and each.rank < headers.MAPPED]
 
 
-def lacking(drafts: list[Draft], knows_strength: bool, known_site: bool) -> list[InputError]:
-    """A site's first strengths must be found, and a concrete's tests need their age."""
+def _unknown_headers(drafts: list[Draft]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.header for each in _unknown(drafts)))
+
+
+def _quoted(names: tuple[str, ...]) -> str:
+    """The file's own text, cut short: a file that is no table may have anything in its first row."""
+    return ", ".join(names)[:_LONGEST_LIST]
+
+
+def unknown_figures(drafts: list[Draft]) -> list[Field]:
+    """The columns of numbers whose headers were not understood."""
+    return [each for each in _unknown(drafts) if each.sample().size and not each.holds_words()]
+
+
+def mentions_strength(drafts: list[Draft]) -> bool:
+    """Whether one of the `unknown_figures` may be a strength, by a word in its header."""
     kind = drafts[0].kind
-    unknown = [each for draft in drafts for each in _unknown_headers(draft)]
-    names = tuple(dict.fromkeys(each.header for each in unknown))
-    among = f" among {', '.join(names)[:300]}" if names else ""
-    ageless = [
+    return any(meanings(each.header, kind) & headers.STRENGTH_WORDS for each in unknown_figures(drafts))
+
+
+def ageless(drafts: list[Draft], known_site: bool) -> list[Draft]:
+    """The tables of concrete that do not give their tests' age, and should."""
+    return [
         draft
         for draft in drafts
-        if kind == "concrete" and not draft.named(AGE)
-        if not any(headers.strength_age(each.name) for each in draft.strengths)
+        if not draft.named(AGE) and not any(headers.strength_age(each.name) for each in draft.strengths)
         # Results for tests that are on record need only their ids.
         if not (known_site and draft.named(SAMPLE_ID) and not any(each.is_mass for each in draft.fields))
     ]
-    if not any(draft.strengths for draft in drafts):
-        figures = [each for each in unknown if each.sample().size and not each.holds_words()]
-        worded = any(meanings(each.header, kind) & headers.STRENGTH_WORDS for each in figures)
-        if ageless or (not knows_strength and (worded or (figures and kind == "concrete"))):
-            name = CEMENT_TARGET if kind == "cement" else "strength_28d_mpa" if ageless else STRENGTH
-            remedy = f"name its column with --map HEADER={name}"
-            return [UnsettledError(f"no strength was found{among}; {remedy}", "map", headers=names)]
-    elif ageless:
-        names = (*names, *(each.header for each in ageless[0].strengths))
-        remedy = f"name it with --map HEADER={AGE}, or a strength's with --map HEADER=strength_28d_mpa"
-        return [UnsettledError(f"no column{among} gives {AGE}; {remedy}", "map", headers=names)]
-    return []
 
 
-def cautions(drafts: list[Draft], reading: Reading, knows_strength: bool) -> list[str]:
-    notes = []
-    if not any(draft.strengths for draft in drafts) and (
-        not knows_strength or any(map(_unknown_headers, drafts))
-    ):
-        notes.append("No strength was found in this file; --map HEADER=COLUMN names one.")
-    if drafts[0].kind == "concrete" and WATER not in reading.columns:
-        notes.append(
-            "No column gives the water, so these tests count for conformity but get no forecast; "
-            f"--map HEADER={WATER} names one."
-        )
-    return notes
+def no_strength(drafts: list[Draft], column: str) -> UnsettledError:
+    names = _unknown_headers(drafts)
+    cause = Message("doubts.no_strength", headers=_quoted(names))
+    return UnsettledError(cause, Message("doubts.name_the_strength", column=column), "map", headers=names)
+
+
+def no_age(drafts: list[Draft], without_age: Draft, strength_with_age: str) -> UnsettledError:
+    names = _unknown_headers(drafts)
+    return UnsettledError(
+        Message("doubts.no_age", headers=_quoted(names), column=AGE),
+        Message("doubts.name_the_age", column=AGE, strength=strength_with_age),
+        "map",
+        headers=(*names, *(each.header for each in without_age.strengths)),
+    )
+
+
+def cautions(drafts: list[Draft], knows_strength: bool) -> list[Message]:
+    if any(draft.strengths for draft in drafts) or (knows_strength and not _unknown(drafts)):
+        return []
+    return [Message("reading.no_strength")]

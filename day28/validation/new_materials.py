@@ -4,14 +4,37 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from day28.domain.columns import components
+from day28.domain.messages import Message
 from day28.domain.mixes import role
+from day28.domain.reading import Reading
 from day28.validation import numbers
+from day28.validation.drafts import UNMAPPED, Field
+from day28.validation.headers import own_name
 
 _HEAVIEST_USUAL_MIX_KG_M3 = 2550
 _SAME_KG_M3 = 1.5
 
 
-def completes_the_mix(cells: np.ndarray, known: Sequence[tuple[str, np.ndarray]]) -> bool:
+def find_new_materials(fields: list[Field], reading: Reading) -> None:
+    """A mix that lacked its by-product would mislead every forecast. The site's first reading stands."""
+    on_record = reading.columns
+    for each in fields:
+        if each.meaning or each.use != UNMAPPED or each.holds_words():
+            continue
+        name = own_name(each.header, "concrete").removesuffix("_own")
+        mass = name if components([name]) else f"{name}_kg_m3"
+        known = [(other.name, other.cells) for other in fields if components([other.name])]
+        if not components([mass]) or mass in dict(known):
+            continue
+        if each.earlier_column(reading) in (None, mass) and (
+            mass in on_record or (mass == name and _completes_the_mix(each.cells, known))
+        ):
+            each.become(mass, "concrete")
+            each.notes.append(Message("headers.further_component"))
+
+
+def _completes_the_mix(cells: np.ndarray, known: Sequence[tuple[str, np.ndarray]]) -> bool:
     """Whether mixes of the `known` components have room for these masses, or weigh more alike with them."""
     own = _masses(cells)
     masses = [(role(name), _masses(column)) for name, column in known]

@@ -13,17 +13,16 @@ from day28.domain.columns import (
     usual_names,
 )
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.domain.reading import Reading, SeenHeader
 from day28.validation import (
     clocks,
     findings,
     headers,
-    kinds,
+    kind_detection,
     layout,
-    long_tables,
     mapping,
     needs,
-    recipes,
     rows,
     shapes,
     sheets,
@@ -32,8 +31,10 @@ from day28.validation import (
 )
 from day28.validation.drafts import Draft, Field
 from day28.validation.formats import read_sheets, sheet_of
+from day28.validation.kind_steps import STEPS
+from day28.validation.kinds import KINDS
 from day28.validation.layout import Block
-from day28.validation.options import ReadOptions
+from day28.validation.options import ReadOptions, reword
 from day28.validation.table import LabTable
 from day28.validation.texts import one_spelling
 from day28.validation.vocabulary import header_key, tokens
@@ -55,8 +56,9 @@ class Context:
                 f" {' '.join(tokens(header))} " in f" {' '.join(tokens(seen))} " for seen in self.reading.seen
             ):
                 close = get_close_matches(header_key(header), self.reading.seen, 1)
-                remedy = f"did you mean {close[0]!r}?" if close else "spell it as the file does"
-                raise InputError(f"--map names {header!r}, but no column has that header; {remedy}")
+                if close:
+                    raise InputError("headers.misspelt", header=header, close=close[0])
+                raise InputError("headers.unknown", header=header)
 
 
 def with_options(reading: Reading, options: ReadOptions) -> Reading:
@@ -78,14 +80,16 @@ def read_table(
     try:
         found = read_sheets(content, options.encoding, options.sheets)
         context = replace(context, reading=with_options(context.reading, options))
-        return _read(kinds.survey(found, context.reading, context.kind, options.kind), context, what_if)
+        return _read(
+            kind_detection.survey(found, context.reading, context.kind, options.kind), context, what_if
+        )
     except InputError as error:
-        error.args = (f"{name}: {error}",)
+        reword(error, Message("lab_files.problem", file=name, problem=error.message))
         raise
 
 
-def _read(survey: kinds.Survey, context: Context, what_if: bool) -> LabTable:
-    reading, kind = context.reading, survey.kind
+def _read(survey: kind_detection.Survey, context: Context, what_if: bool) -> LabTable:
+    reading, kind, steps = context.reading, survey.kind, STEPS[survey.kind]
     knows_strength = any(name.endswith("_mpa") for name in reading.columns)
     drafts, left_out = _drafts(survey, context)
     # A sheet whose dates can be read in two ways may be settled by a later one.
@@ -93,14 +97,13 @@ def _read(survey: kinds.Survey, context: Context, what_if: bool) -> LabTable:
     for position in waiting if len(drafts) > 1 else []:
         drafts[position] = mapping.assign(drafts[position].block, kind, reading, context.own_inputs)
         _read_values(drafts[position], context)
-    sheets.question_untested(drafts, reading)
-    sheets.question_shapes(drafts, reading)
+    steps.check_sheets(drafts, reading)
     sheets.name_products(drafts, reading)
 
     parts: dict[Draft, shapes.Frames] = {}
     sources: list[tuple[str | None, str | None]] = []
     for draft in drafts:
-        parts[draft] = rows.samples(draft, reading, len(sources))
+        parts[draft] = rows.samples(draft, reading, len(sources), steps.check_labels)
         sources += [(draft.block.sheet.name, each.letter) for each in draft.fields]
     counts = {draft: len(frames.values) for draft, frames in parts.items()}
     doubts = findings.doubts_of(
@@ -110,8 +113,8 @@ def _read(survey: kinds.Survey, context: Context, what_if: bool) -> LabTable:
     if survey.question:  # of the others, only dates and decimal marks are the same for either kind
         obstacles = [survey.question, *(each for each in obstacles if findings.has_own_option(each))]
     else:
-        if not what_if:
-            obstacles += needs.lacking(drafts, knows_strength, known_site=context.kind is not None)
+        if not what_if and (lacking := steps.lacking(drafts, knows_strength, context.kind is not None)):
+            obstacles.append(lacking)
         if what_if or all(_is_all_in_doubt(draft) or not counts[draft] for draft in drafts):
             obstacles += map(findings.as_obstacle, doubts)
     findings.refuse(obstacles)
@@ -119,41 +122,38 @@ def _read(survey: kinds.Survey, context: Context, what_if: bool) -> LabTable:
     notes = findings.notes_of(drafts, counts, left_out)
     tables = [_spelled(frames, reading) for frames in parts.values() if len(frames.values)]
     if not tables:
-        told = "".join(f" ({each})" for draft in drafts for each in draft.told if each.startswith("left out"))
-        raise InputError(f"there are headers but no rows with results{told}; fill some in and save again")
-    if kind == "concrete" and not what_if:
-        tables = [shapes.one_row_a_test(frames) for frames in tables]
-    notes += [] if what_if else needs.cautions(drafts, reading, knows_strength)
+        raise InputError("reading.no_rows", left_out=[draft.left_out for draft in drafts if draft.left_out])
+    notes += [] if what_if else [*needs.cautions(drafts, knows_strength), *steps.cautions(reading)]
     mapped = list(dict.fromkeys(each.shown() for draft in drafts for each in draft.fields if each.header))
-    return LabTable(kind, *shapes.joined(tables, kind).finished(), sources, reading, mapped, notes, doubts)
+    return LabTable(kind, *steps.joined(tables, what_if).finished(), sources, reading, mapped, notes, doubts)
 
 
-def _drafts(survey: kinds.Survey, context: Context) -> tuple[list[Draft], dict[str, str]]:
+def _drafts(survey: kind_detection.Survey, context: Context) -> tuple[list[Draft], list[Message]]:
     """The tables that hold samples, and why each of the other sheets is left out."""
     reading, kind, drafts = context.reading, survey.kind, []
-    for sheet, found in survey.sheets:
-        header = found[kind]
-        if (
-            kind == "cement"
-            and (wide := long_tables.ages_as_columns(sheet, found["concrete"], reading)) is not sheet
-        ):
-            sheet, header = wide, layout.find_header(wide.cells, kind, reading.mapping)
+    for as_saved, found in survey.sheets:
+        sheet, header = STEPS[kind].arrange(as_saved, found, reading)
         for block in layout.blocks(sheet, header, kind, reading.mapping) if header.score >= 0.7 else ():
             drafts.append(mapping.assign(block, kind, reading, context.own_inputs))
     if not (
         measured := [draft for draft in drafts if any(each.measured and each.column for each in draft.fields)]
     ):
         raise needs.nothing_recognised(survey)
-    kept, reasons = sheets.with_samples(measured, reading)
+    kept, reasons = sheets.with_samples(measured, reading, STEPS[kind].why_no_samples)
     if not kept:
         name, reason = next(iter(reasons.items()))
-        raise InputError(f'the table is left out ({reason}); to read it, add --map "sheet {name}=samples"')
-    unread = {sheet.name: "no samples" for sheet, _ in survey.sheets if sheet.name}
+        raise InputError("reading.all_left_out", reason=reason, sheet=name)
+    unread = {sheet.name: Message("reading.no_samples") for sheet, _ in survey.sheets if sheet.name}
     used = {draft.sheet_name for draft in kept}
-    left_out = {name: why for name, why in (unread | survey.left_out).items() if name not in used}
-    return kept, left_out | {
-        f"part of {name or 'the file'}" if name in used else name: why for name, why in reasons.items()
-    }
+    whole = {name: why for name, why in (unread | survey.left_out | reasons).items() if name not in used}
+    return kept, [
+        *(Message("reading.sheet_left_out", sheet=name, reason=why) for name, why in whole.items()),
+        *(
+            Message("reading.part_left_out", sheet=name, reason=why)
+            for name, why in reasons.items()
+            if name in used
+        ),
+    ]
 
 
 def _read_values(draft: Draft, context: Context) -> bool:
@@ -162,14 +162,12 @@ def _read_values(draft: Draft, context: Context) -> bool:
     if draft.block.sheet.origins is None:
         needs.require_straight_rows(draft)
     else:
-        draft.told.append("each put together from the rows of one sample")
+        draft.told.append(Message("reading.put_together"))
     written_once.carry_down(draft, reading)
     rows.mark_uncomputed(draft)
     values.read_values(draft, reading, context.timezone)
     clocks.add_time_of_day(draft)
-    if draft.kind == "concrete":
-        recipes.complete_recipes(draft, reading)
-        values.age_from_dates(draft, reading, context.timezone)
+    STEPS[draft.kind].complete_values(draft, reading, context.timezone)
     for each in draft.fields:
         unit = each.earlier_unit(reading) if each.in_doubt else each.unit
         reading.seen[header_key(each.header)] = SeenHeader(
@@ -198,17 +196,18 @@ def read_frame(origin: str, table: pd.DataFrame, context: Context) -> LabTable:
     """Nothing is inferred here: a name that is not the product's or the site's own is an error."""
     sheet, reading = sheet_of(table), with_options(context.reading, ReadOptions())
     cells, numbers = sheet.cells, np.arange(1, len(sheet.cells))
-    kind = context.kind or max(
-        kinds.KINDS, key=lambda kind: sum(bool(describe(name, kind)) for name in cells[0])
-    )
+    kind = context.kind or max(KINDS, key=lambda kind: sum(bool(describe(name, kind)) for name in cells[0]))
     if table.columns.has_duplicates:
-        raise InputError(f"{origin}: a column occurs twice; keep one")
+        raise InputError("reading.frame_column_twice", origin=origin)
     fields = []
     for name, column in zip(cells[0], cells[1:].T, strict=True):
         if not (describe(name, kind) or name in context.own_inputs or name in reading.columns):
             close = get_close_matches(name, [*usual_names(kind), *context.own_inputs], 1)
-            remedy = f"did you mean {close[0]}?" if close else "leave it out"
-            raise InputError(f"{origin}: a {kind} site has no column {name!r}; {remedy}")
+            if close:
+                raise InputError(
+                    "reading.frame_misspelt", origin=origin, kind=kind, name=name, close=close[0]
+                )
+            raise InputError("reading.frame_unknown", origin=origin, kind=kind, name=name)
         fields.append(each := Field(name, None, column, numbers, None))
         each.become(name, kind)
         each.use = headers.INPUT if name in context.own_inputs else each.use
@@ -216,10 +215,10 @@ def read_frame(origin: str, table: pd.DataFrame, context: Context) -> LabTable:
     values.read_values(draft, reading.model_copy(update={"seen": {}}), context.timezone, exact=True)
     findings.refuse(draft.obstacles)
     if not fields:
-        raise InputError(f"{origin}: there are no values; fill some in")
+        raise InputError("reading.frame_empty", origin=origin)
     frames = shapes.frames_of(fields, 0)
     kept = frames.values.notna().any(axis="columns") | frames.written.notna().any(axis="columns")
     if not kept.any():
-        raise InputError(f"{origin}: there are no values; fill some in")
+        raise InputError("reading.frame_empty", origin=origin)
     frames = _spelled(frames.only(kept), reading)
     return LabTable(kind, *frames.all(), [(None, None)] * len(fields), reading)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from day28.domain.columns import WATER
+from day28.domain.messages import Message
 from day28.domain.mixes import role
 from day28.domain.reading import Reading
 from day28.validation.drafts import Draft, Field
@@ -31,13 +32,13 @@ def _find_totals(fields: list[Field], reading: Reading) -> None:
         if was_a_sum or _is_sum(each, masses[at + 1 :]) or _is_sum(each, masses[:at][::-1]):
             taken = any(other.name == _BINDER for other in fields)
             each.become(own_name(each.header, "concrete") if taken else _BINDER, "concrete")
-            each.notes.append("a sum of other columns")
+            each.notes.append(Message("headers.total"))
     names = {each.name for each in fields}
     if _CLINKER in names and _CEMENT not in names:
         for each in masses:
             if each.name in (_CLINKER, _GYPSUM) and each.rank < NAMED:
                 each.become(_CEMENT, "concrete")
-                each.notes.append("Portland cement is clinker and gypsum")
+                each.notes.append(Message("headers.clinker_and_gypsum"))
 
 
 def _is_sum(total: Field, beside: list[Field]) -> bool:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from day28.domain.columns import WATER
 from day28.domain.errors import InputError
+from day28.domain.messages import ColumnName, Message
 from day28.domain.mixes import material
-from day28.validation.drafts import Answer, Draft, Field, listed
+from day28.validation.drafts import Answer, Draft, Field, headers_of
 from day28.validation.headers import KEEP, MAPPED, NAMED, SHAPES
 from day28.validation.replicates import mean_of
 from day28.validation.vocabulary import header_key
@@ -39,11 +40,13 @@ def _ask_shape(draft: Draft) -> None:
         shaped = [each for fields in by_shape.values() for each in fields]
         answers = [
             Answer(
-                f"{shape}s", f"Use the {shape}s", {each.header: KEEP for each in shaped if each not in its}
+                f"{shape}s",
+                Message("doubts.use_shape", shape=shape),
+                {each.header: KEEP for each in shaped if each not in its},
             )
             for shape, its in sorted(by_shape.items(), key=lambda item: -_filled(item[1]))
         ]
-        draft.ask("shape", "There are strengths of cubes and of cylinders, which differ", shaped, answers)
+        draft.ask("shape", Message("doubts.two_shapes"), shaped, answers)
 
 
 def _filled(fields: list[Field]) -> int:
@@ -56,12 +59,12 @@ def _settle_group(draft: Draft, group: list[Field]) -> None:
     in_one_unit = len({each.unit for each in group} - {None}) < 2
     if group[0].is_mass and not repeated and top != NAMED and in_one_unit:
         for each in group:
-            each.notes.append("added up")
+            each.notes.append(Message("headers.added_up"))
         return
     best = _best([each for each in group if each.rank == top])
     if len(best) > 1 and best[0].is_strength and _are_replicates(best):
         for each in best:
-            each.notes.append("a replicate")
+            each.notes.append(Message("headers.replicate"))
     elif len(best) > 1 and all(np.array_equal(each.cells, best[0].cells) for each in best):
         best = best[:1]
     elif len(best) > 1:
@@ -142,21 +145,24 @@ def _back_with_replicates(draft: Draft, mean: Field, rest: list[Field]) -> None:
         draft.set_means = stated  # a row for each specimen, and one mean for each set
     elif of_these and ((stated > 0) & (computed > 0)).sum() > 2 and not _agree(stated, computed, _ROUGHLY):
         answers = [
-            Answer("specimens", "Use the specimens' own results", {mean.header: KEEP}),
-            Answer("mean", f"Use {mean.header!r}", {each.header: KEEP for each in replicates}),
+            Answer("specimens", Message("doubts.use_specimens"), {mean.header: KEEP}),
+            Answer(
+                "mean",
+                Message("doubts.use_header", header=mean.header),
+                {each.header: KEEP for each in replicates},
+            ),
         ]
-        draft.ask(
-            "mean", f"{mean.header!r} is not the mean of {listed(replicates)}", [mean, *replicates], answers
-        )
+        cause = Message("doubts.not_the_mean", header=mean.header, replicates=headers_of(replicates))
+        draft.ask("mean", cause, [mean, *replicates], answers)
         return
     if _agree(stated, computed) or draft.set_means is stated or (of_these and not (stated > 0).any()):
         mean.unit = mean.unit or unit
         mean.cells = np.where(unstated, computed.astype(object), mean.cells)
         if unstated.any():
-            mean.notes.append("the replicates' mean where it is empty")
+            mean.notes.append(Message("headers.mean_filled_in"))
         for each in replicates:
             named = sum(other.header == each.header for other in replicates) == 1
-            each.set_aside("a replicate of the mean that is used", "record" if named else "ignored")
+            each.set_aside(Message("headers.replicate_of_mean"), "record" if named else "ignored")
 
 
 def _are_means_of_sets(stated: np.ndarray, specimens: np.ndarray) -> bool:
@@ -175,22 +181,23 @@ def _are_means_of_sets(stated: np.ndarray, specimens: np.ndarray) -> bool:
 def _ask_which(draft: Draft, rivals: list[Field]) -> None:
     name = rivals[0].name
     if len({header_key(each.header) for each in rivals}) < len(rivals):
-        both = " and ".join(f"{each.header!r} (column {each.letter})" for each in rivals[:2])
-        draft.obstacles.append(InputError(f"{both} are both {name}; rename or remove one"))
+        both = [Message("reading.header_at", header=each.header, letter=each.letter) for each in rivals[:2]]
+        draft.obstacles.append(InputError("reading.column_twice", both=both, name=name))
         for each in rivals[1:]:
             each.set_aside(use="ignored")
         return
     rivals = sorted(rivals, key=lambda each: -_filled([each]))
     assert rivals[0].column
-    text = f"{listed(rivals)} differ, and each may be the {rivals[0].column.label}"
-    draft.ask("which", text, rivals, _one_of(rivals, name))
+    column = ColumnName(rivals[0].column.name, draft.kind)
+    cause = Message("doubts.which_header", headers=headers_of(rivals), column=column)
+    draft.ask("which", cause, rivals, _one_of(rivals, name))
 
 
 def _one_of(rivals: list[Field], name: str) -> list[Answer]:
     return [
         Answer(
             header_key(chosen.header).replace(" ", "-"),
-            f"Use {chosen.header!r}",
+            Message("doubts.use_header", header=chosen.header),
             {each.header: name if each is chosen else KEEP for each in rivals},
         )
         for chosen in rivals
@@ -217,8 +224,8 @@ def settle_waters(draft: Draft) -> None:
     waters.sort(key=lambda each: not _EFFECTIVE.search(each.header))
     for each in waters:
         each.notes = []
-    both = Answer("sum", "Add them up", {each.header: WATER for each in waters})
+    both = Answer("sum", Message("doubts.add_up"), {each.header: WATER for each in waters})
     answers = _one_of(waters, WATER)
     small_parts = np.median(figures.min(axis=0)) < 0.5 * np.median(figures.max(axis=0))
-    text = f"{listed(waters)} may each be the mix's water, or be parts of it"
-    draft.ask("water", text, waters, [both, *answers] if small_parts else [*answers, both])
+    cause = Message("doubts.which_water", headers=headers_of(waters))
+    draft.ask("water", cause, waters, [both, *answers] if small_parts else [*answers, both])

@@ -2,22 +2,28 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER
+from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID, WATER
+from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.validation import names, values
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
 from day28.validation.headers import IGNORE, SAMPLES, SHAPES
+from day28.validation.kinds import DATE_COLUMNS
 from day28.validation.marks import UNCOMPUTED
 from day28.validation.shapes import Frames, frames_of
 from day28.validation.texts import as_text
 from day28.validation.vocabulary import header_key, meanings
 
+CheckLabels = Callable[[Draft, Field, Mapping[str, str | None], np.ndarray], list[tuple[np.ndarray, str]]]
+
+_MOST_COUNTED = 8
 _FEWEST_ABOVE_A_FOOTER = 3
 _MOST_LABELS = 50
 _RAW_MEAL_LOI_PCT = (30, 45)
@@ -44,10 +50,22 @@ def ranges(each: Field, rows: np.ndarray) -> Iterator[str]:
         yield f"{first}:{rest[-1]}" if rest else first
 
 
-def samples(draft: Draft, reading: Reading, first_source: int) -> Frames:
+def commonest(labels: Counter[Any]) -> list[Message]:
+    """Of rows that were left out, with their counts. A row with no label goes by its number."""
+    return [
+        Message(
+            "reading.counted",
+            label=Message("lab_files.row", row=label) if isinstance(label, int) else label,
+            count=count,
+        )
+        for label, count in labels.most_common(_MOST_COUNTED)
+    ]
+
+
+def samples(draft: Draft, reading: Reading, first_source: int, check_labels: CheckLabels) -> Frames:
     """Rows with nothing measured are empty days, remarks or signatures, unless they have an id and a date."""
-    left_out = _labelled_out(draft, reading)
-    frames, date = frames_of(draft.fields, first_source), DATE[draft.kind]
+    left_out = _labelled_out(draft, reading, check_labels)
+    frames, date = frames_of(draft.fields, first_source), draft.date_column
     measured = [each for each in draft.fields if each.measured]
     kept = np.any([np.nan_to_num(each.values) != 0 for each in measured], axis=0)
     for _, written in frames.written.items():  # a mistyped number, as against a word
@@ -63,7 +81,7 @@ def samples(draft: Draft, reading: Reading, first_source: int) -> Frames:
     if dates := draft.named(date):
         values.require_dates(draft, dates, kept)
         footer = _footer(frames, kept, date)
-        draft.block.summaries.extend(f"row {row}" for row in dates.rows[footer])
+        draft.footer = dates.rows[footer].tolist()
         kept[footer] = False
     if draft.queries or draft.uncomputed:
         kept &= frames.values.notna().any(axis="columns").to_numpy()
@@ -73,7 +91,7 @@ def samples(draft: Draft, reading: Reading, first_source: int) -> Frames:
 def _further_specimens(frames: Frames, means: np.ndarray) -> np.ndarray:
     """A set with a stated mean is one test. Its other rows lack the mean, or repeat it."""
     naming = [
-        name for name in (*DATE.values(), "mix_name", "product", CEMENT_TYPE, AGE) if name in frames.values
+        name for name in (*DATE_COLUMNS, "mix_name", "product", CEMENT_TYPE, AGE) if name in frames.values
     ]
     sets = pd.util.hash_pandas_object(frames.values[naming].ffill().assign(_=0), index=False)
     stated = pd.Series(means > 0)
@@ -103,7 +121,7 @@ def _about(label: object) -> str:
     return f"rows {as_text(label)}"
 
 
-def _labelled_out(draft: Draft, reading: Reading) -> np.ndarray:
+def _labelled_out(draft: Draft, reading: Reading, check_labels: CheckLabels) -> np.ndarray:
     """The rows that the user has set aside, and those of clinker, raw meal and the like."""
     reasons = np.full(len(draft.block.rows), "", dtype=object)
     wanted = np.zeros(len(reasons), dtype=bool)
@@ -117,22 +135,17 @@ def _labelled_out(draft: Draft, reading: Reading) -> np.ndarray:
         for label, rows in found.items():
             wanted |= rows & (said[label] == SAMPLES)
             reasons[rows & (said[label] == IGNORE)] = label
-        if draft.kind == "concrete":
-            _ask_shape(draft, each, [label for label in labels if said[label] != IGNORE])
-        elif _says_material(each, labels):
-            for label in labels:
-                if material := names.other_material(label):
-                    plain = material == names.PROCESS and each.name != SAMPLE_ID
-                    reasons[(each.cells == label) & (untested | plain)] = re.sub(r"[\W\d]+$", "", label)
+        for rows, label in check_labels(draft, each, said, untested):
+            reasons[rows] = label
     if (loi := draft.named("loi_pct")) and len(reasons):
         cao = draft.named("cao_pct")
         raw = pd.Series(loi.values).between(*_RAW_MEAL_LOI_PCT).to_numpy() & untested & (reasons == "")
         raw &= pd.Series(cao.values).between(*_RAW_MEAL_CAO_PCT).to_numpy() if cao else raw.mean() > 0.5
-        reasons[raw] = "raw meal, by its loss on ignition"
+        reasons[raw] = Message("reading.raw_meal")
     reasons[wanted] = ""
     if (left_out := reasons != "").any():
-        counts = Counter(reasons[left_out]).most_common(8)
-        draft.told.append(f"left out: {', '.join(f'{label} ({count})' for label, count in counts)}")
+        draft.left_out = Message("reading.rows_left_out", labels=commonest(Counter(reasons[left_out])))
+        draft.told.append(draft.left_out)
     return left_out
 
 
@@ -149,25 +162,38 @@ def _labels(each: Field, untested: np.ndarray) -> list[str]:
     return texts[: 20 * _MOST_LABELS]
 
 
+def of_other_materials(each: Field, labels: list[str], untested: np.ndarray) -> list[tuple[np.ndarray, str]]:
+    """The rows that a column labels as clinker, raw meal and the like, with the label less its number."""
+    found = []
+    for label in labels if _says_material(each, labels) else ():
+        if material := names.other_material(label):
+            plain = material == names.PROCESS and each.name != SAMPLE_ID
+            found.append(((each.cells == label) & (untested | plain), re.sub(r"[\W\d]+$", "", label)))
+    return found
+
+
 def _says_material(each: Field, labels: list[str]) -> bool:
     """A remark may mention clinker, too."""
     if each.column or meanings(each.header, "long") - {"filler"} == {"material"}:
         return True
-    return any(
-        names.designation(label, "cement") or meanings(label, "names") == {"cement"} for label in labels
-    )
+    return any(names.designation(label, "cement") or names.is_only_kind(label, "cement") for label in labels)
 
 
-def _ask_shape(draft: Draft, each: Field, labels: list[str]) -> None:
+def question_shapes(draft: Draft, each: Field, labels: list[str]) -> None:
     """Cubes and cylinders are never pooled."""
     if each.column or any(other.in_doubt for other in draft.strengths):
         return
     shaped = {shape: [label for label in labels if shape in meanings(label, "concrete")] for shape in SHAPES}
     if all(shaped.values()) and draft.strengths:
-        commonest = sorted(shaped, key=lambda shape: -pd.Series(each.cells).isin(shaped[shape]).sum())
+        by_count = sorted(shaped, key=lambda shape: -pd.Series(each.cells).isin(shaped[shape]).sum())
         answers = [
-            Answer(f"{shape}s", f"Use the {shape}s", {_about(label): IGNORE for label in shaped[other]})
-            for shape, other in (commonest, commonest[::-1])
+            Answer(
+                f"{shape}s",
+                Message("doubts.use_shape", shape=shape),
+                {_about(label): IGNORE for label in shaped[other]},
+            )
+            for shape, other in (by_count, by_count[::-1])
         ]
-        text = f"By {each.header!r}, there are strengths of cubes and of cylinders, which differ"
-        draft.ask("shape", text, draft.strengths, answers)
+        draft.ask(
+            "shape", Message("doubts.two_shapes_by_label", header=each.header), draft.strengths, answers
+        )

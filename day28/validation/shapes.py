@@ -6,16 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import (
-    AGE,
-    CEMENT_TYPE,
-    DATE,
-    SAMPLE_ID,
-    STRENGTH,
-    TARGET_AGE_DAYS,
-    Kind,
-    describe,
-)
+from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID, STRENGTH, describe
 from day28.validation.drafts import Field
 from day28.validation.headers import strength_age
 from day28.validation.replicates import mean_of
@@ -101,12 +92,12 @@ def _combined(group: list[Field]) -> tuple[np.ndarray, np.ndarray]:
     return whole.to_numpy(), written
 
 
-def one_row_a_test(frames: Frames) -> Frames:
-    """A mix with a column for each age becomes a test for each result, and an open one at 28 days."""
+def one_row_a_test(frames: Frames, awaited_days: int) -> Frames:
+    """A mix with a column for each age becomes a test for each result, and an open one at the awaited age."""
     ages = {name: age for name in frames.values if (age := strength_age(name))}
     if not ages:
         return frames
-    awaited = min(ages, key=lambda name: abs(ages[name] - TARGET_AGE_DAYS))
+    awaited = min(ages, key=lambda name: abs(ages[name] - awaited_days))
     dropped = [*ages, AGE, STRENGTH]
     tests = []
     for name in sorted(ages, key=ages.__getitem__):
@@ -127,18 +118,18 @@ def one_row_a_test(frames: Frames) -> Frames:
     return Frames(*(frame.take(order).reset_index(drop=True) for frame in Frames.stacked(tests).all()))
 
 
-def joined(parts: list[Frames], kind: Kind) -> Frames:
+def joined(parts: list[Frames], date: str, by_date: bool = False) -> Frames:
     """The tables of a file as one. Rows of several tables with one id that never disagree are one sample.
 
-    Without ids, the date does as well for tables that hold different quantities.
+    With `by_date`, the `date` column does as well where there are no ids.
     """
     frames = Frames.stacked(parts) if len(parts) > 1 else parts[0]
     if len(parts) == 1:
         return frames
-    dated = [DATE[kind]] if all(DATE[kind] in part.values for part in parts) else []
+    dated = [date] if all(date in part.values for part in parts) else []
     if SAMPLE_ID in frames.values:
         by = [SAMPLE_ID, *dated, *([AGE] if AGE in frames.values else [])]
-    elif dated and kind == "cement" and _are_complementary(parts):
+    elif dated and by_date:
         by = [*dated, *(name for name in (CEMENT_TYPE, "mill") if all(name in part.values for part in parts))]
     else:
         return frames
@@ -163,8 +154,8 @@ def joined(parts: list[Frames], kind: Kind) -> Frames:
     return Frames(values, written, filled.fillna(anywhere))
 
 
-def _are_complementary(parts: list[Frames]) -> bool:
-    """Whether any two of the tables measure different things, and the others repeat one or the other."""
+def are_complementary(parts: list[Frames]) -> bool:
+    """Whether any two tables of cement measure different things, and the others repeat one or the other."""
     measured = {
         frozenset(name for name in part.values if (column := describe(name, "cement")) and column.possible)
         for part in parts

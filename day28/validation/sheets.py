@@ -1,19 +1,20 @@
 """Which of a workbook's tables hold the site's samples, and what their names say of those."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER, Kind
+from day28.domain.columns import SAMPLE_ID, WATER
+from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.validation import names
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
 from day28.validation.headers import IGNORE, PRODUCT, SAMPLES, SHAPES, WEAK, Meaning
+from day28.validation.kinds import DATE_COLUMNS, KINDS
 from day28.validation.texts import as_text, spelling_key
 from day28.validation.vocabulary import header_key, meanings
-
-_PRODUCT: dict[Kind, str] = {"cement": CEMENT_TYPE, "concrete": "product"}
 
 
 def about(draft: Draft) -> str:
@@ -25,23 +26,22 @@ def _said(draft: Draft, reading: Reading) -> str | None:
     return reading.mapping.get(header_key(about(draft)))
 
 
-def with_samples(drafts: list[Draft], reading: Reading) -> tuple[list[Draft], dict[str, str]]:
+def with_samples(
+    drafts: list[Draft], reading: Reading, why_no_samples: Callable[[Draft, list[Draft]], Message | None]
+) -> tuple[list[Draft], dict[str, Message]]:
     """The tables to read, and why each of the other sheets is left out."""
     _find_shared_ids(drafts)
-    keys = (SAMPLE_ID, *DATE.values(), WATER)
+    keys = (SAMPLE_ID, *DATE_COLUMNS, WATER)
     keyed = any(each.name in keys for draft in drafts for each in draft.fields)
     tested = [draft for draft in drafts if draft.strengths]
     kept, reasons = [], {}
     for draft in drafts:
-        reason = None
         if said := _said(draft, reading):
-            reason = "ignored" if said == IGNORE else None
+            reason = Message("reading.ignored") if said == IGNORE else None
         elif keyed and not any(each.name in keys for each in draft.fields):
-            reason = "a summary, with no dates or ids"
-        elif draft.kind == "cement" and _is_other_material(draft, tested):
-            reason = "no cement"
-        elif draft.kind == "concrete" and tested and not draft.strengths and not draft.named(AGE):
-            reason = "no strengths"
+            reason = Message("reading.summary")
+        else:
+            reason = why_no_samples(draft, tested)
         if reason:
             reasons[draft.sheet_name] = reason
         else:
@@ -52,7 +52,7 @@ def with_samples(drafts: list[Draft], reading: Reading) -> tuple[list[Draft], di
 def _find_shared_ids(drafts: list[Draft]) -> None:
     """Tables that begin with the same unknown column, with the same labels, are about the same samples."""
     firsts = [draft.fields[0] for draft in drafts]
-    if len(drafts) < 2 or any(draft.named(SAMPLE_ID) or draft.named(DATE[draft.kind]) for draft in drafts):
+    if len(drafts) < 2 or any(draft.named(SAMPLE_ID) or draft.date for draft in drafts):
         return
     if any(each.use != UNMAPPED or each.meaning or each.header != firsts[0].header for each in firsts):
         return
@@ -62,10 +62,10 @@ def _find_shared_ids(drafts: list[Draft]) -> None:
         for draft, each in zip(drafts, firsts, strict=True):
             each.meaning = Meaning(SAMPLE_ID, rank=WEAK)
             each.become(SAMPLE_ID, draft.kind)
-            each.notes.append("names the same samples on each sheet")
+            each.notes.append(Message("headers.shared_ids"))
 
 
-def _is_other_material(draft: Draft, tested: list[Draft]) -> bool:
+def is_other_material(draft: Draft, tested: list[Draft]) -> bool:
     named = names.other_material(draft.sheet_name)
     titled = any(names.other_material(text) == names.PROCESS for text in draft.block.title)
     if named == names.PROCESS and not draft.named("clinker_pct"):
@@ -81,10 +81,10 @@ def _shares_ids(draft: Draft, others: list[Draft]) -> bool:
     )
 
 
-def question_untested(drafts: list[Draft], reading: Reading) -> None:
+def question_clinkers(drafts: list[Draft], reading: Reading) -> None:
     """A table with no strength, no fineness and the analysis of a clinker may be one."""
     for draft in drafts:
-        if draft.kind != "cement" or draft.strengths or _said(draft, reading):
+        if draft.strengths or _said(draft, reading):
             continue
         medians = {
             each.name: np.median(each.values[each.values > 0])
@@ -96,29 +96,33 @@ def question_untested(drafts: list[Draft], reading: Reading) -> None:
         clinker |= "so3_pct" not in medians and "free_lime_pct" in medians and "loi_pct" not in medians
         if clinker and not ground and not _shares_ids(draft, drafts):
             answers = [
-                Answer("leave-out", "It is no cement: leave it out", {about(draft): IGNORE}),
-                Answer("cement", "These are cement samples", {about(draft): SAMPLES}),
+                Answer("leave-out", Message("doubts.no_cement"), {about(draft): IGNORE}),
+                Answer("cement", Message("doubts.is_cement"), {about(draft): SAMPLES}),
             ]
-            text = "This table has no strength or fineness, and its analysis looks like a clinker's"
-            draft.ask("material", text, [each for each in draft.fields if each.name], answers)
+            draft.ask(
+                "material",
+                Message("doubts.like_clinker"),
+                [each for each in draft.fields if each.name],
+                answers,
+            )
 
 
 def question_shapes(drafts: list[Draft], reading: Reading) -> None:
     """A sheet of cubes and a sheet of cylinders are never pooled."""
-    tested = [
-        each for each in drafts if each.kind == "concrete" and each.strengths and not _said(each, reading)
-    ]
+    tested = [each for each in drafts if each.strengths and not _said(each, reading)]
     shaped = {shape: [each for each in tested if _shapes(each) == {shape}] for shape in SHAPES}
     if not all(shaped.values()) or len({each.sheet_name for each in tested}) < 2:
         return
     answers = [
-        Answer(f"{shape}s", f"Use the {shape}s", {about(each): IGNORE for each in shaped[other]})
+        Answer(
+            f"{shape}s",
+            Message("doubts.use_shape", shape=shape),
+            {about(each): IGNORE for each in shaped[other]},
+        )
         for shape, other in (SHAPES, SHAPES[::-1])
     ]
     for draft in (each for its in shaped.values() for each in its):
-        draft.ask(
-            "shape", "There are sheets of cubes and of cylinders, which differ", draft.strengths, answers
-        )
+        draft.ask("shape", Message("doubts.two_shapes_by_sheet"), draft.strengths, answers)
 
 
 def _shapes(draft: Draft) -> set[str]:
@@ -126,13 +130,19 @@ def _shapes(draft: Draft) -> set[str]:
     return headed or {*SHAPES} & meanings(draft.sheet_name, "concrete")
 
 
-def name_products(drafts: list[Draft], reading: Reading) -> None:
-    """A table with no column for its product or mill takes them from its sheet's name, or from its title."""
+def name_mills(drafts: list[Draft], reading: Reading) -> None:
+    """A table with no column for its mill takes it from its sheet's name."""
     for draft in drafts:
-        name, product = draft.sheet_name.strip(), _PRODUCT[draft.kind]
+        name = draft.sheet_name.strip()
+        if names.names_a_mill(name) and not draft.named("mill") and not _said(draft, reading):
+            _fill(draft, "mill", name, Message("reading.mill_from_sheet", name=name))
+
+
+def name_products(drafts: list[Draft], reading: Reading) -> None:
+    """A table with no column for its product takes it from its sheet's name, or from its title."""
+    for draft in drafts:
+        name, product = draft.sheet_name.strip(), KINDS[draft.kind].product_column
         said = _said(draft, reading)
-        if draft.kind == "cement" and names.names_a_mill(name) and not draft.named("mill") and not said:
-            _fill(draft, "mill", name, "mill {} from the sheet's name")
         column = draft.named(product)
         if said == SAMPLES or (column and column.sample().size):
             continue
@@ -144,7 +154,8 @@ def name_products(drafts: list[Draft], reading: Reading) -> None:
         elif found := names.designation(name, draft.kind):
             _fill(draft, product, found)
         elif len(titled) == 1:
-            _fill(draft, product, titled.pop(), "product {} from the title")
+            (title,) = titled
+            _fill(draft, product, title, Message("reading.product_from_title", name=title))
         elif _runs_beside_another(draft, drafts):
             _fill(draft, product, name)
 
@@ -169,16 +180,16 @@ def _runs_beside_another(draft: Draft, drafts: list[Draft]) -> bool:
 
 def _span(draft: Draft) -> tuple[pd.Timestamp, pd.Timestamp] | None:
     """Of most of the dates, so that a mistyped one does not stretch it."""
-    date = draft.named(DATE[draft.kind])
+    date = draft.date
     days = pd.Series(date.values if date else []).dropna()
     return (days.quantile(0.1, "nearest"), days.quantile(0.9, "nearest")) if len(days) else None
 
 
-def _fill(draft: Draft, name: str, text: str, told: str = "product {} from the sheet's name") -> None:
+def _fill(draft: Draft, name: str, text: str, told: Message | None = None) -> None:
     first = draft.fields[0]
     cells = np.full(len(first.cells), text, dtype=object)
     made: Field = draft.named(name) or replace(first, header="", meaning=None, notes=[], in_doubt=False)
     made.cells, made.values, made.written, made.unknown, made.unit = cells, cells, None, None, None
     made.become(name, draft.kind)
     draft.fields += [] if made in draft.fields else [made]
-    draft.told.append(told.format(text))
+    draft.told.append(told or Message("reading.product_from_sheet", name=text))

@@ -9,14 +9,14 @@ MAX_COLUMNS = 500
 MAX_CELLS = 10_000_000
 
 
-def check_size(rows: int, columns: int, table: str = "the table") -> None:
+def check_size(rows: int, columns: int, sheet: str | None = None) -> None:
     for count, limit, what in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
         (rows * columns, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise InputError(f"{table} has {count:,} {what}, and the limit is {limit:,}; split or trim it")
+            raise InputError("lab_files.table_too_large", sheet=sheet, count=count, what=what, limit=limit)
 
 
 def fits(rows: int, columns: int) -> bool:
@@ -25,4 +25,4 @@ def fits(rows: int, columns: int) -> bool:
 
 def check_unpacked(size: float) -> None:
     if size > MAX_UNPACKED_MB * 2**20:
-        raise InputError(f"the file unpacks to more than {MAX_UNPACKED_MB} MB; split it")
+        raise InputError("lab_files.unpacks_too_large", megabytes=MAX_UNPACKED_MB)

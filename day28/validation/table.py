@@ -1,12 +1,13 @@
 """A lab file once read: typed values in the product's columns, each of which knows its cell."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from day28.domain.columns import Kind
+from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.validation.doubts import Doubt
 
@@ -24,7 +25,7 @@ class MappedColumn:
     header: str
     column: str
     use: str
-    note: str = ""
+    note: Literal[""] | Message = ""
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class LabTable:
     sources: list[tuple[str | None, str | None]]
     reading: Reading
     mapping: list[MappedColumn] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
 
     def cells(self) -> pd.DataFrame:
@@ -65,7 +66,7 @@ class LabTable:
         place = {"sheet": sheets[source], "row": row, "cell": letters[source]}
         return pd.DataFrame({**content, **place}, index=values.index)
 
-    def where(self, file: str, position: int, name: str) -> str:
+    def where(self, file: str, position: int, name: str) -> Message:
         source, row = divmod(int(self.places.at[position, name]), ROWS_A_SOURCE)
         sheet, letter = self.sources[source]
         return locate(file, sheet, letter and f"{letter}{row}", row)
@@ -82,7 +83,8 @@ def stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def locate(file: str, sheet: str | None, cell: str | None, row: int | None) -> str:
+def locate(file: str, sheet: str | None, cell: str | None, row: int | None) -> Message:
     """A cell as a spreadsheet's user knows it, such as "lab.xlsx, sheet May, cell F12"."""
-    place = f"cell {cell}" if cell else row and f"row {row}"
-    return ", ".join(str(part) for part in (file, sheet and f"sheet {sheet}", place) if part)
+    in_sheet = sheet and Message("lab_files.sheet", name=sheet)
+    place = Message("lab_files.cell", cell=cell) if cell else row and Message("lab_files.row", row=row)
+    return Message("lab_files.place", parts=[part for part in (file, in_sheet, place) if part])

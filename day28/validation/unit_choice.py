@@ -5,11 +5,12 @@ from collections import defaultdict
 import numpy as np
 
 from day28.domain.columns import CONSTITUENTS, WATER, Column
+from day28.domain.messages import ColumnName, Message
 from day28.domain.reading import Reading
 from day28.domain.units import NEVER_ASSUMED, units_of
-from day28.validation.drafts import Answer, Draft, Field, listed, target, typed
+from day28.validation.drafts import Answer, Draft, Field, headers_of, target, typed
 from day28.validation.headers import KEEP, NAMED
-from day28.validation.options import UnsettledError
+from day28.validation.options import UnsettledError, choose_mapping
 
 Plain = dict[Field, np.ndarray]
 """For each column of the catalogue, its numbers that do not name a unit of their own."""
@@ -117,21 +118,19 @@ def _ask_unit(draft: Draft, fields: list[Field], units: tuple[str, ...]) -> None
     answers = [
         Answer(
             typed(unit).replace("%", "percent"),
-            "They are fractions: 0.03 is 3%" if unit == _FRACTION else f"They are in {unit}",
+            Message("doubts.in_unit", unit=unit),
             {each.header: target(each, unit) for each in fields},
         )
         for unit in units
     ]
     crushed = {each.header: each.name.replace("flexural_", "compressive_") for each in fields}
     if not any(map(draft.named, crushed.values())):
-        answers.insert(0, Answer("compressive", "They are compressive strengths", crushed))
-    stated = fields[0].unit
-    cause = (
-        f"look like {'fractions' if units[0] == _FRACTION else units[0]}, though the file says {stated}"
-        if stated
-        else f"may be {' or '.join(units)}"
-    )
-    draft.ask("unit", f"The values under {listed(fields)} {cause}", fields, answers)
+        answers.insert(0, Answer("compressive", Message("doubts.compressive"), crushed))
+    if stated := fields[0].unit:
+        cause = Message("doubts.other_unit", headers=headers_of(fields), likely=units[0], stated=stated)
+    else:
+        cause = Message("doubts.which_unit", headers=headers_of(fields), units=units)
+    draft.ask("unit", cause, fields, answers)
 
 
 def _require_possible(draft: Draft, each: Field, values: np.ndarray) -> None:
@@ -142,19 +141,15 @@ def _require_possible(draft: Draft, each: Field, values: np.ndarray) -> None:
     if not _is_possible(each, values, each.unit or column.unit):
         units = [unit for unit in units_of(column) if _is_possible(each, values, unit)]
         answers = [
-            Answer("keep", "It is something else: store it, but do not use it", {each.header: KEEP}),
+            Answer("keep", Message("doubts.something_else"), {each.header: KEEP}),
             *(
-                Answer(typed(unit), f"They are in {unit}", {each.header: target(each, unit)})
+                Answer(typed(unit), Message("doubts.in_unit", unit=unit), {each.header: target(each, unit)})
                 for unit in units
             ),
-            Answer("as-written", "Read them as they are", {each.header: target(each, each.unit)}),
+            Answer("as-written", Message("doubts.as_written"), {each.header: target(each, each.unit)}),
         ]
-        draft.ask(
-            "impossible",
-            f"Hardly any value under {each.header!r} is possible as {column.label}",
-            [each],
-            answers,
-        )
+        cause = Message("doubts.impossible", header=each.header, column=ColumnName(column.name, draft.kind))
+        draft.ask("impossible", cause, [each], answers)
 
 
 def _share_mass_unit(draft: Draft, reading: Reading) -> None:
@@ -179,6 +174,5 @@ def _share_mass_unit(draft: Draft, reading: Reading) -> None:
 
 def _pounds_or_kilograms(each: Field) -> UnsettledError:
     targets = tuple(target(each, unit) for unit in ("lb/yd³", "kg/m³"))
-    remedy = " or ".join(f'--map "{each.header}={each_target}"' for each_target in targets)
-    cause = "the masses name no unit, and look like pounds"
-    return UnsettledError(f"{cause}; add {remedy}", "map", targets, (each.header,))
+    remedy = choose_mapping([{each.header: each_target} for each_target in targets])
+    return UnsettledError(Message("doubts.pounds"), remedy, "map", targets, (each.header,))

@@ -5,11 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, Column
+from day28.domain.columns import Column
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.domain.units import scale
-from day28.validation import dates, headers, numbers
+from day28.validation import dates, numbers
 from day28.validation.drafts import Draft, Field
 from day28.validation.marks import Share
 from day28.validation.options import UnsettledError
@@ -38,7 +39,7 @@ def read_values(draft: Draft, reading: Reading, zone: str, exact: bool = False) 
             draft.obstacles.append(obstacle)
         each.values, each.written = scanned.under(mark or numbers.POINT)[scanned.codes], scanned.written()
         if scanned.parsed.converted.any() and Share in map(type, scanned.distinct):
-            each.notes.append("formatted as percent")
+            each.notes.append(Message("headers.percent_format"))
     converted = {
         each: scanned.parsed.converted[scanned.codes] for each, scanned in scans.items() if each.column
     }
@@ -72,11 +73,10 @@ def _only_mark(each: Field, scanned: numbers.Numbers, separator: str | None) -> 
             return possible[0]
     if separator in (None, ",") and (scanned.parsed.mark[open_cells] == numbers.POINT).all():
         return numbers.POINT
-    raise UnsettledError(
-        f"{as_text(scanned.distinct[open_cells][0])} under {each.header!r} may have a decimal mark or a "
-        "thousands mark; add --decimal point or --decimal comma",
-        "decimal",
+    cause = Message(
+        "doubts.decimal_mark", example=as_text(scanned.distinct[open_cells][0]), header=each.header
     )
+    raise UnsettledError(cause, Message("doubts.choose_decimal"), "decimal")
 
 
 def _drop_zeros(fields: list[Field], exact: bool) -> None:
@@ -115,18 +115,18 @@ def _convert(each: Field, column: Column, own_unit: np.ndarray) -> None:
     if each.unit and each.unit != column.unit:
         factor, offset = scale(each.unit, column)
         each.values = np.where(own_unit, each.values, np.round(each.values * factor + offset, 6))
-        each.notes.append(f"from {each.unit}")
+        each.notes.append(Message("headers.converted", unit=each.unit))
 
 
 def _read_dates(draft: Draft, each: Field, reading: Reading, zone: str) -> None:
     hint = each.unit or reading.dates or each.earlier_unit(reading)
-    read = _dates(draft, each, zone, hint)
+    read = dates_of(draft, each, zone, hint)
     each.values, each.written, each.unit = read.values, read.written, read.order or hint
     if read.order:
-        each.notes.append({"dmy": "day first", "mdy": "month first", "ymd": "year first"}[read.order])
+        each.notes.append(Message("headers.date_order", order=read.order))
 
 
-def _dates(draft: Draft, each: Field, zone: str, hint: str | None) -> dates.Dates:
+def dates_of(draft: Draft, each: Field, zone: str, hint: str | None) -> dates.Dates:
     try:
         return dates.read_dates(each.cells, each.header, zone, hint)
     except InputError as obstacle:
@@ -138,10 +138,7 @@ def require_dates(draft: Draft, each: Field, kept: np.ndarray) -> None:
     """A column in which most cells are no dates is a misunderstanding, not so many typing errors."""
     unread = pd.Series(each.written, dtype=object)[kept].dropna() if each.written is not None else pd.Series()
     if len(unread) > max(1, int((~np.isnat(each.values[kept])).sum())):
-        remedy = f'write dates as 2026-03-31, or set the column aside with --map "{each.header}=keep"'
-        draft.obstacles.append(
-            InputError(f"{unread.iloc[0]!r} under {each.header!r} is no whole date; {remedy}")
-        )
+        draft.obstacles.append(InputError("reading.no_dates", example=unread.iloc[0], header=each.header))
 
 
 def _as_found(cells: np.ndarray, mark: int) -> np.ndarray:
@@ -160,18 +157,3 @@ def _as_found(cells: np.ndarray, mark: int) -> np.ndarray:
 def _is_figure(text: str) -> bool:
     code = text.isdigit() and (len(text) > 15 or (len(text) > 1 and text[0] == "0"))
     return not code and not text.isalpha()
-
-
-def age_from_dates(draft: Draft, reading: Reading, zone: str) -> None:
-    """Turns the date of a test into its age."""
-    cast = draft.named(DATE["concrete"])
-    tested = next(
-        (each for each in draft.fields if each.meaning and each.meaning.column == headers.TESTED), None
-    )
-    if not cast or not tested or draft.named(AGE):
-        return
-    days = _dates(draft, tested, zone, reading.dates or cast.unit)
-    tested.become(AGE, "concrete")
-    whole_days = days.values.astype("datetime64[D]") - cast.values.astype("datetime64[D]")
-    tested.values, tested.written = whole_days / np.timedelta64(1, "D"), days.written
-    tested.notes.append(f"days since {cast.header}")

@@ -13,6 +13,8 @@ from day28.domain.columns import Kind
 Phrase = tuple[str, str, bool]  # its meaning, its text, and whether it is a weak one
 NUMBER = "number"
 UNKNOWN = "unknown"
+# Meanings that only the rest of the table can settle.
+ROW_NUMBER, FINENESS, TESTED, TIME_OF_DAY = "row_number", "fineness", "tested", "time_of_day"
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)?|[\u4e00-\u9fff%#]|[^\W\d_\u4e00-\u9fff]+")
 _LONGEST_PHRASE = 8
 _LONGEST_TEXT = 200

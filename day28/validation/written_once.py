@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID
+from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID
+from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.validation.drafts import Draft, Field
-from day28.validation.headers import TESTED
 from day28.validation.vocabulary import says
 
 _DITTO_MARKS = ('"', "''", "〃", "”", "»", "-//-", '-"-', "„", ",,")
@@ -19,7 +19,7 @@ def carry_down(draft: Draft, reading: Reading) -> None:
         if each.name in (CEMENT_TYPE, "mill", "product"):
             ditto = _dittos(*pd.factorize(each.cells))
             each.cells = each.cells[np.maximum.accumulate(np.where(ditto, 0, np.arange(len(ditto))))]
-    lead = draft.named(DATE[draft.kind])
+    lead = draft.date
     if not lead and draft.named(AGE):
         lead = draft.named("mix_name") or draft.named(SAMPLE_ID)
     if not lead:
@@ -40,11 +40,11 @@ def carry_down(draft: Draft, reading: Reading) -> None:
     for each in [lead, *_written_with(draft, lead, rows)]:
         each.cells = np.where(rows, each.cells[head], each.cells)
     for each in draft.fields:
-        if each.name == AGE or (each.meaning and each.meaning.column == TESTED):  # for each specimen of a set
+        if each.name == AGE or each in draft.test_dates:  # for each specimen of a set
             above = np.maximum.accumulate(np.where(rows & (each.cells == ""), 0, positions))
             each.cells = each.cells[above]
     draft.carried = lead
-    draft.told.append(f"an empty {lead.header!r} taken from the row above")
+    draft.told.append(Message("reading.carried_down", header=lead.header))
 
 
 def _short(distinct: np.ndarray) -> list[tuple[int, str]]:

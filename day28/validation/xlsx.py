@@ -128,7 +128,7 @@ def _within_limits(archive: zipfile.ZipFile, part: str, name: str) -> Iterator[b
             last_row = body[max(body.rfind(b"<row"), 0) :]
         corners = _FILLED_CELL.findall(last_row) + _BEYOND_Z.findall(body)
         rows, columns = map(max, (rows, columns), _extent(corners))
-        sizes.check_size(rows, columns, f"sheet {name}")
+        sizes.check_size(rows, columns, name)
         yield _DIMENSION.sub(b'<dimension ref="A1"', head, count=1) + body + tail
 
 

@@ -31,14 +31,13 @@ from day28.validation.headers import (
     IGNORE,
     INPUT,
     KEEP,
-    TIME_OF_DAY,
     entry,
     is_about_rows,
     on_sheet,
     strength_age,
 )
 from day28.validation.table import ROWS_A_SOURCE, LabTable, MappedColumn
-from day28.validation.vocabulary import header_key
+from day28.validation.vocabulary import TIME_OF_DAY, header_key
 
 _KEPT = timedelta(days=1)
 _EXAMPLES = 3
