@@ -10,8 +10,10 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
+# The grep finds the import of a private module, which any release of its package may move.
 lint: $(READY)
 	$(BIN)/ruff check .
+	! grep -rnE --include='*.py' '^ *(from|import) ([a-z0-9_]+\.)*_[a-z]' day28
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache

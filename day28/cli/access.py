@@ -8,6 +8,7 @@ import typer
 
 from day28.cli.options import JsonOption, WorkspaceOption, author, now, open_workspace
 from day28.cli.terminal import progress, say, say_json, say_table
+from day28.domain.messages import Message
 
 app = typer.Typer()
 users = typer.Typer(help="People who sign in to the dashboard.", no_args_is_help=True)
@@ -26,7 +27,7 @@ def add_user(name: Name, role: Annotated[Role, _ROLE] = "viewer", folder: Worksp
     from day28.operations.access import credentials
 
     credentials.add_user(open_workspace(folder), name, role, _password(), now(), author())
-    say(f"Added {name} as {role}. The service now asks everyone to sign in, on this computer too.")
+    say(Message("access.added", name=name, role=role))
 
 
 @users.command("change")
@@ -40,7 +41,7 @@ def change_user(
     from day28.operations.access import credentials
 
     credentials.change_user(open_workspace(folder), name, role, _password() if password else None)
-    say(f"Changed {name}.")
+    say(Message("access.changed", name=name))
 
 
 @users.command("remove")
@@ -77,7 +78,7 @@ def add_token(name: Name, role: Annotated[Role, _ROLE] = "viewer", folder: Works
     from day28.operations.access.credentials import create_token
 
     say(create_token(open_workspace(folder), name, role, now(), author()))
-    progress("Keep it now, since it cannot be shown again. Send it as: Authorization: Bearer TOKEN")
+    progress(Message("access.keep_token"))
 
 
 @tokens.command("revoke")
@@ -103,7 +104,7 @@ def _revoke(folder: Path | None, holder: Literal["user", "token"], name: str) ->
     from day28.operations.access.credentials import revoke
 
     revoke(open_workspace(folder), holder, name, now())
-    say(f"The {holder} {name} has no access any more.")
+    say(Message("access.revoked", holder=holder, name=name))
 
 
 def _list(folder: Path | None, holder: str, as_json: bool) -> None:
@@ -117,5 +118,5 @@ def _list(folder: Path | None, holder: str, as_json: bool) -> None:
     if as_json:
         return say_json(rows)
     if not rows:
-        return say(f"There is no {holder} yet; add one with: day28 {holder}s add NAME")
+        return say(Message("access.no_users" if holder == "user" else "access.no_tokens"))
     return say_table(["Name", "Role", "Added", "By"], [list(row.values()) for row in rows])

@@ -1,6 +1,7 @@
 """Commands that serve the workspace, and that package a site's model."""
 
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +11,7 @@ import typer
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, open_workspace
 from day28.cli.terminal import progress, say, say_json
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.services.launcher import Listening
@@ -31,7 +33,7 @@ def listening_on(
     from day28.services.launcher import Listening
 
     if key and not certificate:
-        raise InputError("--key needs its certificate; add --certificate FILE")
+        raise InputError("serving.key_alone")
     files = [str(path) if path else None for path in (certificate, key)]
     return Listening(host, port, workers, *files)
 
@@ -54,8 +56,10 @@ def serve(
         suppress(KeyboardInterrupt),
         running_service(open_workspace(folder), listening) as service,
     ):
-        print(f"Dashboard: {service.url}/\nAPI:       {service.url}/docs", flush=True)
-        progress("Press Ctrl+C to stop.")
+        say(Message("serving.dashboard_at", url=service.url))
+        say(Message("serving.api_at", url=service.url))
+        sys.stdout.flush()
+        progress(Message("serving.how_to_stop"))
         service.wait()
 
 
@@ -69,5 +73,5 @@ def package(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOptio
     built = package_champion(open_workspace(folder), site)
     if as_json:
         return say_json(built)
-    say(f"Bento {built.tag} holds model {built.model} of site {built.site}. Serve it, or a copy, with:")
+    say(Message("serving.built", tag=built.tag, model=built.model, site=built.site))
     return say(f"  bentoml serve {shlex.quote(str(built.path))}")

@@ -8,7 +8,7 @@ import typer
 from day28.cli.options import JsonOption, WorkspaceOption, now, open_workspace
 from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.errors import InputError
-from day28.domain.wording import counted
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.operations.upkeep.backups import Backup
@@ -31,7 +31,7 @@ def backup(
 
     made = back_up(open_workspace(folder), file, now())
     _warn_of_damage(made)
-    return say_json(made) if as_json else say(f"Saved {counted(len(made.sites), 'site')} in {made.file}")
+    return say_json(made) if as_json else say(Message("upkeep.saved", sites=len(made.sites), file=made.file))
 
 
 @app.command()
@@ -49,8 +49,8 @@ def restore(
     _warn_of_damage(made)
     if as_json:
         return say_json(made)
-    sites = counted(len(made.sites), "site")
-    return say(f"Restored {sites} to {workspace.root}, as of {made.made_at.astimezone():%Y-%m-%d %H:%M}")
+    time = made.made_at.astimezone()
+    return say(Message("upkeep.restored", sites=len(made.sites), folder=workspace.root, time=time))
 
 
 @app.command()
@@ -69,13 +69,12 @@ def move(
 
     # A value may hold an equals sign, and a password, so no message repeats it.
     if not all("=" in change for change in changes or []):
-        raise InputError("a setting lacks its name or value; write each as NAME=VALUE")
+        raise InputError("upkeep.not_a_setting")
     moved = move_workspace(workspace, dict(change.split("=", 1) for change in changes or []))
     if as_json:
         return say_json(moved)
-    uploaded = counted(moved.files_uploaded, "file")
-    say(f"{counted(len(moved.sites), 'site')} in {moved.database}; {uploaded} sent to the bucket")
-    return say("If day28 up or day28 serve is running, start it again.") if moved.record_copied else None
+    say(Message("upkeep.moved", sites=len(moved.sites), database=moved.database, files=moved.files_uploaded))
+    return say(Message("upkeep.start_again")) if moved.record_copied else None
 
 
 @app.command()
@@ -96,8 +95,8 @@ def prune(
     for paths in vars(pruned).values() if dry_run else ():
         for path in paths:
             say(str(path))
-    counts = [counted(len(paths), kind.removesuffix("s")) for kind, paths in vars(pruned).items()]
-    return say(f"{'Would remove' if dry_run else 'Removed'} {', '.join(counts)}")
+    counts = Message("upkeep.pruned_counts", **{what: len(paths) for what, paths in vars(pruned).items()})
+    return say(Message("upkeep.pruned", dry_run=dry_run, counts=counts))
 
 
 @app.command()
@@ -110,9 +109,9 @@ def rebuild(site: AnySiteOption = None, folder: WorkspaceOption = None) -> None:
 
     sites = [get_site(workspace, site)] if site else all_sites(workspace)
     for each in sites:
-        progress(f"Rebuilding {each.name}")
+        progress(Message("upkeep.rebuilding", site=each.name))
         SiteFeatures(workspace, each, rebuild=True)
-    say(f"Rebuilt the features of {counted(len(sites), 'site')}")
+    say(Message("upkeep.rebuilt", sites=len(sites)))
 
 
 @app.command()
@@ -125,10 +124,10 @@ def doctor(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     if as_json:
         say_json({"healthy": healthy, "checks": findings})
     else:
-        say_table(["Check", "State", ""], [[each.check, each.state, each.detail] for each in findings])
+        say_table(["Check", "State", ""], [[each.check, each.state, str(each.detail)] for each in findings])
     raise typer.Exit(0 if healthy else 1)
 
 
 def _warn_of_damage(made: "Backup") -> None:
     if made.damaged:
-        progress(f"Left out, since their files were damaged: {', '.join(made.damaged)}")
+        progress(Message("upkeep.left_out", models=made.damaged))

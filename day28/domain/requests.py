@@ -7,6 +7,7 @@ raising `InputError`, whose message is passed on.
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Any, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -87,6 +88,12 @@ def _cause(fault: Mapping[str, Any]) -> Message:
         case "model" | "dataclass":
             return Message("fields.wrong_type", expected="dict")
     return verbatim(fault["msg"])
+
+
+def unknown_setting(name: str, known: Sequence[str]) -> Message:
+    if close := get_close_matches(name, known, 1):
+        return Message("setting_values.misspelt", name=name, close=close[0])
+    return Message("setting_values.unknown", name=name, known=known)
 
 
 class Entered(BaseModel):

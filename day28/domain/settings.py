@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from difflib import get_close_matches
 from typing import Any, Literal, Self
 from zoneinfo import ZoneInfo
 
@@ -12,7 +11,7 @@ from tzlocal import get_localzone_name
 
 from day28.domain.errors import InputError
 from day28.domain.materials import Material
-from day28.domain.requests import first_fault
+from day28.domain.requests import first_fault, unknown_setting
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.limits import Specimen
 from day28.domain.unattended import Addresses, Cron, MailServer, Webhook
@@ -108,9 +107,7 @@ class SiteSettings(BaseModel):
         """These settings with some replaced; values may be text, as a command line gives them."""
         names = list(type(self).model_fields)
         for name in changes.keys() - set(names):
-            if close := get_close_matches(name, names, 1):
-                raise InputError("setting_values.misspelt", name=name, close=close[0])
-            raise InputError("setting_values.unknown", name=name, known=names)
+            raise InputError(unknown_setting(name, names))
         cleared = {name: None if value in ("", "none") else value for name, value in changes.items()}
         try:
             return self.model_validate({**self.model_dump(), **cleared})

@@ -19,9 +19,10 @@ from redis.connection import parse_url
 from day28.features.places import Places
 from day28.features.snapshots import KNOWN_AT
 from day28.storage.engines import postgres_engine, postgres_url
+from day28.storage.errors import UnavailableError
 from day28.storage.results import KEY
 from day28.storage.sites import Site
-from day28.storage.workspace import UnavailableError, Workspace
+from day28.storage.workspace import Workspace
 
 _TYPES = {"i": "bigint", "f": "double precision", "M": "timestamptz", "O": "text"}
 _REDIS_WAITS = {"socket_connect_timeout": 10, "socket_timeout": 60}
@@ -50,7 +51,7 @@ class OnServers(Places):
         except (redis.RedisError, psycopg.OperationalError) as error:
             where = settings.shown()["redis_url" if isinstance(error, redis.RedisError) else "database_url"]
             raise UnavailableError(
-                f"cannot use {where} ({settings.reason(error)}); put that right, and run the command again"
+                "workspace.feature_server_down", where=where, why=settings.reason(error)
             ) from None
 
     def built(self) -> dict[str, Any]:

@@ -12,8 +12,8 @@ import pandas as pd
 from feast import Entity, FeatureView, Field, ValueType
 from feast.types import Float64, String
 
-from day28.domain.columns import DATE, describe, holds
-from day28.features.places import places_for
+from day28.domain.columns import describe, holds
+from day28.features.choice import places_for
 from day28.features.snapshots import KNOWN_AT, snapshots
 from day28.storage import results
 from day28.storage.results import KEY
@@ -93,7 +93,7 @@ class SiteFeatures:
             return []
 
         inputs = [name for name in versions["name"].unique() if site.is_input(name)]
-        self._columns = [DATE[site.kind], *sorted(inputs), site.target.column]
+        self._columns = [site.date_column, *sorted(inputs), site.target.column]
         rows = self._as_fields(snapshots(versions, site))
         latest = rows.drop_duplicates(KEY, keep="last")
         # Until the mark is back, the stores count as lost: that is what a kill halfway leaves.

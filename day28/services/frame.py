@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from fastapi import APIRouter, FastAPI
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.routing import compile_path
 
 from day28.services import metrics
 from day28.services.access.guard import AfterChange, Guard, viewers_posts
@@ -20,7 +21,7 @@ _SCHEMES = {"token": {"type": "http", "scheme": "bearer"}, "password": {"type": 
 
 
 class ModelSource(Protocol):
-    async def forecaster(self, site_name: str) -> Forecaster: ...
+    async def forecaster(self, site_name: str, target_key: str | None = None) -> Forecaster: ...
 
     def states(self) -> list[metrics.SiteState]: ...
 
@@ -41,7 +42,9 @@ def framed_app(
     api: Sequence[APIRouter],
     pages: APIRouter,
     after_change: AfterChange = lambda _user, _request: None,
+    computing: Sequence[str] = (),
 ) -> FastAPI:
+    """`computing` are paths outside the app to which a viewer may post."""
     app = _App(
         title="day28",
         summary="Strength forecasts for cement and concrete.",
@@ -64,7 +67,7 @@ def framed_app(
         Guard,
         identities=Identities(read_credentials),
         exposed=exposed,
-        open_to_viewers=viewers_posts(app),
+        open_to_viewers=[*viewers_posts(app), *(compile_path(path)[0] for path in computing)],
         after_change=after_change,
     )
     app.add_middleware(metrics.Timed)

@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from day28.domain.errors import InputError, WorkspaceError
+from day28.domain.messages import Message
 from day28.operations.access.credentials import list_credentials
 from day28.services.access.origins import is_loopback
 from day28.storage.workspace import Workspace
@@ -37,16 +38,14 @@ class RunningService:
     def wait(self) -> None:
         """Until the service ends, which it does of itself only by a fault."""
         if self.process.wait() != 0:
-            raise WorkspaceError(f"the service has stopped; {self.log} says why")
+            raise WorkspaceError("serving.stopped", log=self.log)
 
 
 @contextmanager
 def running_service(workspace: Workspace, listening: Listening) -> Iterator[RunningService]:
     """Serve the workspace for the block, which is entered once requests are answered."""
     if not list_credentials(workspace) and not is_loopback(listening.host):
-        raise InputError(
-            f"serving on {listening.host} needs credentials; first run: day28 users add NAME --role editor"
-        )
+        raise InputError("serving.needs_credentials", host=listening.host)
     log = workspace.folder("logs") / "service.log"
     # Uploads and the workers' counters pass through here.
     scratch = tempfile.mkdtemp(prefix="service-", dir=workspace.folder("cache"))
@@ -67,9 +66,9 @@ def running_service(workspace: Workspace, listening: Listening) -> Iterator[Runn
             try:
                 bound = json.loads(process.stdout.readline() or "{}")
                 if "refused" in bound:
-                    raise InputError(bound["refused"])
+                    raise InputError(Message.from_stored(bound["refused"]))
                 if not all(process.stdout.readline() for _ in range(listening.workers)):
-                    raise WorkspaceError(f"the service did not start; {log} says why")
+                    raise WorkspaceError("serving.did_not_start", log=log)
                 yield RunningService(_url(listening, bound["port"]), process, log)
             finally:
                 process.stdin.close()

@@ -29,9 +29,9 @@ BENTOS_KEPT = 3
 MANIFEST = "packaged.json"
 _SERVICE = """from pathlib import Path
 
-from day28.services.packaged import packaged_service
+from day28.services.packaged import service_from
 
-service = packaged_service(Path(__file__).parent)
+service = service_from(Path(__file__).parent)
 """
 # A Bento travels, so the site's other settings, such as its prices, stay behind.
 _FORECAST_SETTINGS = {"timezone", "limit_mpa", "specimen", "products", "simulated"}
@@ -56,6 +56,11 @@ class Bento:
     path: Path
 
 
+def bento_name(site: Site) -> str:
+    """Also that of its service, so that another service can depend on those of several sites."""
+    return slugify(f"day28 {site.id} {site.name}", max_length=63)
+
+
 def package_champion(workspace: Workspace, site_name: str, keep: int = BENTOS_KEPT) -> Bento:
     """Build the champion's Bento unless the same one exists, and remove all but the site's newest `keep`."""
     get_site(workspace, site_name)
@@ -63,11 +68,11 @@ def package_champion(workspace: Workspace, site_name: str, keep: int = BENTOS_KE
         site = get_site(workspace, site_name)
         version = load_champion(workspace, site).version
         settings = SiteSettings.model_validate(site.settings.model_dump(include=_FORECAST_SETTINGS))
-        packaged = Packaged(replace(site, settings=settings, pinned=True), version)
+        packaged = Packaged(replace(site, settings=settings, champions={}, pins=[]), version)
         manifest = TypeAdapter(Packaged).dump_json(packaged, indent=1)
         # The same model with other limits, or under another release, is another Bento.
         digest = hashlib.sha256(manifest + metadata.version("day28").encode()).hexdigest()[:8]
-        name, label = slugify(f"day28 {site.id} {site.name}", max_length=63), f"{version.version}-{digest}"
+        name, label = bento_name(site), f"{version.version}-{digest}"
         path = workspace.folder("bentoml", "bentos") / name / label
         if not (path / "models").is_dir():
             shutil.rmtree(path, ignore_errors=True)
@@ -111,7 +116,7 @@ def _build(workspace: Workspace, name: str, label: str, manifest: bytes, package
     if done.returncode:
         log = workspace.folder("logs") / "package.log"
         log.write_bytes(done.stdout + done.stderr)
-        raise WorkspaceError(f"the Bento could not be built; {log} says why")
+        raise WorkspaceError("serving.not_built", log=log)
 
 
 def _embed_model(workspace: Workspace, version: ModelVersion, bento: Path) -> None:

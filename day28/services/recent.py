@@ -25,8 +25,14 @@ class Recent(Generic[Value]):
         if monotonic() >= self._expires:
             async with self._lock:
                 if monotonic() >= self._expires:
-                    self._value = await asyncio.to_thread(self._read)
-                    self._expires = monotonic() + FRESH_SECONDS
+                    await asyncio.to_thread(self.get_in_thread)
+        return self._value
+
+    def get_in_thread(self) -> Value:
+        """For callers off the event loop."""
+        if monotonic() >= self._expires:
+            self._value = self._read()
+            self._expires = monotonic() + FRESH_SECONDS
         return self._value
 
     def forget(self) -> None:

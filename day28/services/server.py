@@ -35,7 +35,7 @@ def main() -> None:
     try:
         listener = _listen(listening)
     except Day28Error as error:
-        return print(json.dumps({"refused": str(error)}))
+        return print(json.dumps({"refused": error.message.stored()}))
     print(json.dumps({"port": listener.getsockname()[1]}), flush=True)
     end_with_input(_stop)
     config = uvicorn.Config(
@@ -72,7 +72,12 @@ def worker() -> ASGIApp:
     from day28.services.watchman import keep_watch
 
     app = create_app(workspace, exposed=not is_loopback(_listening().host))
-    served = bento_service(app, lambda: _is_readable(workspace)).to_asgi()
+
+    class Day28:
+        def __is_ready__(self) -> bool:
+            return _is_readable(workspace)
+
+    served = bento_service("day28", Day28, app).to_asgi()
     keep_watch(workspace)
     # Otherwise each full collection walks all that the imports have made.
     gc.freeze()
@@ -102,15 +107,13 @@ def _listen(listening: Listening) -> socket.socket:
         try:
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(listening.certificate, listening.key, "")
         except OSError:
-            raise Day28Error(
-                f"cannot use the certificate {listening.certificate}; give it and its unlocked key as PEM"
-            ) from None
+            raise Day28Error("serving.bad_certificate", file=listening.certificate) from None
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]
-        raise Day28Error(f"cannot listen on {host}:{port} ({cause}); change --port or --host") from None
+        raise Day28Error("serving.cannot_listen", host=host, port=port, why=cause) from None
 
 
 def _stop() -> None:

@@ -13,9 +13,9 @@ import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from day28.storage.errors import UnavailableError
 from day28.storage.files import replace_atomically
 from day28.storage.fleet_settings import FleetSettings
-from day28.storage.workspace import UnavailableError
 
 _CLIENT = Config(
     connect_timeout=10,
@@ -118,7 +118,8 @@ class Bucket:
         try:
             yield
         except (BotoCoreError, ClientError) as error:
-            absent = "NoSuchBucket" in str(error)
-            remedy = "create it with: day28 move" if absent else "check the bucket's server and settings"
-            cause = f"cannot use the bucket {self._settings.bucket_url} ({self._settings.reason(error)})"
-            raise UnavailableError(f"{cause}; {remedy}") from None
+            raise UnavailableError(
+                "workspace.no_bucket" if "NoSuchBucket" in str(error) else "workspace.bucket_down",
+                where=self._settings.bucket_url,
+                why=self._settings.reason(error),
+            ) from None

@@ -72,7 +72,7 @@ def has_moved(path: Path) -> bool:
         with closing(sqlite3.connect(path, timeout=_BUSY_SECONDS)) as connection:
             return _is_marked(connection)
     except sqlite3.Error as error:
-        raise WorkspaceError(f"cannot open {path} ({error}); if it has been moved, delete it") from None
+        raise WorkspaceError("workspace.cannot_open", file=path, why=str(error)) from None
 
 
 def _is_marked(connection: Any) -> bool:
@@ -93,7 +93,7 @@ def _begin_sqlite(connection: sa.Connection) -> None:
     if _is_marked(driver := connection.connection.driver_connection):
         assert driver
         driver.rollback()
-        raise WorkspaceError("this workspace has moved to PostgreSQL; start again, with its database_url set")
+        raise WorkspaceError("workspace.moved")
 
 
 def _begin_postgres(connection: sa.Connection) -> None:

@@ -1,6 +1,7 @@
 """Model files in the workspace's BentoML store. Reading one needs no BentoML."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ from day28.models.kinds import KINDS
 from day28.storage.files import flush
 from day28.storage.model_files import (
     ESTIMATOR,
-    STORE,
     checksum,
     estimator_folder,
     is_sound,
@@ -32,14 +32,19 @@ def save_model(
 ) -> tuple[str, str]:
     """Store a model with its card (version, data hash, evidence). Returns its tag and checksum."""
     import bentoml
-    from bentoml._internal.models import ModelStore
 
-    store = ModelStore(workspace.folder(*STORE))
     labels = {"kind": site.kind, "method": model.method, "version": card["version"]}
-    with bentoml.models.create(f"day28-site-{site.id}", labels=labels, _model_store=store) as saved:
-        model.save(Path(saved.path) / ESTIMATOR)
-        (Path(saved.path) / "card.json").write_text(json.dumps(card, indent=1), encoding="utf-8")
-    tag = str(saved.tag)
+    # Not bentoml.models.create, which saves to the one store that the process was started with.
+    context = bentoml.models.ModelContext(framework_name="day28", framework_versions={})
+    draft = bentoml.Model.create(
+        f"day28-site-{site.id}", module="", api_version="v1", signatures={}, labels=labels, context=context
+    )
+    model.save(Path(draft.path) / ESTIMATOR)
+    (Path(draft.path) / "card.json").write_text(json.dumps(card, indent=1), encoding="utf-8")
+    draft.flush()
+    tag = str(draft.tag)
+    shutil.copytree(draft.path, model_folder(workspace, tag))
+    (model_folder(workspace, tag).parent / "latest").write_text(draft.tag.version)
     # Some libraries say nothing when the disk fills up under them.
     type(model).load(estimator_folder(workspace, tag))
     flush(model_folder(workspace, tag))

@@ -5,7 +5,7 @@ Its settings can put each of those on a server, and the folder is then this mach
 
 import os
 import weakref
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -16,16 +16,14 @@ import sqlalchemy as sa
 from day28.domain.errors import InputError, WorkspaceError
 from day28.storage import engines, migrations
 from day28.storage.advisory_locks import advisory_lock, still_held
-from day28.storage.fleet_settings import FleetSettings, load_settings
+from day28.storage.errors import UnavailableError
+from day28.storage.fleet_settings import FleetSettings
+from day28.storage.settings_sources import load_settings
 
 if TYPE_CHECKING:
     from day28.storage.bucket import Bucket
 
 _NOT_PERMITTED = "42501"
-
-
-class UnavailableError(WorkspaceError, OSError):
-    """A store that is down or full. It may pass, so tasks try again."""
 
 
 class Workspace:
@@ -38,13 +36,13 @@ class Workspace:
 
     @cached_property
     def settings(self) -> FleetSettings:
-        return self._given or load_settings(self.root, self.variables)
+        return self._given or load_settings(self.root, self.takes_variables)
 
     @property
-    def variables(self) -> Mapping[str, str]:
-        """They describe the workspace that the command was given, so that a scratch one stays apart."""
+    def takes_variables(self) -> bool:
+        """DAY28_* describe the workspace that the command was given, so that a scratch one stays apart."""
         named = os.environ.get("DAY28_WORKSPACE")
-        return os.environ if named and Path(named).expanduser().resolve() == self.root else {}
+        return bool(named and Path(named).expanduser().resolve() == self.root)
 
     @cached_property
     def bucket(self) -> "Bucket | None":
@@ -70,10 +68,7 @@ class Workspace:
         try:
             path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise WorkspaceError(
-                f"cannot write in {self.root} ({error.strerror}); "
-                "make room, or choose another folder with --workspace"
-            ) from None
+            raise WorkspaceError("workspace.cannot_write", folder=self.root, why=error.strerror) from None
         return path
 
     @contextmanager
@@ -88,7 +83,7 @@ class Workspace:
         with self.explained(), engines.for_writing(self._engine) as connection, connection.begin():
             # Another run may have taken the lock since, and done this work already.
             if not still_held(self._engine):
-                raise WorkspaceError("the database was restarted during this run; run it again")
+                raise WorkspaceError("workspace.restarted")
             yield connection
 
     @contextmanager
@@ -113,23 +108,21 @@ class Workspace:
             yield
         except sa.exc.DatabaseError as error:
             where = self.settings.shown()["database_url"] or self.database
-            cause = f"cannot use the database {where} ({self.settings.reason(error.orig or error)})"
+            why = self.settings.reason(error.orig or error)
             if isinstance(error, sa.exc.OperationalError):
-                raise UnavailableError(f"{cause}; put that right, and run the command again") from None
+                raise UnavailableError("workspace.database_down", where=where, why=why) from None
             if isinstance(error, sa.exc.DataError):
-                raise InputError(f"{cause}; correct that value") from None
+                raise InputError("workspace.bad_value", where=where, why=why) from None
             if getattr(error.orig, "sqlstate", None) == _NOT_PERMITTED:
-                raise WorkspaceError(f"{cause}; make day28's user the owner of the database") from None
+                raise WorkspaceError("workspace.not_permitted", where=where, why=why) from None
             if type(error) is sa.exc.DatabaseError:
-                raise WorkspaceError(f"{cause}; restore it from a backup") from None
+                raise WorkspaceError("workspace.database_damaged", where=where, why=why) from None
             raise
 
     @cached_property
     def _engine(self) -> sa.Engine:
         if self.awaits_move:
-            raise WorkspaceError(
-                f"database_url is set, but the results are in {self.database}; run: day28 move"
-            )
+            raise WorkspaceError("workspace.awaits_move", file=self.database)
         if self.settings.database_url:
             engine = engines.postgres_engine(self.settings.database_url)
         else:

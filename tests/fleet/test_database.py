@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
 import pandas as pd
-import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from filelock import Timeout
@@ -15,11 +14,13 @@ from day28.domain.errors import WorkspaceError
 from day28.operations.data.export import table_of
 from day28.operations.locks import site_lock
 from day28.storage import loads
+from day28.storage.errors import UnavailableError
 from day28.storage.fleet_settings import FleetSettings
 from day28.storage.schema import metadata
 from day28.storage.sites import all_sites, get_site
-from day28.storage.workspace import UnavailableError, Workspace
+from day28.storage.workspace import Workspace
 from tests.plants import plant, save
+from tests.refusals import refused
 
 
 def another_machine(workspace):
@@ -46,7 +47,7 @@ def test_the_migrations_make_the_schema_that_the_code_expects(on_either):
 def test_a_newer_workspace_is_refused(on_either):
     with on_either.write() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(WorkspaceError, match="format 9999, from a newer day28; upgrade day28"):
+    with refused("workspace.newer_format", WorkspaceError):
         all_sites(another_machine(on_either))
 
 
@@ -108,16 +109,17 @@ def test_a_restart_of_the_server_loses_nothing_and_ends_the_runs_that_lost_their
     acknowledged = table_of(workspace, site, "samples")
 
     with site_lock(workspace, site.name):
-        with pytest.raises(UnavailableError, match="run the command again"), workspace.write() as connection:
+        with refused("workspace.database_down", UnavailableError), workspace.write() as connection:
             loads.add_samples(connection, site, 5)
             postgres.crash()
         try:
-            with pytest.raises(UnavailableError, match=r"day28:\*\*\*@") as raised:
+            with refused("workspace.database_down", UnavailableError) as raised:
                 all_sites(workspace)
         finally:
             postgres.start()
+        assert "day28:***@" in raised.value.message.params["where"]
         assert "s3cret" not in str(raised.value)
-        with pytest.raises(WorkspaceError, match="restarted during this run"):
+        with refused("workspace.restarted", WorkspaceError):
             save(workspace, samples, 39)
 
     pd.testing.assert_frame_equal(table_of(workspace, site, "samples"), acknowledged)

@@ -1,14 +1,14 @@
 """Feast on PostgreSQL and Redis gives what it gives on files."""
 
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 import redis
 
 from day28.features.store import SiteFeatures
-from day28.storage.workspace import UnavailableError, Workspace
+from day28.storage.errors import UnavailableError
+from day28.storage.workspace import Workspace
 from tests.plants import day, plant, save, save_corrections
+from tests.refusals import refused
 
 EARLY = "compressive_3d_mpa"
 
@@ -59,7 +59,8 @@ def test_a_redis_that_was_set_back_serves_no_old_values(fleet, samples):
 
 def test_a_refusing_redis_is_named_without_its_password(fleet, samples):
     wrong = f"redis://:not-the-password@{fleet.settings.redis_url.partition('@')[2]}"
-    workspace = Workspace(fleet.root, replace(fleet.settings, redis_url=wrong))
-    with pytest.raises(UnavailableError, match=r"cannot use redis://:\*\*\*@") as raised:
+    workspace = Workspace(fleet.root, fleet.settings.model_copy(update={"redis_url": wrong}))
+    with refused("workspace.feature_server_down", UnavailableError) as raised:
         SiteFeatures(workspace, save(workspace, samples, 30))
+    assert raised.value.message.params["where"].startswith("redis://:***@")
     assert "not-the-password" not in str(raised.value)

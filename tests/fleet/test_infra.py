@@ -4,10 +4,11 @@ import json
 import os
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
-from day28.storage.fleet_settings import load_settings
+from day28.storage.settings_sources import load_settings
 from tests.fleet.servers import BIN
 
 INFRA = Path(__file__).parents[2] / "infra"
@@ -29,7 +30,8 @@ def test_compose_checks_every_service_and_publishes_only_on_loopback(tool, tmp_p
     published = [port["host_ip"] for service in services.values() for port in service.get("ports", [])]
     assert published == ["127.0.0.1", "127.0.0.1"]
     for name in ("day28", "worker", "dask-worker"):
-        assert load_settings(tmp_path, services[name]["environment"]).uses_pool
+        with mock.patch.dict(os.environ, services[name]["environment"]):
+            assert load_settings(tmp_path, variables=True).uses_pool
 
 
 @pytest.mark.parametrize("missing", PASSWORDS)

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import zipfile
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -12,6 +11,7 @@ from typer.testing import CliRunner
 
 from day28.cli.main import app
 from day28.domain.errors import InputError, WorkspaceError
+from day28.domain.messages import Message
 from day28.operations.data.export import table_of
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts
@@ -30,6 +30,7 @@ from day28.storage.model_files import estimator_folder, kept_versions
 from day28.storage.sites import all_sites, get_site
 from day28.storage.workspace import Workspace
 from tests.plants import day, plant, save
+from tests.refusals import refused
 
 SAMPLES = plant(70)
 
@@ -80,9 +81,9 @@ def test_a_backup_made_during_a_load_restores_the_state_before_it(trained, works
     assert restore(workspace, made.file).sites == ["plant"]
     assert seen_by_users(workspace) == expected
     assert len(list(workspace.root.glob("reports/plant/*.html"))) == 2
-    with pytest.raises(InputError, match="a restore replaces nothing"):
+    with refused("upkeep.folder_in_use", InputError):
         restore(workspace, made.file)
-    with pytest.raises(InputError, match="a backup replaces nothing"):
+    with refused("upkeep.backup_exists", InputError):
         back_up(trained, made.file, day(61))
 
 
@@ -92,11 +93,11 @@ def test_a_damaged_or_newer_backup_restores_nothing(trained, workspace, tmp_path
     middle = len(whole) // 2
     for content in (whole[:middle], whole[:middle] + bytes(2000) + whole[middle + 2000 :], b"sample_id\n"):
         file.write_bytes(content)
-        with pytest.raises(InputError, match="is damaged"):
+        with refused("upkeep.not_a_backup", InputError):
             restore(workspace, file)
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr("backup.json", json.dumps({"format": 2, "day28": "9.0"}))
-    with pytest.raises(InputError, match="upgrade day28"):
+    with refused("upkeep.newer_backup", InputError):
         restore(workspace, file)
     assert not workspace.exists
 
@@ -108,14 +109,14 @@ def test_a_moved_workspace_is_the_same_from_any_machine_and_backs_up_to_either_k
     all_sites(still_running)
     assert move_workspace(trained, stores).record_copied
     assert not move_workspace(Workspace(trained.root), {}).record_copied
-    with pytest.raises(WorkspaceError, match="has moved to PostgreSQL"):
+    with refused("workspace.moved", WorkspaceError):
         save(still_running, SAMPLES, 61)
 
     elsewhere = Workspace(tmp_path / "elsewhere", FleetSettings(**stores))
     assert seen_by_users(Workspace(trained.root)) == seen_by_users(elsewhere) == expected
     assert problems(elsewhere) == {}
     file = back_up(Workspace(tmp_path / "third", elsewhere.settings), tmp_path, day(61)).file
-    with pytest.raises(InputError, match="holds records"):
+    with refused("upkeep.database_in_use", InputError):
         restore(elsewhere, file)
     for name, settings in {"embedded": FleetSettings(), "fleet": FleetSettings(**new_stores())}.items():
         restore(restored := Workspace(tmp_path / name, settings), file)
@@ -134,7 +135,7 @@ def test_an_interrupted_move_is_finished_by_the_next_and_nothing_is_used_meanwhi
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(engines, "mark_moved", lambda _connection: 1 / 0)
         move_workspace(Workspace(trained.root), {})
-    with pytest.raises(WorkspaceError, match="run: day28 move"):
+    with refused("workspace.awaits_move", WorkspaceError):
         all_sites(Workspace(trained.root))
     move_workspace(Workspace(trained.root), {})
     assert seen_by_users(Workspace(trained.root)) == expected
@@ -143,7 +144,7 @@ def test_an_interrupted_move_is_finished_by_the_next_and_nothing_is_used_meanwhi
 def test_a_move_into_other_records_is_refused(trained, postgres, tmp_path):
     url, expected = postgres.new_database(), seen_by_users(trained)
     save(Workspace(tmp_path / "other", FleetSettings(database_url=url)), SAMPLES, 10)
-    with pytest.raises(WorkspaceError, match="holds other records"):
+    with refused("upkeep.other_records", WorkspaceError):
         move_workspace(trained, {"database_url": url})
     assert seen_by_users(Workspace(trained.root)) == expected
 
@@ -178,7 +179,9 @@ def test_pruning_takes_old_reports_and_unserved_models_only(trained, request, mo
 
 def test_a_damaged_model_gives_way_to_the_previous_one_with_an_alert(trained):
     damage(trained, "v2-auto")
-    assert "v2-auto is damaged" in problems(trained)["site plant"]
+    assert problems(trained)["site plant"] == Message(
+        "doctor.champion_damaged", model="v2-auto", site="plant"
+    )
     before = get_site(trained, "plant")
     assert [load_champion(trained, before).version.version for _ in range(2)] == ["v1-auto", "v1-auto"]
 
@@ -200,9 +203,9 @@ def test_a_damaged_copy_is_fetched_again_and_a_bucket_that_refuses_changes_no_ch
     workspace = Workspace(trained.root)
     site = get_site(workspace, "plant")
     damage(workspace, "v2-auto")
-    refused = Workspace(workspace.root, replace(workspace.settings, bucket_secret="wrong"))
-    with pytest.raises(WorkspaceError, match="cannot use the bucket"):
-        load_champion(refused, site)
+    shut_out = Workspace(workspace.root, workspace.settings.model_copy(update={"bucket_secret": "wrong"}))
+    with refused("workspace.bucket_down", WorkspaceError):
+        load_champion(shut_out, site)
     assert load_champion(workspace, get_site(workspace, "plant")).version.version == "v2-auto"
 
 

@@ -25,7 +25,7 @@ from day28.operations.training.due import training_due
 from day28.operations.training.replacing import replace_withdrawn
 from day28.operations.training.train import train, training_set
 from day28.operations.training.versions import pin, rollback
-from day28.services.packaged import _home_of, _Pinned
+from day28.services.packaged import _Pinned
 from day28.services.packaging import Packaged, package_champion
 from day28.storage import ledger, loads, migrations, registry, results
 from day28.storage.model_files import estimator_folder
@@ -34,6 +34,7 @@ from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
 from tests.dashboard.visitor import Visitor
 from tests.plants import day, plant, save, trial_mixes
+from tests.refusals import refused
 from tests.services.clients import client_for
 from tests.services.served_sites import FORECAST
 
@@ -207,8 +208,8 @@ def test_a_bento_in_its_workspace_stops_answering(workspace):
     (manifest,) = workspace.root.glob("bentoml/bentos/*/*/src/packaged.json")
     packaged = TypeAdapter(Packaged).validate_json(manifest.read_bytes())
     undo_load(workspace, site(workspace), 3, day(81))
-    with pytest.raises(NotFoundError, match="v2-auto is withdrawn"):
-        asyncio.run(_Pinned(packaged, _home_of(manifest.parent)).forecaster("plant"))
+    with refused("serving.withdrawn", NotFoundError, model="v2-auto"):
+        asyncio.run(_Pinned(packaged, manifest.parents[1]).forecaster("plant"))
 
 
 def test_an_undo_by_the_first_release_takes_effect_when_its_workspace_is_opened(workspace, tmp_path):

@@ -13,6 +13,7 @@ from day28.services.app import create_app
 from day28.services.recent import FRESH_SECONDS
 from day28.storage.workspace import Workspace
 from tests.plants import day
+from tests.refusals import refused
 from tests.services.clients import client_for
 
 PASSWORD = "grüner Klinker 42"
@@ -159,11 +160,11 @@ def test_the_commands_keep_no_secret_in_the_workspace(workspace, monkeypatch):
     stored = b"".join(path.read_bytes() for path in workspace.root.glob("day28.sqlite*"))
     assert b"manager" in stored and PASSWORD.encode() not in stored and token.encode() not in stored
 
-    with pytest.raises(InputError, match="too short"):
+    with refused("access.short_password", InputError):
         run("users", "add", "other", typed="short\n")
-    with pytest.raises(InputError, match="already a user"):
+    with refused("access.name_taken", InputError):
         run("tokens", "add", "MANAGER")
-    with pytest.raises(NotFoundError, match="no token"):
+    with refused("access.unknown_token", NotFoundError):
         run("tokens", "revoke", "manager")
     run("users", "remove", "manager")
     assert run("users", "list", "--json").strip() == "[]"

@@ -38,7 +38,7 @@ def change_user(
     if password is not None:
         changes["secret_hash"] = _password_hash(password)
     if not changes:
-        raise InputError("nothing to change; give --role or --password")
+        raise InputError("access.nothing_to_change")
     _update(workspace, "user", name, **changes)
 
 
@@ -81,24 +81,22 @@ def _one_form(text: str) -> str:
 
 def _password_hash(password: str) -> str:
     if len(password) < SHORTEST_PASSWORD:
-        raise InputError(f"the password is too short; use at least {SHORTEST_PASSWORD} characters")
+        raise InputError("access.short_password", least=SHORTEST_PASSWORD)
     return _HASHER.hash(_one_form(password))
 
 
 def _add(workspace: Workspace, credential: Credential) -> None:
     if not _NAME.fullmatch(credential.name):
-        raise InputError(
-            f"{credential.name!r} cannot name a {credential.holder}; use up to 64 letters, digits and . @ - _"
-        )
+        raise InputError("access.bad_name", holder=credential.holder, name=credential.name)
     with workspace.write() as connection:
         if taken := named(credentials.in_force(connection), credential.name):
-            raise InputError(f"there is already a {taken.holder} {taken.name}; choose another name")
+            raise InputError("access.name_taken", holder=taken.holder, name=taken.name)
         credentials.add(connection, credential)
 
 
 def _update(workspace: Workspace, holder: Holder, name: str, **changes: str | datetime) -> None:
     found = named(list_credentials(workspace), name)
     if not found or found.holder != holder:
-        raise NotFoundError(f"there is no {holder} {name!r}; day28 {holder}s list shows them")
+        raise NotFoundError("access.unknown_user" if holder == "user" else "access.unknown_token", name=name)
     with workspace.write() as connection:
         credentials.update(connection, found, **changes)

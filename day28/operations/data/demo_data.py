@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, TARGET_AGE_DAYS
+from day28.domain.columns import AGE
+from day28.domain.kinds import CONCRETE
+from day28.domain.messages import Message
 from day28.domain.mixes import mix_ids
 from day28.evaluation.simulator import Shift, simulate_plant, workbook_on
 from day28.models.concrete.source import uci_concrete
@@ -21,7 +23,7 @@ _FINISHED_MIXES, _OPEN_MIXES = 16, 4
 @dataclass(frozen=True)
 class DemoSite:
     name: str
-    about: str
+    about: Message
     file: Path
     settings: dict[str, str]
     is_source: bool = False
@@ -43,11 +45,9 @@ def demo_sites(workspace: Workspace, today: date) -> tuple[DemoSite, DemoSite, D
                 table.to_csv(draft, index=False)
     cement, source, trials = (folder / name for name in tables)
     return (
-        DemoSite("demo-cement", "a simulated cement plant", cement, {"simulated": "true"}),
-        DemoSite("demo-source", "the UCI mixes without fly ash (Yeh, 1998)", source, {}, is_source=True),
-        DemoSite(
-            "demo-concrete", "real trial mixes with fly ash (Yeh, 1998)", trials, {"sources": "demo-source"}
-        ),
+        DemoSite("demo-cement", Message("demo_sites.cement"), cement, {"simulated": "true"}),
+        DemoSite("demo-source", Message("demo_sites.source"), source, {}, is_source=True),
+        DemoSite("demo-concrete", Message("demo_sites.trials"), trials, {"sources": "demo-source"}),
     )
 
 
@@ -65,7 +65,8 @@ def _plant(today: date) -> pd.DataFrame:
 def _trials(tests: pd.DataFrame) -> pd.DataFrame:
     """A few mixes that were tested at several ages; the last of them have not reached 28 days yet."""
     mix = pd.Series(mix_ids(tests), tests.index)
-    tested_early = mix[tests[AGE] < TARGET_AGE_DAYS].unique()
+    early = tests[AGE] < CONCRETE.target.age_days
+    tested_early = mix[early].unique()
     chosen = np.random.default_rng(0).permutation(tested_early)[: _FINISHED_MIXES + _OPEN_MIXES]
-    young = mix.isin(chosen[_FINISHED_MIXES:]) & (tests[AGE] < TARGET_AGE_DAYS)
+    young = mix.isin(chosen[_FINISHED_MIXES:]) & early
     return pd.concat([tests[mix.isin(chosen[:_FINISHED_MIXES])], tests[young]])

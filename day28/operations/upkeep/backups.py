@@ -40,10 +40,10 @@ class Backup:
 def back_up(workspace: Workspace, file: Path, now: datetime) -> Backup:
     """The database as it stood at one moment, with the files that it names. Nothing has to stop."""
     if not workspace.exists:
-        raise InputError(f"there is no workspace in {workspace.root}; name it with --workspace")
+        raise InputError("upkeep.no_workspace", folder=workspace.root)
     file = file / f"day28-backup-{now:%Y-%m-%d-%H%M%S}.zip" if file.is_dir() else file
     if file.exists():
-        raise InputError(f"{file} exists, and a backup replaces nothing; name another file")
+        raise InputError("upkeep.backup_exists", file=file)
     with _scratch(workspace) as snapshot:
         _snapshot(workspace, snapshot)
         sites = [site.name for site in all_sites(snapshot)]
@@ -69,7 +69,7 @@ def restore(workspace: Workspace, file: Path) -> Backup:
                     each for each in kept_versions(connection, site) if not is_sound_here(unpacked, each)
                 ]
             if lost := {f"{site.name}/{each.version}" for each in versions} - set(damaged):
-                raise InputError(f"model {min(lost)} in {file} is damaged; restore another backup")
+                raise InputError("upkeep.model_damaged", model=min(lost), file=file)
         unpacked.close()
         for parts in (STORE, *((name,) for name in _DOCUMENTS)):
             for path in files_under(unpacked.root.joinpath(*parts)):
@@ -105,11 +105,11 @@ def _snapshot(workspace: Workspace, snapshot: Workspace) -> None:
             with closing(sqlite3.connect(snapshot.database)) as copied:
                 record.connection.backup(copied)
         except sqlite3.Error as error:
-            raise WorkspaceError(f"cannot copy {workspace.database} ({error}); run: day28 doctor") from None
+            raise WorkspaceError("upkeep.cannot_copy", file=workspace.database, why=str(error)) from None
     # A backup of a damaged database must not pass for a good one.
     with snapshot.read() as copy:
         if copy.exec_driver_sql("PRAGMA quick_check").scalar() != "ok":
-            raise WorkspaceError(f"{workspace.database} is damaged; restore it from an earlier backup")
+            raise WorkspaceError("upkeep.database_damaged", file=workspace.database)
     return None
 
 
@@ -124,7 +124,7 @@ def _writing(file: Path) -> Iterator[ZipFile]:
     except WorkspaceError:
         raise
     except OSError as error:
-        raise InputError(f"cannot write {file} ({error.strerror}); name another place") from None
+        raise InputError("upkeep.cannot_write", file=file, why=error.strerror) from None
 
 
 def _add_models(archive: ZipFile, workspace: Workspace, snapshot: Workspace) -> list[str]:
@@ -157,17 +157,12 @@ def _add_documents(archive: ZipFile, workspace: Workspace) -> None:
 
 def _refuse_if_used(workspace: Workspace) -> None:
     if workspace.database.exists():
-        raise InputError(
-            f"{workspace.root} holds a database, and a restore replaces nothing; "
-            "name a new folder with --workspace"
-        )
+        raise InputError("upkeep.folder_in_use", folder=workspace.root)
     if workspace.settings.database_url:
         with server_record(workspace) as server:
             if not is_empty(server):
                 where = workspace.settings.shown()["database_url"]
-                raise InputError(
-                    f"{where} holds records, and a restore replaces nothing; name an empty database"
-                )
+                raise InputError("upkeep.database_in_use", where=where)
 
 
 def _unpack(file: Path, unpacked: Workspace) -> tuple[datetime, list[str]]:
@@ -175,16 +170,14 @@ def _unpack(file: Path, unpacked: Workspace) -> tuple[datetime, list[str]]:
         with ZipFile(file) as archive:
             about = json.loads(archive.read(_MANIFEST))
             if about["format"] > _FORMAT:
-                raise InputError(f"{file} was made by day28 {about['day28']}; upgrade day28")
+                raise InputError("upkeep.newer_backup", file=file, release=about["day28"])
             archive.getinfo(unpacked.database.name)
             needed = sum(member.file_size for member in archive.infolist())
             if needed > shutil.disk_usage(unpacked.root).free:
-                raise InputError(f"{file} unpacks to {needed / 1e6:.0f} MB; make room for that")
+                raise InputError("upkeep.no_room", file=file, mb=needed / 1e6)
             archive.extractall(unpacked.root)
     except (BadZipFile, KeyError, EOFError, zlib.error, json.JSONDecodeError):
-        raise InputError(f"{file} is damaged, or is no backup of day28; restore another") from None
+        raise InputError("upkeep.not_a_backup", file=file) from None
     except OSError as error:
-        raise InputError(
-            f"cannot unpack {file} ({error.strerror}); check its name and the free space"
-        ) from None
+        raise InputError("upkeep.cannot_unpack", file=file, why=error.strerror) from None
     return datetime.fromisoformat(about["made_at"]), about["damaged"]

@@ -13,7 +13,7 @@ from uuid import uuid4
 from packaging.requirements import Requirement
 
 from day28.domain.errors import Day28Error, WorkspaceError
-from day28.domain.wording import counted
+from day28.domain.messages import Message
 from day28.operations.upkeep.old_damage import ask_about_old_damage
 from day28.storage import migrations, questions
 from day28.storage.fleet_settings import WORK_POOL, FleetSettings
@@ -29,7 +29,7 @@ _WAIT_SECONDS = 20
 class Finding:
     check: str
     state: Literal["ok", "warning", "problem"]
-    detail: str
+    detail: Message
 
 
 class _ConcernError(Day28Error):
@@ -56,18 +56,22 @@ def examine(workspace: Workspace, now: datetime | None = None) -> Iterator[Findi
         yield _finding(f"record {site.name}", partial(_record, workspace, site, now or datetime.now(UTC)))
 
 
-def check_prefect(settings: FleetSettings) -> str:
-    return f"Prefect {_ask_prefect(settings, 'GET', 'admin/version')} at {settings.prefect_url}"
+def check_prefect(settings: FleetSettings) -> Message:
+    return Message(
+        "doctor.prefect_ok",
+        release=_ask_prefect(settings, "GET", "admin/version"),
+        where=settings.prefect_url,
+    )
 
 
-def _prefect(settings: FleetSettings) -> str:
+def _prefect(settings: FleetSettings) -> Message:
     server = check_prefect(settings)
     if not settings.uses_pool:
         return server
     pools = _ask_prefect(settings, "POST", "work_pools/filter")
     if not any(pool["name"] == WORK_POOL and pool["status"] == "READY" for pool in pools):
-        raise WorkspaceError("no worker takes the scheduled runs; start one with: day28 worker")
-    return f"{server}, with workers"
+        raise WorkspaceError("doctor.no_pool_worker")
+    return Message("doctor.prefect_with_workers", server=server)
 
 
 def _ask_prefect(settings: FleetSettings, method: str, path: str) -> Any:
@@ -79,65 +83,67 @@ def _ask_prefect(settings: FleetSettings, method: str, path: str) -> Any:
         return httpx.request(method, url, auth=login, timeout=_WAIT_SECONDS).raise_for_status().json()
     except (httpx.HTTPError, ValueError) as error:
         raise WorkspaceError(
-            f"cannot use the Prefect server {settings.prefect_url} ({settings.reason(error)}); "
-            "start it, or correct prefect_url and prefect_auth"
+            "doctor.prefect_down", where=settings.prefect_url, why=settings.reason(error)
         ) from None
 
 
-def _finding(name: str, check: Callable[[], str]) -> Finding:
+def _finding(name: str, check: Callable[[], Message]) -> Finding:
     try:
         return Finding(name, "ok", check())
     except Day28Error as error:
-        return Finding(name, "warning" if isinstance(error, _ConcernError) else "problem", str(error))
+        return Finding(name, "warning" if isinstance(error, _ConcernError) else "problem", error.message)
 
 
-def _packages() -> str:
+def _packages() -> Message:
     needed = [Requirement(line) for line in metadata.requires("day28") or []]
     wrong = []
     for each in (each for each in needed if not each.marker or each.marker.evaluate({"extra": ""})):
         installed = next((found.version for found in metadata.distributions(name=each.name)), None)
-        if not installed or not each.specifier.contains(installed, prereleases=True):
-            wrong.append(f"{each.name}{each.specifier} is needed, and {installed or 'none'} is installed")
+        wanted = f"{each.name}{each.specifier}"
+        if not installed:
+            wrong.append(Message("doctor.package_missing", needed=wanted))
+        elif not each.specifier.contains(installed, prereleases=True):
+            wrong.append(Message("doctor.package_other", needed=wanted, installed=installed))
     if wrong:
-        raise WorkspaceError(f"{', '.join(wrong)}; in day28's folder run: pip install .")
-    return f"day28 {metadata.version('day28')}, with all that it needs"
+        raise WorkspaceError("doctor.packages_wrong", faults=wrong)
+    return Message("doctor.packages_ok", release=metadata.version("day28"))
 
 
-def _settings(workspace: Workspace) -> str:
+def _settings(workspace: Workspace) -> Message:
     settings, defaults = workspace.settings, FleetSettings().shown()
     if settings.database_url and not settings.bucket_url:
-        raise _ConcernError("models and reports are on this machine alone; to share them, set bucket_url")
+        raise _ConcernError("doctor.models_unshared")
     changed = [f"{name}={value}" for name, value in settings.shown().items() if value != defaults[name]]
-    return ", ".join(changed) or "the embedded stores and engines"
+    return Message("doctor.settings", changed=changed) if changed else Message("doctor.embedded")
 
 
-def _folder(workspace: Workspace) -> str:
+def _folder(workspace: Workspace) -> Message:
     nearest = next(folder for folder in (workspace.root, *workspace.root.parents) if folder.exists())
     try:
         tempfile.TemporaryFile(dir=nearest).close()
     except OSError as error:
-        raise WorkspaceError(f"cannot write in {nearest} ({error.strerror}); correct its rights") from None
+        raise WorkspaceError("doctor.folder_closed", folder=nearest, why=error.strerror) from None
     free_mb = shutil.disk_usage(nearest).free // 10**6
     if free_mb < _LEAST_FREE_MB:
-        raise _ConcernError(f"{free_mb} MB are free in {nearest}; make room, and run: day28 prune")
-    return f"{workspace.root}, with {free_mb / 1000:.0f} GB free"
+        raise _ConcernError("doctor.folder_full", mb=free_mb, folder=nearest)
+    return Message("doctor.folder_ok", folder=workspace.root, gb=free_mb / 1000)
 
 
-def _database(workspace: Workspace) -> str:
+def _database(workspace: Workspace) -> Message:
     if not workspace.exists:
-        raise _ConcernError("there is none yet; load a file with: day28 run FILE --site NAME")
+        raise _ConcernError("doctor.no_database")
     with workspace.read() as connection:
         if not workspace.settings.database_url:
             if connection.exec_driver_sql("PRAGMA quick_check").scalar() != "ok":
-                raise WorkspaceError(f"{workspace.database} is damaged; restore it from a backup")
+                raise WorkspaceError("doctor.database_damaged", file=workspace.database)
         elif connection.exec_driver_sql("SHOW server_encoding").scalar() != "UTF8":
-            raise WorkspaceError("the database cannot hold every script; use one with the encoding UTF8")
+            raise WorkspaceError("doctor.not_utf8")
         release = ".".join(map(str, connection.dialect.server_version_info or ()))
-    kind = "PostgreSQL" if workspace.settings.database_url else "SQLite"
-    return f"{kind} {release}, in format {migrations.newest_format()}"
+    product = "PostgreSQL" if workspace.settings.database_url else "SQLite"
+    return Message("doctor.database_ok", product=product, release=release, format=migrations.newest_format())
 
 
-def _redis(settings: FleetSettings) -> str:
+def _redis(settings: FleetSettings) -> Message:
     import redis
 
     where = settings.shown()["redis_url"]
@@ -146,21 +152,21 @@ def _redis(settings: FleetSettings) -> str:
             server.set("day28:doctor", "", ex=1)
     except redis.RedisError as error:
         raise WorkspaceError(
-            f"cannot use {where} ({settings.reason(error)}); start it, or correct redis_url"
+            "doctor.server_down", where=where, why=settings.reason(error), setting="redis_url"
         ) from None
-    return f"{where} takes writes"
+    return Message("doctor.takes_writes", where=where)
 
 
-def _bucket(workspace: Workspace) -> str:
+def _bucket(workspace: Workspace) -> Message:
     assert workspace.bucket
     probe = workspace.root / f"doctor-{uuid4().hex}"
     workspace.bucket.write(probe, b"")
     workspace.bucket.read(probe)
     workspace.bucket.delete([probe])
-    return f"{workspace.settings.bucket_url} takes writes"
+    return Message("doctor.takes_writes", where=workspace.settings.bucket_url)
 
 
-def check_dask(settings: FleetSettings) -> str:
+def check_dask(settings: FleetSettings) -> Message:
     from distributed import Client
 
     try:
@@ -168,48 +174,44 @@ def check_dask(settings: FleetSettings) -> str:
             releases = client.run(metadata.version, "day28", on_error="return")
     except (OSError, TypeError) as error:
         raise WorkspaceError(
-            f"cannot use {settings.dask_address} ({settings.reason(error)}); "
-            "start it, or correct dask_address"
+            "doctor.server_down",
+            where=settings.dask_address,
+            why=settings.reason(error),
+            setting="dask_address",
         ) from None
     if not releases:
-        raise WorkspaceError(
-            f"the scheduler has no worker; start some with: dask worker {settings.dask_address}"
-        )
+        raise WorkspaceError("doctor.no_dask_worker", where=settings.dask_address)
     ours = metadata.version("day28")
     if others := [worker for worker, release in releases.items() if release != ours]:
-        raise WorkspaceError(f"day28 {ours} is not on {', '.join(others)}; install it there")
-    return f"{counted(len(releases), 'worker')} at {settings.dask_address}"
+        raise WorkspaceError("doctor.other_release", release=ours, workers=others)
+    return Message("doctor.dask_ok", workers=len(releases), where=settings.dask_address)
 
 
-def _record(workspace: Workspace, site: Site, now: datetime) -> str:
-    remedy = f"see day28 questions --site {site.name}"
+def _record(workspace: Workspace, site: Site, now: datetime) -> Message:
     if ask_about_old_damage(workspace, site, now):
-        raise WorkspaceError(
-            f"an earlier day28 may have overwritten samples or stored results too early; {remedy}"
-        )
+        raise WorkspaceError("doctor.old_damage", site=site.name)
     with workspace.read() as connection:
         if asked := questions.unanswered(connection, site):
-            raise _ConcernError(f"{counted(len(asked), 'question is', 'questions are')} open; {remedy}")
-    return "no question is open"
+            raise _ConcernError("doctor.open_questions", count=len(asked), site=site.name)
+    return Message("doctor.record_ok")
 
 
-def _models(workspace: Workspace, site: Site) -> str:
+def _models(workspace: Workspace, site: Site) -> Message:
     with workspace.read() as connection:
         versions = kept_versions(connection, site)
     if not site.champion:
-        raise _ConcernError(f"there is no model yet; make one with: day28 train --site {site.name}")
+        raise _ConcernError("doctor.no_model", site=site.name)
     damaged = [each.version for each in versions if not is_sound(workspace, each)]
-    if site.champion in damaged:
-        raise WorkspaceError(
-            f"the served model {site.champion} is damaged; replace it with: day28 train --site {site.name}"
-        )
+    served = list(site.champions.values())
+    if served_damaged := [version for version in served if version in damaged]:
+        raise WorkspaceError("doctor.champion_damaged", model=served_damaged[0], site=site.name)
     if damaged:
-        raise _ConcernError(f"damaged: {', '.join(damaged)}; copy them from a backup's folder bentoml/models")
+        raise _ConcernError("doctor.models_damaged", models=damaged)
     if workspace.bucket:
         shared = {
             file.path.parent
             for file in workspace.bucket.listing(model_folder(workspace, versions[0].tag).parent)
         }
         if unshared := [each.version for each in versions if model_folder(workspace, each.tag) not in shared]:
-            raise WorkspaceError(f"the bucket lacks {', '.join(unshared)}; on this machine run: day28 move")
-    return f"serves {site.champion}; {counted(len(versions), 'sound version')}"
+            raise WorkspaceError("doctor.bucket_lacks", models=unshared)
+    return Message("doctor.models_ok", served=served, count=len(versions))

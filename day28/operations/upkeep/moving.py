@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
@@ -12,8 +12,9 @@ from day28.operations.sites.features import build_features
 from day28.storage import engines, migrations
 from day28.storage.copying import copy_record, fingerprint, is_empty
 from day28.storage.files import files_under
-from day28.storage.fleet_settings import FILE, load_settings, save_settings
+from day28.storage.fleet_settings import FILE
 from day28.storage.model_files import is_sound_here, kept_versions, model_folder
+from day28.storage.settings_sources import load_settings, save_settings
 from day28.storage.sites import all_sites
 from day28.storage.workspace import Workspace
 
@@ -28,24 +29,21 @@ class Moved:
 
 def move_workspace(workspace: Workspace, changes: Mapping[str, str]) -> Moved:
     """`changes` join the workspace's settings, and are saved once the stores hold everything."""
-    settings = load_settings(workspace.root, workspace.variables, changes) if changes else workspace.settings
+    settings = (
+        load_settings(workspace.root, workspace.takes_variables, changes) if changes else workspace.settings
+    )
     if not (settings.database_url or settings.bucket_url):
-        raise InputError(
-            f"there is nowhere to move to; set database_url or bucket_url in {workspace.root / FILE}"
-        )
+        raise InputError("upkeep.nowhere_to_move", file=workspace.root / FILE)
     for name in ("database_url", "bucket_url"):
         used = getattr(workspace.settings, name)
         if used and used != getattr(settings, name) and not workspace.awaits_move:
-            raise InputError(
-                f"{name} is set already; to change servers, make a backup and restore it in a new workspace"
-            )
+            raise InputError("upkeep.set_already", name=name)
 
     target = Workspace(workspace.root, settings)
     target.folder()
     copying = target.awaits_move
-    source = (
-        Workspace(workspace.root, replace(settings, database_url="", redis_url="")) if copying else target
-    )
+    embedded = settings.model_copy(update={"database_url": "", "redis_url": ""})
+    source = Workspace(workspace.root, embedded) if copying else target
     with ExitStack() as locks:
         # Runs that are under way finish first.
         for site in all_sites(source):
@@ -85,9 +83,7 @@ def _copy(record: sa.Connection, target: Workspace) -> None:
             copy_record(record, server)
         # A move that was interrupted has left the same rows there.
         if fingerprint(server) != fingerprint(record):
-            raise WorkspaceError(
-                f"{target.settings.shown()['database_url']} holds other records; name an empty database"
-            )
+            raise WorkspaceError("upkeep.other_records", where=target.settings.shown()["database_url"])
 
 
 def _upload(workspace: Workspace) -> int:

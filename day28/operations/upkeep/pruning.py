@@ -60,7 +60,8 @@ def _prune_site(
         versions, served = kept_versions(connection, site), served_versions(connection, site)
         # Pinning a method serves its newest sound version.
         newest = [
-            registry.newest_of(connection, site, method) for method in {each.method for each in versions}
+            registry.newest_of(connection, site, method, target=site.target_of(target))
+            for method, target in {(each.method, each.target) for each in versions}
         ]
     unused = [each for each in versions if each.trained_at < before and each.version not in served]
     unused = [each for each in unused if each not in newest]

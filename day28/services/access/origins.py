@@ -20,9 +20,11 @@ def is_loopback(host: str) -> bool:
 
 
 def from_this_computer(scope: Scope, headers: Headers) -> bool:
-    """Arrived on a loopback address, and not through a proxy that says so."""
-    address, _port = scope.get("server") or ("", None)
-    return is_loopback(address) and _PROXY_HEADERS.isdisjoint(headers)
+    """Arrived on a loopback address or a Unix socket, and not through a proxy that says so."""
+    address, port = scope.get("server") or ("", None)
+    # BentoML calls a service that another depends on through such a socket.
+    on_unix_socket = port is None and address.startswith("/")
+    return (on_unix_socket or is_loopback(address)) and _PROXY_HEADERS.isdisjoint(headers)
 
 
 def names_this_computer(headers: Headers) -> bool:

@@ -31,7 +31,7 @@ def upgrade(engine: sa.Engine) -> None:
     if current == revisions[-1]:
         return
     if current is not None and current not in revisions:
-        raise WorkspaceError(f"this workspace has format {current}, from a newer day28; upgrade day28")
+        raise WorkspaceError("workspace.newer_format", format=current)
 
     from alembic import command, config
 
