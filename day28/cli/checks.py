@@ -6,6 +6,7 @@ import typer
 
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, open_workspace
 from day28.cli.terminal import say, say_json, say_table
+from day28.domain.messages import Message
 
 app = typer.Typer()
 
@@ -19,20 +20,22 @@ def checks(
 ) -> None:
     """List a load's expectations with their outcomes, and write its Data Docs."""
     from day28.operations.data.load_checks import load_checks
+    from day28.operations.data.load_outcome import origin
+    from day28.presentation.reports.checks import write_checks
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
     found = load_checks(workspace, get_site(workspace, site), load)
-    report = found.write(workspace)
+    report = write_checks(workspace, found)
     if as_json:
         return say_json({"load": found.load.id, "result": found.result, "report": report})
-    say(f"Load {found.load.id} ({found.load.file})")
+    say(Message("loads.named", load=found.load.id, origin=origin(found.load)))
     rows = [
         [
-            each["expectation_config"]["description"],
-            "met" if each["success"] else f"{each['result']['unexpected_count']} unexpected",
+            str(each["expectation_config"]["description"]),
+            str(Message("checks.outcome", unexpected=each["result"]["unexpected_count"])),
         ]
         for each in sorted(found.result["results"], key=lambda each: each["success"])
     ]
     say_table(["Expectation", "Outcome"], rows)
-    return say(f"Data Docs: {report}")
+    return say(Message("checks.written", path=report))

@@ -9,6 +9,7 @@ import typer
 from day28.cli.changing import changing
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, open_workspace
 from day28.cli.terminal import say, say_json, say_table
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.operations.data.ingest import IngestReport
@@ -29,7 +30,7 @@ def loads(
     as_json: JsonOption = False,
 ) -> None:
     """List the files and entries that a site's data came from."""
-
+    from day28.operations.data.load_outcome import origin
     from day28.operations.data.undo import list_loads, load_changes
     from day28.storage.sites import get_site
 
@@ -40,10 +41,10 @@ def loads(
         if as_json:
             say_json(changes)
         else:
-            say(
-                "\n".join(change.line() for change in changes)
-                or f"Load {load} corrected and withdrew nothing."
-            )
+            for line in [change.line() for change in changes] or [
+                Message("loads.changed_nothing", load=load)
+            ]:
+                say(line)
         return
     listed = list_loads(workspace, found)
     if as_json:
@@ -54,7 +55,7 @@ def loads(
             str(load.id),
             f"{load.loaded_at.astimezone(found.zone):%Y-%m-%d %H:%M}",
             load.loaded_by,
-            load.file,
+            str(origin(load)),
             *(str(load.summary.get(name, 0)) for name in _COUNTS),
             "undone" if load.undone_at else "",
         ]
@@ -75,6 +76,7 @@ def undo(
 ) -> None:
     """Take back a load that was wrong, and with it the models and forecasts that saw it."""
     from day28.operations.data import undo as operation
+    from day28.operations.data.load_outcome import origin
 
     with changing(open_workspace(folder), site, as_json) as turn:
         undone = operation.undo(turn.workspace, turn.site, load, turn.now, with_later, turn.by)
@@ -82,8 +84,11 @@ def undo(
             say_json(undone.loads)
             return
         for each in undone.loads:
-            say(f"Undid load {each.id} ({each.file}).")
-        for line in [*(f"No longer read: {each}" for each in undone.mapping), *undone.notes]:
+            say(Message("loads.undone", load=each.id, origin=origin(each)))
+        for line in [
+            *(Message("loads.no_longer_read", mapping=each) for each in undone.mapping),
+            *undone.notes,
+        ]:
             say(line)
 
 
@@ -107,19 +112,23 @@ def list_faults(
     if as_json:
         say_json(faults)
     elif not faults:
-        say(f"No value is quarantined{' or flagged' if flagged else ''}.")
+        say(Message("record.none_doubtful" if flagged else "record.none_quarantined"))
     else:
         rows = [
             [
                 str(fault["id"]),
                 fault["sample_id"] or "",
-                locate(fault["file"], fault["sheet"], fault["cell"], fault["row"]),
+                str(locate(fault["file"], fault["sheet"], fault["cell"], fault["row"])),
                 fault["status"],
-                fault["reason"] + (f"; it replaces {fault['replaces']}" if fault["replaces"] else ""),
+                str(_with_the_old_value(fault["reason"], fault["replaces"])),
             ]
             for fault in faults
         ]
         say_table(["id", "sample", "where", "status", "reason"], rows)
+
+
+def _with_the_old_value(reason: Message, old: str | None) -> Message:
+    return Message("record.replacing", reason=reason, old=old) if old else reason
 
 
 @quarantine_app.command(context_settings={"ignore_unknown_options": True})
@@ -133,7 +142,7 @@ def correct(
     from day28.operations.data import quarantine
 
     _settle(quarantine.correct, folder, site, fault, value)
-    say(f"Corrected to {value}.")
+    say(Message("record.now_corrected", value=value))
 
 
 @quarantine_app.command()
@@ -142,7 +151,7 @@ def accept(fault: FaultArgument, site: SiteOption, folder: WorkspaceOption = Non
     from day28.operations.data import quarantine
 
     _settle(quarantine.accept, folder, site, fault)
-    say("Accepted; the value is now used.")
+    say(Message("record.now_accepted"))
 
 
 @quarantine_app.command()
@@ -151,7 +160,7 @@ def discard(fault: FaultArgument, site: SiteOption, folder: WorkspaceOption = No
     from day28.operations.data import quarantine
 
     _settle(quarantine.discard, folder, site, fault)
-    say("Discarded; the cell now counts as not measured.")
+    say(Message("record.now_discarded"))
 
 
 def _settle(

@@ -23,6 +23,7 @@ from day28.cli.options import (
 )
 from day28.cli.questions import ask_at_terminal
 from day28.cli.terminal import progress, say, say_json
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.operations.data.ingest import LabFile
@@ -90,7 +91,7 @@ def show_plan(
     from day28.operations.data import ingest as operation
 
     say_report(operation.ingest(workspace, site, files, now(), settings, author(), dry_run=True), as_json)
-    progress("This was a dry run: nothing is stored.")
+    progress(Message("loads.dry_run"))
 
 
 @app.command()
@@ -109,17 +110,18 @@ def export(
     """Print a site's samples, forecasts or quarantined values as CSV."""
     from day28.operations.data import export as operation
     from day28.operations.records import as_records
+    from day28.presentation import spreadsheets
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
     table = operation.table_of(workspace, get_site(workspace, site), what.value, everything)
     if output:
-        operation.save(table, output, what.value)
-        progress(f"Wrote {len(table)} rows to {output}")
+        spreadsheets.save(table, output, what.value)
+        progress(Message("exports.wrote", count=len(table), path=output))
     elif as_json:
         say_json(as_records(table))
     else:
-        sys.stdout.buffer.write(operation.as_csv(table).encode())
+        sys.stdout.buffer.write(spreadsheets.as_csv(table).encode())
 
 
 @app.command()
@@ -134,4 +136,4 @@ def template(
 
     path = output or Path(f"{kind.value}-template.xlsx")
     write_template(kind.value, path)
-    say(f"Wrote {path}. Fill it in, then: day28 run {path} --site NAME")
+    say(Message("exports.template", path=path))

@@ -9,6 +9,7 @@ from day28.cli.changing import changing, say_report
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, open_workspace
 from day28.cli.terminal import at_terminal, say, say_json
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.operations.data.questions import Question
@@ -35,15 +36,15 @@ def questions(
     if context.invoked_subcommand:
         return
     if not site:
-        raise InputError("no site was named; add --site NAME")
+        raise InputError("questions.no_site")
     workspace = open_workspace(folder)
     asked = open_questions(workspace, get_site(workspace, site))
     if as_json:
         say_json({"site": site, "questions": asked})
     elif asked:
-        say("\n\n".join([*map(_in_full, asked), f"Answer with: day28 answer ID CHOICE --site {site}"]))
+        say("\n\n".join([*map(_in_full, asked), str(Message("questions.how_to_answer", site=site))]))
     else:
-        say("No question is open.")
+        say(Message("questions.none_open"))
 
 
 @app.command()
@@ -78,7 +79,7 @@ def ask_at_terminal(workspace: "Workspace", site: str, ids: Collection[int] | No
         say("\n" + _in_full(question))
         # Enter alone must not decide anything.
         while choice not in (names := [*(option.name for option in question.choices), _LATER]):
-            choice = typer.prompt(f"Answer ({', '.join(names)})", default=_LATER).strip()
+            choice = typer.prompt(str(Message("questions.prompt", choices=names)), default=_LATER).strip()
         if choice != _LATER:
             with changing(workspace, site) as turn:
                 report = operation.answer(workspace, turn.site, question.id, choice, turn.now, turn.by)
@@ -89,11 +90,10 @@ def ask_at_terminal(workspace: "Workspace", site: str, ids: Collection[int] | No
 
 def _in_full(question: "Question") -> str:
     width = max(len(option.name) for option in question.choices)
-    choices = [
-        f"  {option.name.ljust(width)}  {option.label}"
-        + (" (suggested)" if option.name == question.suggested else "")
-        for option in question.choices
-    ]
-    return "\n".join(
-        [f"Question {question.id}: {question.text}", *(f"    {line}" for line in question.evidence), *choices]
-    )
+    lines = [str(Message("questions.numbered", question=question.id, text=question.text))]
+    lines += [f"    {line}" for line in question.evidence]
+    for option in question.choices:
+        is_suggested = option.name == question.suggested
+        label = Message("questions.suggested", label=option.label) if is_suggested else option.label
+        lines.append(f"  {option.name.ljust(width)}  {label}")
+    return "\n".join(lines)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import DATE
 from day28.storage.frames import ROWS_AT_ONCE, fetch_frame, insert_frame, listed
 from day28.storage.results import KEY, UNDONE_LOADS, keep, mark_uncommitted
 from day28.storage.schema import held_cells, loads, questions, results, samples, sites
@@ -119,7 +118,7 @@ def keys_with(connection: sa.Connection, site: Site, name: str, texts: Collectio
 
 def keys_on(connection: sa.Connection, site: Site, day: str) -> list[int]:
     """The samples that ever had a date on this day, given as 2026-04-07."""
-    query = sa.select(results.c.sample_key).join(loads).where(live(site), results.c.name == DATE[site.kind])
+    query = sa.select(results.c.sample_key).join(loads).where(live(site), results.c.name == site.date_column)
     return list(connection.scalars(query.where(results.c.text.startswith(day, autoescape=True)).distinct()))
 
 

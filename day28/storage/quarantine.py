@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import DATE, SAMPLE_ID, components
+from day28.domain.columns import SAMPLE_ID, components, usual_names
 from day28.storage.loads import IS_WITHDRAWN, listed, live
 from day28.storage.results import KEY, UNDONE_LOADS
 from day28.storage.schema import loads, results
@@ -53,7 +53,7 @@ def faults(connection: sa.Connection, site: Site, flagged: bool = False) -> pd.D
     query = sa.select(
         results.c.id,
         newest(other.c.name == SAMPLE_ID).label(SAMPLE_ID),
-        newest(other.c.name == DATE[site.kind]).label(DATE[site.kind]),
+        newest(other.c.name == site.date_column).label(site.date_column),
         loads.c.file,
         *results.c["sheet", "row", "cell"],
         results.c.name.label("column"),
@@ -96,7 +96,7 @@ def withdrawn(connection: sa.Connection, site: Site) -> pd.DataFrame:
         live(site),
         IS_WITHDRAWN,
         # A value that only moved to another column, with its header's mapping, has no reason.
-        results.c.reason.is_not(None) | (loads.c.file == "discarded"),
+        results.c.reason.is_not(None),
         ~_other_version(same_cell, other.c.id > results.c.id, of=other).exists(),
     )
     return _frame(connection, query.order_by(results.c.sample_key, results.c.id))
@@ -132,7 +132,7 @@ def unknown_recipes(connection: sa.Connection, site: Site) -> list[int]:
 
     A model would take its empty cell for zero.
     """
-    if site.kind != "concrete":
+    if not components(usual_names(site.kind)):
         return []
     gone = withdrawn(connection, site)
     cells = pd.concat(

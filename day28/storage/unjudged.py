@@ -3,7 +3,9 @@
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, SAMPLE_ID, label
+from day28.domain.columns import AGE, PRODUCT_COLUMNS, SAMPLE_ID
+from day28.domain.messages import ColumnName, Message
+from day28.domain.products import products
 from day28.storage import loads, quarantine, questions
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site
@@ -32,7 +34,7 @@ def unjudged(connection: sa.Connection, site: Site) -> pd.DataFrame:
     with_files = {file.question_id for file in questions.files_of(connection, asked)}
     wholes = [
         {"column": column, "state": IN_QUESTION, "question": each.id}
-        | {"reason": f"{label(column, site.kind) if column else each.file} waits for an answer"}
+        | {"reason": Message("questions.waits", what=ColumnName(column, site.kind) if column else each.file)}
         for each in asked
         if each.id in with_files
         for column in each.details.get("columns") or [None]
@@ -43,17 +45,16 @@ def unjudged(connection: sa.Connection, site: Site) -> pd.DataFrame:
     table = table.astype({KEY: "Int64", "question": "Int64", "number": float, "low": float})
     table = table.astype(dict.fromkeys(["column", "value", "state", "reason"], object))
 
-    naming = [SAMPLE_ID, DATE[site.kind], AGE, *PRODUCT_COLUMNS]
+    naming = [SAMPLE_ID, site.date_column, AGE, *PRODUCT_COLUMNS]
     usable = last[
         last["name"].isin(naming) & ~((last["name"] == naming[1]) & (last["status"] == QUARANTINED))
     ]
     named = widen(usable, site, [KEY]).reindex(columns=naming).reindex(table[KEY].fillna(-1).astype("int64"))
     named = named.set_axis(table.index)
-    product = named[list(PRODUCT_COLUMNS)].astype("string").bfill(axis="columns").iloc[:, 0]
     return table[_VALUE].assign(
         sample_id=named[SAMPLE_ID].astype(object),
         date=pd.to_datetime(table["own_date"], format="ISO8601").fillna(pd.to_datetime(named[naming[1]])),
-        product=table["own_product"].astype("string").fillna(product).fillna("").astype(object),
+        product=table["own_product"].where(table["own_product"].notna(), products(named)).astype(object),
         age_days=named[AGE].astype(float),
     )
 
@@ -62,7 +63,7 @@ def _in_question(held: pd.DataFrame, last: pd.DataFrame, site: Site) -> pd.DataF
     """A cell that would be withdrawn stands for its stored value, and a whole sample for all of its own."""
     held = held.assign(low=held[["number", "likely"]].min(axis="columns"))
     # A row that may be another sample has a date and a product of its own.
-    for own, names in (("own_date", [DATE[site.kind]]), ("own_product", PRODUCT_COLUMNS)):
+    for own, names in (("own_date", [site.date_column]), ("own_product", PRODUCT_COLUMNS)):
         row = ["question_id", "position"]
         texts = held[held["name"].isin(names)].dropna(subset="position").drop_duplicates(row)
         held = held.merge(texts[[*row, "text"]].rename(columns={"text": own}), on=row, how="left")
@@ -77,5 +78,7 @@ def _in_question(held: pd.DataFrame, last: pd.DataFrame, site: Site) -> pd.DataF
         cells["written"].notna(), cells["text"].where(cells["text"].notna(), numbers)
     )
     return cells.rename(columns={"name": "column", "question_id": "question"}).assign(
-        value=value, state=IN_QUESTION, reason=[f"question {each} is open" for each in cells["question_id"]]
+        value=value,
+        state=IN_QUESTION,
+        reason=[Message("questions.is_open", question=each) for each in cells["question_id"]],
     )

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, STRENGTH, age_when_known, describe
+from day28.domain.columns import AGE, describe
+from day28.domain.messages import Message
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site, site_time
 from day28.validation.checks import Checked, check
 from day28.validation.record import CELL, PLACE, Record, among, only
+from day28.validation.record_kinds import KINDS
 from day28.validation.table import stacked
 
 SAMPLES_FOR_HABIT = 300
@@ -81,7 +83,7 @@ def with_withdrawals(
         leaving.reindex(columns=[*CELL, *PLACE, "reason"]),
     ]
     unwanted = versions.loc[versions[KEY].isin([] if restoring else record.withdrawn_by_hand), CELL]
-    unwanted = unwanted.assign(reason="its sample is withdrawn")
+    unwanted = unwanted.assign(reason=Message("record.sample_withdrawn"))
     if not len(unwanted) and not any(map(len, before)):
         return versions
     gone: dict[str, Any] = {"status": "withdrawn", "corrects": False, "fresh": False}
@@ -148,15 +150,12 @@ def known_at(
     """Back-loaded history is known when it fell due. All else is known on arrival."""
     usable = versions[KEY].isin(new_keys) & (versions["status"] != "quarantined")
     dates, ages = (
-        versions[usable & (versions["name"] == name)].set_index(KEY) for name in (DATE[site.kind], AGE)
+        versions[usable & (versions["name"] == name)].set_index(KEY) for name in (site.date_column, AGE)
     )
     sampled = pd.to_datetime(dates["text"], format="ISO8601").dt.tz_localize(
         site.settings.timezone, ambiguous=np.zeros(len(dates), dtype=bool), nonexistent="shift_forward"
     )
-    if site.kind == "cement":
-        days = versions["name"].map({name: age_when_known(name) for name in versions["name"].unique()})
-    else:
-        days = versions[KEY].map(ages["number"]).where(versions["name"] == STRENGTH, 0)
+    days = KINDS[site.kind].days_until_known(versions, ages["number"])
     start = sampled.dt.tz_convert("UTC").reindex(versions[KEY]).set_axis(versions.index)
     due = start + pd.to_timedelta((days.astype(float) * 86400).round(), unit="s")
     return due.where(due <= min(first_load, now), pd.Timestamp(now).tz_convert("UTC"))

@@ -7,9 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import DATE, SAMPLE_ID, Kind
+from day28.domain.columns import SAMPLE_ID, Kind
+from day28.domain.kinds import KINDS
+from day28.domain.messages import Message
 from day28.storage.sites import Site
-from day28.validation.rules import EARLIEST_YEAR, Rules, impossible
+from day28.validation.kind_rules import RULES
+from day28.validation.record import column_of
+from day28.validation.rules import EARLIEST_YEAR, impossible
 from day28.validation.suite import Rule, validate
 
 __all__ = ["EARLIEST_YEAR", "Checked", "check", "check_table", "impossible"]
@@ -37,7 +41,7 @@ def check(
     Both are naive, in the site's time zone. `unreadable` has the key, name and `written` text of the cells
     that hold no value.
     """
-    rules = list(Rules(samples, wanted, arrived, site.kind, now))
+    rules = list(RULES[site.kind](samples, wanted, arrived, site.kind, now))
     if unreadable is not None:
         rules.insert(0, _readable(site, unreadable))
     return _checked(rules, site.name, samples, site.kind)
@@ -46,7 +50,7 @@ def check(
 def check_table(samples: pd.DataFrame, kind: Kind, now: datetime) -> pd.DataFrame:
     """The faults of samples that belong to no site."""
     return _checked(
-        list(Rules(samples, samples.index, pd.DataFrame(), kind, now)), kind, samples, kind
+        list(RULES[kind](samples, samples.index, pd.DataFrame(), kind, now)), kind, samples, kind
     ).faults
 
 
@@ -68,18 +72,19 @@ def _checked(rules: list[Rule], suite_name: str, samples: pd.DataFrame, kind: Ki
 
 def _readable(site: Site, cells: pd.DataFrame) -> Rule:
     return Rule(
-        "Each cell can be read",
+        Message("checks.is_readable"),
         "quarantined",
         lambda row: (
-            f"the specimens {row['unreadable']} give no mean: one is unreadable, or far from the others"
+            Message("checks.no_mean", written=row["unreadable"])
             if "; " in row["unreadable"] and row["name"].endswith("_mpa")
-            else f"{row['unreadable']!r} cannot be read as {site.label(row['name'])}"
+            else Message("checks.unreadable", written=row["unreadable"], column=column_of(site, row["name"]))
         ),
         cells.assign(unreadable=cells["written"].astype(str)).reset_index(drop=True),
         "unreadable",
     )
 
 
-def _sample_name(samples: pd.DataFrame, key: int, kind: Kind) -> str:
-    name, date = samples.reindex(index=[key], columns=[SAMPLE_ID, DATE[kind]]).iloc[0]
-    return (f"#{key}" if pd.isna(name) else str(name)) + ("" if pd.isna(date) else f" of {date.date()}")
+def _sample_name(samples: pd.DataFrame, key: int, kind: Kind) -> Message:
+    name, date = samples.reindex(index=[key], columns=[SAMPLE_ID, KINDS[kind].date_column]).iloc[0]
+    day = "" if pd.isna(date) else date.date().isoformat()
+    return Message("record.sample", name=f"#{key}" if pd.isna(name) else str(name), day=day, age="")

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, WATER, components, describe
+from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID, WATER, components, describe
 from day28.storage.results import KEY
 from day28.validation.record import Record, days_of, fingerprints, is_measurement, rounds_to
 
@@ -25,7 +25,7 @@ class Comparison:
     def __init__(self, cells: pd.DataFrame, row_count: int, record: Record) -> None:
         site, positions = record.site, pd.RangeIndex(row_count)
         self.keys = pd.Index(np.unique(record.views[0][KEY]))
-        self._date = DATE[site.kind]
+        self._date = site.date_column
         rows = _grid(cells, "position", positions, self._date)
         views = [_grid(view, KEY, self.keys, self._date) for view in record.views]
         self._masses = components(rows.columns.union(views[0].columns)) if components(rows) else []

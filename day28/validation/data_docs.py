@@ -13,7 +13,7 @@ _FRAME = Path(__file__).parent / "data_docs_frame"
 def render(
     result: dict[str, Any], kind: Kind, source: str, run_name: str, run_time: datetime, back: str = ""
 ) -> str:
-    """Great Expectations renders the content. Its own frame calls other hosts, so it gets another."""
+    """`result` is worded. Great Expectations' own frame calls other hosts, so its content gets another."""
     from great_expectations.core import ExpectationSuiteValidationResult
     from great_expectations.render.renderer import ValidationResultsPageRenderer
     from great_expectations.render.view import DefaultJinjaPageView

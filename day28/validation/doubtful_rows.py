@@ -5,7 +5,7 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, components
+from day28.domain.columns import AGE, SAMPLE_ID, components
 from day28.domain.errors import InputError
 from day28.storage.results import KEY
 from day28.validation.identity import NEW
@@ -23,7 +23,7 @@ def unknown_ids(table: LabTable, keys: np.ndarray, record: Record, is_file: bool
     At a site whose samples are dated, results with no date are meant for a sample on record.
     A request with such a row is refused.
     """
-    rows, date = table.values[keys == NEW], DATE[table.kind]
+    rows, date = table.values[keys == NEW], record.site.date_column
     if rows.empty or 2 * record.days.count() <= len(record.days) or (is_file and SAMPLE_ID not in rows):
         return {}
     filled = rows.notna() | table.written.notna().reindex(
@@ -36,16 +36,19 @@ def unknown_ids(table: LabTable, keys: np.ndarray, record: Record, is_file: bool
     undated = ~filled[excused].any(axis="columns")
     names = rows.reindex(columns=[SAMPLE_ID])[SAMPLE_ID][undated]
     if not is_file and names.hasnans:
-        raise InputError(f"a row names no sample; give its {SAMPLE_ID} or its {date}")
+        raise InputError("record.row_names_no_sample", id_column=SAMPLE_ID, date_column=date)
     stored = record.latest[record.latest["name"] == SAMPLE_ID] if len(names) else record.latest[:0]
     ids = stored.set_index("text")[KEY].tail(_IDS_SEARCHED).to_dict()
     found: dict[int, list[int]] = {}
     for position, name in names.dropna().items():
         close = get_close_matches(name, ids, 3, 0.75) if len(found) < _IDS_GUESSED else []
         if not is_file:
-            guess = f"did you mean {close[0]}? " if close else ""
             raise InputError(
-                f"site {record.site.name} has no sample {name!r}; {guess}a new one needs its {date}"
+                "record.unknown_id_with_guess" if close else "record.unknown_id",
+                site=record.site.name,
+                name=name,
+                guess=close[:1],
+                date_column=date,
             )
         found[position] = [int(ids[each]) for each in close]
     return found
@@ -57,7 +60,7 @@ def copied_rows(table: LabTable, keys: np.ndarray, record: Record) -> np.ndarray
     No two samples of cement have one date and the same three results. Specimens of concrete may well be
     equal, so only a whole block of them counts.
     """
-    rows, date = table.values, DATE[table.kind]
+    rows, date = table.values, record.site.date_column
     if date not in rows or not (copies := rows.duplicated() & rows[date].notna()).any():
         return keys[:0]
     results = rows[[name for name in rows if is_measurement(name, record.site)]].count(axis="columns")

@@ -8,19 +8,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import DATE
 from day28.storage.results import KEY
 from day28.validation import identity_rules as rules
 from day28.validation.comparison import Comparison
 from day28.validation.past import Past
 from day28.validation.record import Record
+from day28.validation.record_kinds import KINDS
 from day28.validation.resaving import Resave, compare_saves
 
 NEW, IN_DOUBT = -1, -2
 
 _CANDIDATES_OFFERED = 3
-# A test of concrete has one result.
-_FEWEST_RESULTS = {"cement": 3, "concrete": 1}
 _BEST_FIRST = ["rule", "differences", "recipe_changes", "lost", "disagreement", "extras"]
 
 
@@ -39,7 +37,7 @@ def match(cells: pd.DataFrame, row_count: int, past: Past, is_file: bool) -> Mat
         return Matching(partner)
     sides = Comparison(cells, row_count, record)
     keys = sides.keys.to_numpy()
-    dates = cells.loc[cells["name"] == DATE[record.site.kind], "text"].dropna()
+    dates = cells.loc[cells["name"] == record.site.date_column, "text"].dropna()
     newest_day = pd.to_datetime(dates.max()[:10], errors="coerce") if len(dates) else pd.NaT
 
     def resave() -> Resave:
@@ -65,7 +63,11 @@ def match(cells: pd.DataFrame, row_count: int, past: Past, is_file: bool) -> Mat
 
     doubtful = _free(pd.concat([tied, _ranked(pairs, rules.maybe_anywhere(pairs))]), partner)
     left, taken = np.flatnonzero(partner < 0), partner[partner >= 0]
-    if is_file and _FEWEST_RESULTS[record.site.kind] > 1 and len(taken := sides.on_the_days_of(left, taken)):
+    if (
+        is_file
+        and KINDS[record.site.kind].fewest_results > 1
+        and len(taken := sides.on_the_days_of(left, taken))
+    ):
         copies = _evidence(sides, left, taken, record, is_file)
         doubtful = pd.concat([doubtful, _ranked(copies, rules.maybe_a_copy(copies))])
     doubtful = doubtful.drop_duplicates(["row", "stored"])
@@ -90,7 +92,7 @@ def _evidence(
     cells = record.latest[record.latest[KEY].isin(keys)]
     typed = ~keys.isin(cells.loc[cells["cell"].notna(), KEY])
     pairs = pairs.assign(by_file=is_file, typed=typed, id_reused=reused, latest_use=latest_use)
-    return rules.with_terms(pairs, _FEWEST_RESULTS[record.site.kind])
+    return rules.with_terms(pairs, KINDS[record.site.kind].fewest_results)
 
 
 def _in_place(pairs: pd.DataFrame, partner: np.ndarray, gone: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from string import digits
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import DATE, PRODUCT_COLUMNS, SAMPLE_ID, TARGET
+from day28.domain.columns import PRODUCT_COLUMNS, SAMPLE_ID
 from day28.storage.results import KEY
 from day28.validation.past import Past
 from day28.validation.record import Record, is_measurement, measurements
@@ -45,7 +45,7 @@ def _unlike_the_site(table: LabTable, past: Past) -> dict[str, object]:
     ours, theirs = _texts(record, SAMPLE_ID), table.values.get(SAMPLE_ID, pd.Series()).dropna()
     if len(ours) and len(theirs) and not _numbered_alike(ours, theirs):
         found["ids"] = [theirs.iloc[-1], ours.iloc[-1]]
-    days = table.values.get(DATE[table.kind], pd.Series(dtype="datetime64[ns]")).dropna()
+    days = table.values.get(record.site.date_column, pd.Series(dtype="datetime64[ns]")).dropna()
     if len(days) and days.between(record.days.min(), record.days.max(), inclusive="neither").mean() > 0.5:
         found["days"] = [f"{day:%Y-%m-%d}" for day in (days.min(), days.max())]
     if unknown := _unknown_labels(table, record):
@@ -95,7 +95,7 @@ def _other_values(table: LabTable, record: Record) -> dict[str, list[float]]:
             low, high = np.quantile(ours, _USUAL).tolist()
             if not low <= (median := float(theirs.median())) <= high:
                 found[name] = [median, low, high]
-    return found if len(found) > 1 or TARGET[table.kind] in found else {}
+    return found if len(found) > 1 or record.site.target.column in found else {}
 
 
 def _numbered_alike(ours: pd.Series, theirs: pd.Series) -> bool:

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, TARGET_AGE_DAYS
+from day28.domain.columns import AGE
+from day28.domain.messages import Message
 from day28.storage.questions import WHOLE_SAMPLE, Topic, is_blank
 from day28.storage.results import KEY
 from day28.validation import doubtful_rows, identity, other_site, taking_back, zeros
@@ -113,7 +114,7 @@ def _says_the_same(cells: pd.DataFrame, record: Record) -> np.ndarray:
     same[~same] = plain & rounds_to(
         record.of(others, "number", np.nan), others["number"].to_numpy(), others["name"]
     )
-    dates = cells[is_date := ~same & (cells["name"] == DATE[record.site.kind]).to_numpy()]
+    dates = cells[is_date := ~same & (cells["name"] == record.site.date_column).to_numpy()]
     stored = record.of(dates, "text", None)
     same[is_date] = [bool(text) and text[:10] == day for text, day in zip(stored, dates["text"], strict=True)]
     return same
@@ -182,7 +183,9 @@ def _ask_about_zeros(plan: Plan, cells: pd.DataFrame, record: Record, now: datet
     if doubtful.any():
         plan.asks.append(Ask("slip", {"slip": "zero"}, found[doubtful].copy()))
     # Where each age has a column, a 0 that is no result is no test either.
-    ages = cells[(cells["name"] == AGE) & (cells["number"] != TARGET_AGE_DAYS) & (cells[KEY] == NEW)]
+    ages = cells[
+        (cells["name"] == AGE) & (cells["number"] != record.site.target.age_days) & (cells[KEY] == NEW)
+    ]
     no_tests = ages.loc[
         among(ages, found[~doubtful], ["position", "cell"]) & ages["cell"].notna(), "position"
     ]
@@ -198,7 +201,7 @@ def _take_back(plan: Plan, file: Compared, past: Past, trust: Trust) -> None:
     if why := [*(["reverts"] if reverts.any() else []), *taken.why]:
         plan.asks.append(Ask("taking back", {"why": why}, stacked([plan.changed[reverts], taken.doubtful])))
     plan.changed, plan.partial = only(plan.changed, ~reverts), taken.partial
-    plan.leaving = taken.certain.assign(reason="the cell is now empty")
+    plan.leaving = taken.certain.assign(reason=Message("record.cell_emptied"))
 
 
 def _ask_about_corrections(plan: Plan, file: Compared, past: Past, is_file: bool) -> None:

@@ -9,15 +9,14 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.bounds import operator_of
-from day28.domain.columns import DATE, STRENGTH, describe
+from day28.domain.messages import ColumnName
 from day28.storage.results import KEY
 from day28.storage.sites import Site
+from day28.validation.record_kinds import KINDS
 from day28.validation.table import stacked
 
 CELL = [KEY, "name"]
 PLACE = ["sheet", "row", "cell"]
-_ADDITIONS = ("clinker", "limestone", "slag", "fly_ash", "pozzolan", "calcined_clay", "silica_fume", "gypsum")
-_CEMENT_RECIPE = {f"{name}_pct" for name in _ADDITIONS}
 
 
 def fingerprints(cells: pd.DataFrame) -> np.ndarray:
@@ -42,12 +41,13 @@ def rounds_to(fine: np.ndarray, coarse: np.ndarray, names: Iterable[str]) -> np.
     return found & (is_strength | (fine != fine.round(2)))
 
 
+def column_of(site: Site, name: str) -> ColumnName | str:
+    """A column as a message takes it. One of the site's own goes by its header in the lab's file."""
+    return site.reading.labels.get(name) or ColumnName(name, site.kind)
+
+
 def is_measurement(name: str, site: Site) -> bool:
-    """Whether a column is measured on the sample itself. A recipe is shared, so it tells no two apart."""
-    if site.kind == "concrete":
-        return name == STRENGTH
-    column = describe(name, site.kind)
-    return column.holds == "number" and name not in _CEMENT_RECIPE if column else name in site.own_inputs
+    return KINDS[site.kind].is_measurement(name, site.own_inputs)
 
 
 def measurements(cells: pd.DataFrame, site: Site) -> np.ndarray:
@@ -56,7 +56,7 @@ def measurements(cells: pd.DataFrame, site: Site) -> np.ndarray:
 
 
 def days_of(cells: pd.DataFrame, row: str, site: Site) -> pd.Series:
-    dates = cells[cells["name"] == DATE[site.kind]].set_index(row)["text"]
+    dates = cells[cells["name"] == site.date_column].set_index(row)["text"]
     return pd.to_datetime(dates, format="ISO8601", errors="coerce").dt.normalize()
 
 
@@ -166,7 +166,7 @@ class Record:
 
     def gains_its_time(self, cells: pd.DataFrame) -> np.ndarray:
         """Which cells give a stored date its time of day. That fills it in, and corrects nothing."""
-        gains = (cells["name"] == DATE[self.site.kind]).to_numpy() & (len(self.latest) > 0)
+        gains = (cells["name"] == self.site.date_column).to_numpy() & (len(self.latest) > 0)
         days = np.array([text[:10] for text in cells["text"][gains].fillna("")], dtype=object)
         gains[gains.copy()] = self.of(cells[gains], "text", None) == days
         return gains

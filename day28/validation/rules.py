@@ -1,32 +1,38 @@
 """A site's named expectations, generated from the column catalogue for the columns that it has."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, partial
-from itertools import combinations
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, STRENGTH, WATER, Column, Kind, components, describe, label
+from day28.domain.columns import AGE, STRENGTH, Column, Kind, describe
+from day28.domain.messages import ColumnName, Message, Quantity, mpa
 from day28.validation import slips
-from day28.validation.strengths import product_codes, strengths_of
+from day28.validation.record_kinds import KINDS
+from day28.validation.strengths import strengths_of
 from day28.validation.suite import Row, Rule
 
 EARLIEST_YEAR = 1900
-PLAUSIBLE_MASS_KG_M3 = (1700, 2900)
 EARLY_SHARE_OF_AGE = 0.04
 _DAY = pd.Timedelta(days=1)
-_PLANNED_AHEAD = 366 * _DAY
 _FEWEST_FOR_HABIT = 20
 _SPREADS_TO_UNUSUAL = 3
-_SCATTER_OF_CONCRETE = 0.1
 
 
-def impossible(column: Column, value: str) -> str:
+def impossible(column: Column, kind: Kind, value: float | str) -> Message:
+    """`value` is text where it is too long or too odd for a number."""
+    given = value if isinstance(value, str) else Quantity(value, column.unit)
+    return Message("checks.impossible", column=ColumnName(column.name, kind), value=given, **_range(column))
+
+
+def _range(column: Column) -> dict[str, Quantity]:
     low, high = column.possible or (-np.inf, np.inf)
-    return f"{column.label} of {value} {column.unit} is impossible (possible: {low:g} to {high:g})"
+    return {"low": Quantity(low, column.unit), "high": Quantity(high, column.unit)}
 
 
 def earliest_age(age_days: pd.Series) -> pd.Series:
@@ -35,7 +41,7 @@ def earliest_age(age_days: pd.Series) -> pd.Series:
 
 
 @dataclass(frozen=True)
-class Rules:
+class Rules(ABC):
     """The rules for the `wanted` samples. The others show what is usual. Times are the site's, naive."""
 
     samples: pd.DataFrame
@@ -44,15 +50,27 @@ class Rules:
     kind: Kind
     now: datetime
 
+    # How far ahead a sample without results may be dated, and that rule's title.
+    planned_ahead: ClassVar[pd.Timedelta] = 0 * _DAY
+    not_in_future: ClassVar[Message] = Message("checks.not_in_future")
+
     def __iter__(self) -> Iterator[Rule]:
         """The first rule that a cell breaks gives its reason."""
         yield from self._possible_values()
-        if DATE[self.kind] in self.samples:
+        if self._date in self.samples:
             yield from self._dates()
             yield self._due()
         yield self._slips()
-        yield from self._cement() if self.kind == "cement" else self._concrete()
+        yield from self._across_columns()
         yield self._habits()
+
+    @abstractmethod
+    def _across_columns(self) -> Iterator[Rule]:
+        """What one of a sample's values says of another."""
+
+    @property
+    def _date(self) -> str:
+        return KINDS[self.kind].facts.date_column
 
     @cached_property
     def _columns(self) -> list[Column]:
@@ -71,7 +89,7 @@ class Rules:
 
     @cached_property
     def _products(self) -> np.ndarray:
-        return product_codes(self.samples, self.kind)
+        return KINDS[self.kind].product_codes(self.samples)
 
     @cached_property
     def _strengths(self) -> pd.DataFrame:
@@ -101,30 +119,30 @@ class Rules:
         table = self._of_wanted(self._numbers)
         for each in self._columns:
             low, high = each.possible or (-np.inf, np.inf)
-            title = f"{each.label} is possible: {low:g} to {high:g} {each.unit}"
-            reason = partial(_impossible, each)
+            title = Message("checks.is_possible", column=ColumnName(each.name, self.kind), **_range(each))
+            reason = partial(_impossible, each, self.kind)
             yield Rule(title, "quarantined", reason, table, each.name, (low, high), blamed=(each.name,))
 
     def _dates(self) -> Iterator[Rule]:
-        # Only a mix without results may be planned ahead. A day's grace covers an unset time zone.
-        date = DATE[self.kind]
-        unmeasured = self.now + (_PLANNED_AHEAD if self.kind == "concrete" else 0 * _DAY)
+        # A day's grace covers an unset time zone.
+        date = self._date
+        unmeasured = self.now + self.planned_ahead
         first_result = self._entered.groupby(self._strengths["key"]).min().reindex(self.samples.index)
         dates = self.samples[[date]].assign(latest_date=first_result.fillna(unmeasured) + _DAY)
         table = self._of_wanted(dates)
         yield Rule(
-            f"The date is not before {EARLIEST_YEAR}",
+            Message("checks.not_before", year=EARLIEST_YEAR),
             "quarantined",
-            lambda _: f"the date lies before {EARLIEST_YEAR}",
+            lambda _: Message("checks.too_old", year=EARLIEST_YEAR),
             table,
             date,
             (datetime(EARLIEST_YEAR, 1, 1), None),
             blamed=(date,),
         )
         yield Rule(
-            "The date is not in the future" + (", but for a planned mix" if self.kind == "concrete" else ""),
+            self.not_in_future,
             "quarantined",
-            lambda row: f"the date {row[date]:%Y-%m-%d} lay in the future when it was entered",
+            lambda row: Message("checks.in_future", day=row[date].date()),
             table,
             "latest_date",
             above=date,
@@ -133,67 +151,17 @@ class Rules:
 
     def _due(self) -> Rule:
         table = self._of_wanted(self._strengths[["key", "name", "age"]].assign(entered=self._entered))
-        table["date"] = self.samples[DATE[self.kind]].reindex(table["key"]).to_numpy()
+        table["date"] = self.samples[self._date].reindex(table["key"]).to_numpy()
         table["age_when_entered"] = (table["entered"] - table["date"]) / _DAY
         table["earliest_age"] = earliest_age(table["age"])
-        title = f"Each strength was due when it was first entered, within a day or {EARLY_SHARE_OF_AGE:.0%}"
+        title = Message("checks.was_due", share=EARLY_SHARE_OF_AGE)
         return Rule(title, "quarantined", _not_due, table, "age_when_entered", above="earliest_age")
 
     def _slips(self) -> Rule:
         low, high = slips.BELIEVABLE
-        title = f"Each strength is 1/{1 / low:g} to {high:g} times what its product or its sample suggests"
+        title = Message("checks.is_believable", divisor=1 / low, times=high)
         table = self._of_wanted(self._strengths)
         return Rule(title, "flagged", partial(_slipped, self.kind), table, "times_expected", (low, high))
-
-    def _cement(self) -> Iterator[Rule]:
-        table = self._of_wanted(self._sound)
-        sets = ("final_set_min", "initial_set_min")
-        reason = _worded("final set ({0:g} min) cannot come before initial set ({1:g} min)", *sets)
-        title = "Final set does not come before initial set"
-        yield Rule(title, "quarantined", reason, table, sets[0], above=sets[1], blamed=sets)
-        strengths = [each for each in self._columns if each.name.startswith("compressive_")]
-        for each in strengths:
-            pair = (each.name, each.name.replace("compressive", "flexural"))
-            reason = _worded(f"{each.label} ({{0:g}} MPa) must exceed the flexural ({{1:g}} MPa)", *pair)
-            title = f"{each.label} exceeds the flexural"
-            yield Rule(
-                title, "quarantined", reason, table, pair[0], above=pair[1], or_equal=False, blamed=pair
-            )
-        table = self._of_wanted(self._without_slips[[each.name for each in strengths]])
-        for early, late in combinations(sorted(strengths, key=lambda each: each.age_days), 2):
-            pair = (late.name, early.name)
-            falls = (
-                f"strength falls from {{1:g}} MPa on day {early.age_days} to {{0:g}} on day {late.age_days}"
-            )
-            title = f"Strength does not fall from day {early.age_days} to day {late.age_days}"
-            yield Rule(title, "flagged", _worded(falls, *pair), table, pair[0], above=pair[1], blamed=pair)
-
-    def _concrete(self) -> Iterator[Rule]:
-        tests = self._strengths
-        tests = tests[tests["possible"] & tests["likely"].isna()].set_index("key")
-        means = tests.groupby(["specimens", "age"])["value"].mean()
-        before = means.groupby("specimens").shift().rename("before")
-        figures = {
-            "total_kg_m3": self._sound[components(self._sound)].sum(axis="columns", min_count=2),
-            "gain": tests["value"] / tests.join(before, on=["specimens", "age"])["before"],
-        }
-        table = self._of_wanted(pd.DataFrame(figures, index=self.samples.index))
-        title = "The mix weighs {} to {} kg/m³".format(*PLAUSIBLE_MASS_KG_M3)
-        reason = _worded(
-            "the mix weighs {0:.0f} kg/m³; a component may be missing, or counted twice", "total_kg_m3"
-        )
-        yield Rule(title, "flagged", reason, table, "total_kg_m3", PLAUSIBLE_MASS_KG_M3, blamed=(WATER,))
-        title = f"Strength does not fall with age by more than {_SCATTER_OF_CONCRETE:.0%}"
-        reason = _worded("strength falls to {0:.0%} of this mix's at the age before", "gain")
-        yield Rule(
-            title,
-            "flagged",
-            reason,
-            table,
-            "gain",
-            (1 - _SCATTER_OF_CONCRETE, None),
-            blamed=(STRENGTH,),
-        )
 
     @cached_property
     def _without_slips(self) -> pd.DataFrame:
@@ -213,7 +181,7 @@ class Rules:
         table = pd.concat(
             [_against_usual(values, groups, wanted) for values, groups in parts], ignore_index=True
         )
-        title = f"Each value is within {_SPREADS_TO_UNUSUAL} times the width of its product's usual range"
+        title = Message("checks.is_usual", times=_SPREADS_TO_UNUSUAL)
         reason = partial(_unusual, self.kind)
         return Rule(title, "flagged", reason, table, "widths_outside_usual", (None, _SPREADS_TO_UNUSUAL))
 
@@ -248,33 +216,28 @@ def _against_usual(values: pd.DataFrame, groups: np.ndarray, wanted: np.ndarray)
     )
 
 
-def _worded(sentence: str, *columns: str) -> "partial[str]":
-    return partial(_filled, sentence, columns)
+def _impossible(column: Column, kind: Kind, row: Row) -> Message:
+    return impossible(column, kind, row[column.name])
 
 
-def _filled(sentence: str, columns: tuple[str, ...], row: Row) -> str:
-    return sentence.format(*(row[name] for name in columns))
-
-
-def _impossible(column: Column, row: Row) -> str:
-    return impossible(column, f"{row[column.name]:g}")
-
-
-def _not_due(row: Row) -> str:
+def _not_due(row: Row) -> Message:
     due = row["date"].date() + pd.Timedelta(days=row["age"]).to_pytimedelta()
-    return f"a {row['age']:g}-day strength could not exist when it was entered: it is due on {due:%Y-%m-%d}"
+    return Message("checks.not_due", age=row["age"], due=due)
 
 
-def _slipped(kind: Kind, row: Row) -> str:
-    cause = "a slipped decimal point" if row["slip"] == slips.DECIMAL_POINT else row["slip"]
-    return (
-        f"{label(row['name'], kind)} of {row['value']:g} MPa, where about {row['expected']:.3g} is expected, "
-        f"looks like {cause}: {row['likely']:.3g} MPa"
+def _slipped(kind: Kind, row: Row) -> Message:
+    return Message(
+        "checks.slipped",
+        column=ColumnName(row["name"], kind),
+        value=mpa(row["value"]),
+        expected=mpa(float(f"{row['expected']:.3g}")),
+        likely=mpa(float(f"{row['likely']:.3g}")),
+        slip=row["slip"],
     )
 
 
-def _unusual(kind: Kind, row: Row) -> str:
+def _unusual(kind: Kind, row: Row) -> Message:
     column = describe(row["name"], kind)
     assert column
-    usual = f"{row['low']:g} to {row['high']:g}"
-    return f"{column.label} of {row['value']:g} {column.unit} is far from the usual {usual}"
+    value, low, high = (Quantity(row[name], column.unit) for name in ("value", "low", "high"))
+    return Message("checks.unusual", column=ColumnName(column.name, kind), value=value, low=low, high=high)

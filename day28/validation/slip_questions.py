@@ -5,10 +5,12 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, TARGET_AGE_DAYS
+from day28.domain.columns import AGE, PRODUCT_COLUMNS
+from day28.domain.products import products
 from day28.storage.results import KEY, widen
 from day28.storage.sites import site_time
 from day28.validation.record import CELL, Record
+from day28.validation.record_kinds import KINDS
 from day28.validation.table import stacked
 
 _SHORTEST_RUN = 3
@@ -26,19 +28,15 @@ def slips_to_ask(versions: pd.DataFrame, record: Record, now: datetime) -> list[
         return []
     site, strengths = record.site, slips["name"].unique()
     cells = stacked([record.latest, versions]).drop_duplicates(CELL, keep="last")
-    naming = [DATE[site.kind], AGE, site.target.column, *PRODUCT_COLUMNS]
+    naming = [site.date_column, AGE, site.target.column, *PRODUCT_COLUMNS]
     cells = cells[cells["name"].isin(naming)]
     samples = widen(cells, site, [KEY]).reindex(columns=naming)
-    samples["product"] = (
-        samples[list(PRODUCT_COLUMNS)].astype("string").bfill(axis="columns").iloc[:, 0].fillna("")
-    )
-    samples = samples.rename(columns={DATE[site.kind]: "day"}).fillna({AGE: TARGET_AGE_DAYS})
-    samples["day"] = pd.to_datetime(samples["day"])
-    # The tests of one pour of concrete have its product and its date.
-    pour = ["product", "day"] if site.kind == "concrete" else [samples.index]
-    finishes = samples[site.target.column].notna() & (samples[AGE] >= TARGET_AGE_DAYS)
-    samples["open"] = ~samples.assign(finishes=finishes).groupby(pour, dropna=False)["finishes"].transform(
-        "any"
+    age = site.target.age_days
+    samples = samples.fillna({AGE: age})
+    finishes = samples[site.target.column].notna() & (samples[AGE] >= age)
+    finished = finishes.groupby(KINDS[site.kind].finished_together(samples), dropna=False).transform("any")
+    samples = samples.assign(
+        product=products(samples), day=pd.to_datetime(samples[site.date_column]), open=~finished
     )
 
     column = versions[versions["name"].isin(strengths) & versions["fresh"]]

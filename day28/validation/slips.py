@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CONCRETE_COLUMNS, STRENGTH, TARGET_AGE_DAYS, Kind
+from day28.domain.columns import CONCRETE_COLUMNS, STRENGTH, Kind
+from day28.domain.targets import Target
 from day28.domain.units import units_of
+from day28.validation.record_kinds import KINDS
 
 BELIEVABLE = (1 / 6, 4.0)
 """A strength as a multiple of the expected one. A dead cement has a third, and none has four times."""
@@ -13,8 +15,6 @@ DECIMAL_POINT = "decimal"
 _FEWEST_FOR_HISTORY = 3
 _STEADY_LOG_SD = 0.3
 _SAME_WATER_BINDER = 1.35
-# Younger specimens can be almost as weak as you like: cold, a retarder or a slow binder is enough.
-_YOUNGEST_DAYS: dict[Kind, tuple[float, float]] = {"cement": (1, 2), "concrete": (3, 7)}
 _WEAK_SHARE = 0.6
 _GROWTH = 0.3  # s in EN 1992-1-1, eq. 3.2: between its normal and its slow cements
 _LEAN_WATER_BINDER = 0.35
@@ -30,10 +30,10 @@ _FACTORS = pd.DataFrame(
 
 def expected_strengths(strengths: pd.DataFrame, kind: Kind) -> pd.Series:
     """What each strength should be near; empty where nothing can tell, or where it may really be so low."""
-    by_history, by_siblings = _YOUNGEST_DAYS[kind]
+    by_history, by_siblings = KINDS[kind].youngest_doubted
     value, age = strengths["value"], strengths["age"]
     usual = _usual(strengths, "series")
-    if kind == "cement" and (unnamed := strengths["product"] < 0).any() and usual[unnamed].isna().any():
+    if (unnamed := strengths["product"] < 0).any() and usual[unnamed].isna().any():
         usual = usual.fillna(_usual(strengths, "test").where(unnamed))
     expected = usual.mask((value < usual) & ((age < by_history) | _weak_throughout(strengths, usual)))
 
@@ -41,7 +41,7 @@ def expected_strengths(strengths: pd.DataFrame, kind: Kind) -> pd.Series:
         (value > strengths["typical_most"]) & (strengths["water_binder"] > _LEAN_WATER_BINDER)
     )
     if (alone := usual.isna()).any():
-        implied = _implied_by_siblings(strengths, by_siblings, ~beyond_belief)
+        implied = _implied_by_siblings(strengths, by_siblings, ~beyond_belief, KINDS[kind].facts.target)
         expected = expected.fillna(implied.where(alone & ((value > implied) | (age >= by_siblings))))
     if (lost := beyond_belief & ~(value / expected).pipe(is_slip)).any():
         sound = value.where(~beyond_belief & (value <= strengths["typical_most"]))
@@ -101,16 +101,18 @@ def _weak_throughout(strengths: pd.DataFrame, usual: pd.Series) -> pd.Series:
     return share.mask(is_slip(share)).groupby(strengths["specimens"]).transform("max") < _WEAK_SHARE
 
 
-def _implied_by_siblings(strengths: pd.DataFrame, youngest: float, sound: pd.Series) -> pd.Series:
+def _implied_by_siblings(
+    strengths: pd.DataFrame, youngest: float, sound: pd.Series, target: Target
+) -> pd.Series:
     """Each strength as it follows from the one of its sample that is most like the site's others."""
-    maturity = np.exp(_GROWTH * (1 - np.sqrt(TARGET_AGE_DAYS / strengths["age"])))
-    at_28_days = (strengths["value"] / maturity).where(sound & (strengths["age"] >= youngest))
+    maturity = np.exp(_GROWTH * (1 - np.sqrt(target.age_days / strengths["age"])))
+    at_target_age = (strengths["value"] / maturity).where(sound & (strengths["age"] >= youngest))
     middle = np.sqrt(strengths["typical_least"] * strengths["typical_most"])
-    mature = at_28_days.where(strengths["age"] >= 7).groupby(middle)
+    mature = at_target_age.where(strengths["age"] >= 7).groupby(middle)
     ordinary = mature.transform("median").where(mature.transform("count") >= _FEWEST_FOR_HISTORY, middle)
-    nearest_first = np.log(at_28_days / ordinary).abs().dropna().sort_values(kind="stable").index
+    nearest_first = np.log(at_target_age / ordinary).abs().dropna().sort_values(kind="stable").index
     anchors = strengths["specimens"][nearest_first].drop_duplicates()
-    implied = strengths["specimens"].map(at_28_days[anchors.index].set_axis(anchors)) * maturity
+    implied = strengths["specimens"].map(at_target_age[anchors.index].set_axis(anchors)) * maturity
     # Strength grows too unevenly in the first days for a later result to set an upper limit by the curve.
     return (
         implied.where(strengths["age"] >= youngest, implied / maturity / 2)

@@ -3,43 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import (
-    AGE,
-    CEMENT_TYPE,
-    DATE,
-    STRENGTH,
-    WATER,
-    Column,
-    Kind,
-    components,
-    describe,
-    is_input,
-)
-from day28.domain.mixes import STANDARD_CURING_C, TEMPERATURE, role
-
-# Ages within about an eighth of each other, such as 26 to 31 days, count as one; so do curing temperatures.
-_AGE_STEP = 1.25
-_CURING_STEP_C = 10
-
-
-def product_codes(samples: pd.DataFrame, kind: Kind) -> np.ndarray:
-    """One number for the samples of a product. A concrete without a name goes by its recipe."""
-    if kind == "cement":
-        return pd.factorize(samples.reindex(columns=[CEMENT_TYPE])[CEMENT_TYPE])[0]
-    names = samples.reindex(columns=["product", "mix_name"]).astype(object)
-    name = names["product"].where(names["product"].notna(), names["mix_name"])
-    return pd.factorize(name.where(name.notna(), _hashed(samples[components(samples)].fillna(0))))[0]
-
-
-def batch_codes(samples: pd.DataFrame, products: np.ndarray) -> np.ndarray:
-    """One number for the tests of a concrete that differ only in age."""
-    inputs = [name for name in samples if is_input(name, "concrete") or not describe(name, "concrete")]
-    same = samples.reindex(columns=[DATE["concrete"], *(name for name in inputs if name != AGE)])
-    return pd.factorize(_hashed(same.assign(product=products)))[0]
-
-
-def _hashed(table: pd.DataFrame) -> pd.Series:
-    return pd.util.hash_pandas_object(table.assign(_=0), index=False)
+from day28.domain.columns import Column, Kind, describe
+from day28.validation.record_kinds import KINDS
 
 
 def strengths_of(
@@ -64,25 +29,12 @@ def strengths_of(
             "typical_least": ranges[column, 2],
             "typical_most": ranges[column, 3],
             "product": products[row],
+            "row": row,
+            "column": column,
         }
     )
-    if kind == "cement":
-        flexural = np.array([each.name.startswith("flexural") for each in measured], dtype=bool)
-        table["age"] = np.array([each.age_days for each in measured], dtype=float)[column]
-        table["test"], table["specimens"] = column, 2 * row + flexural[column]
-        table["water_binder"] = np.nan
-    else:
-        known = sound.reindex(columns=[AGE, TEMPERATURE, WATER])
-        binder = sound[[name for name in components(sound) if role(name) == "binder"]].sum(axis="columns")
-        curing = (known[TEMPERATURE].fillna(STANDARD_CURING_C) / _CURING_STEP_C).round()
-        age_class = (np.log(known[AGE]) / np.log(_AGE_STEP)).round()
-        table["age"] = known[AGE].to_numpy()[row]
-        table["test"] = pd.factorize(_hashed(pd.DataFrame({"age": age_class + 0.0, "curing": curing + 0.0})))[
-            0
-        ][row]
-        table["specimens"] = batch_codes(samples, products)[row]
-        table["water_binder"] = (known[WATER] / binder.where(binder > 0)).to_numpy()[row]
-        table = table[table["name"] == STRENGTH].reset_index(drop=True)
+    table = KINDS[kind].tests(samples, sound, measured, table)
+    del table["row"], table["column"]
     table["series"] = table.groupby(["product", "test"]).ngroup()
     return table
 

@@ -7,6 +7,8 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from day28.domain.messages import Message
+
 Row = Mapping[str, Any]
 EXAMPLES_KEPT = 20
 _EVERY_INDEX = {
@@ -25,9 +27,9 @@ class Rule:
     that fails marks the `blamed` cells of that sample, or else the cell that the row's `name` gives.
     """
 
-    title: str
+    title: Message
     status: Literal["quarantined", "flagged"]
-    reason: Callable[[Row], str]
+    reason: Callable[[Row], Message]
     table: pd.DataFrame
     column: str
     bounds: tuple[Any, Any] = (None, None)
@@ -45,7 +47,7 @@ class Rule:
 
 
 def validate(
-    rules: Sequence[Rule], suite_name: str, sample_name: Callable[[int], str]
+    rules: Sequence[Rule], suite_name: str, sample_name: Callable[[int], Message]
 ) -> tuple[list[tuple[Rule, Row]], dict[str, Any] | None]:
     """Each row that breaks a rule, and the validation result. Rules on one table should be adjacent."""
     rules = [rule for rule in rules if rule.applies]
@@ -67,24 +69,27 @@ def validate(
     broken: list[tuple[Rule, Row]] = []
     results = []
     for _, adjacent in groupby(rules, lambda rule: id(rule.table)):
-        by_title = {rule.title: rule for rule in adjacent}
-        table = next(iter(by_title.values())).table
+        numbered = {str(number): rule for number, rule in enumerate(adjacent)}
+        table = numbered["0"].table
         # Each expectation copies the batch, so it holds only the columns that are judged.
-        judged = {name for rule in by_title.values() for name in (rule.column, rule.above) if name}
+        judged = {name for rule in numbered.values() for name in (rule.column, rule.above) if name}
         batch = whole.get_batch({"dataframe": table[sorted(judged)]})
-        suite = gx.ExpectationSuite(suite_name, [_expectation(rule) for rule in by_title.values()])
+        suite = gx.ExpectationSuite(suite_name, [_expectation(*each) for each in numbered.items()])
         validated = batch.validate(suite, result_format=_EVERY_INDEX)
         outcomes = {outcome.expectation_config.description: outcome for outcome in validated.results}
-        for title, rule in by_title.items():
-            outcome = outcomes[title]
+        for number, rule in numbered.items():
+            outcome = outcomes[number]
             # An expectation that cannot run raises nothing, and would let every value through.
             if "unexpected_index_list" not in outcome.result:
                 raise RuntimeError(f"a check did not run: {outcome.exception_info}")
             failed = outcome.result["unexpected_index_list"]
             rows = table.loc[failed].to_dict("records") if failed else []
             broken += [(rule, row) for row in rows]
-            examples = [f"{sample_name(row['key'])}: {rule.reason(row)}" for row in rows[:EXAMPLES_KEPT]]
-            results.append(_stored(outcome, examples))
+            examples = [
+                Message("checks.example", sample=sample_name(row["key"]), reason=rule.reason(row))
+                for row in rows[:EXAMPLES_KEPT]
+            ]
+            results.append(_stored(outcome, rule.title, examples))
     passed = sum(each["success"] for each in results)
     return broken, {
         "success": passed == len(results),
@@ -100,10 +105,10 @@ def validate(
     }
 
 
-def _expectation(rule: Rule) -> Any:
+def _expectation(number: str, rule: Rule) -> Any:
     from great_expectations import expectations
 
-    named = {"description": rule.title, "severity": _SEVERITY[rule.status]}
+    named = {"description": number, "severity": _SEVERITY[rule.status]}
     if rule.above:
         return expectations.ExpectColumnPairValuesAToBeGreaterThanB(
             column_A=rule.column,
@@ -120,13 +125,27 @@ def _expectation(rule: Rule) -> Any:
     )
 
 
-def _stored(outcome: Any, examples: list[str]) -> dict[str, Any]:
-    """An expectation's outcome with its counts. A few examples in words stand for the lists of rows."""
+def _stored(outcome: Any, title: Message, examples: list[Message]) -> dict[str, Any]:
+    """An expectation's outcome with its counts. A few examples stand for the lists of rows."""
     config = outcome.expectation_config.to_json_dict()
     config["kwargs"].pop("batch_id", None)
     counts = {name: value for name, value in outcome.result.items() if not isinstance(value, list)}
     return {
         "success": bool(outcome.success),
-        "expectation_config": config,
-        "result": {**counts, "partial_unexpected_list": examples},
+        "expectation_config": {**config, "description": title.stored()},
+        "result": {**counts, "partial_unexpected_list": [each.stored() for each in examples]},
     }
+
+
+def with_messages(result: dict[str, Any]) -> dict[str, Any]:
+    """A stored validation result, with a message for each expectation's description and each example."""
+
+    def restored(outcome: dict[str, Any]) -> dict[str, Any]:
+        config, found = outcome["expectation_config"], outcome["result"]
+        examples = [Message.from_stored(each) for each in found["partial_unexpected_list"]]
+        return outcome | {
+            "expectation_config": config | {"description": Message.from_stored(config["description"])},
+            "result": found | {"partial_unexpected_list": examples},
+        }
+
+    return result | {"results": [restored(each) for each in result["results"]]}

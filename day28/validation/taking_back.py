@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, STRENGTH, components
+from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, components
 from day28.storage.questions import WHOLE_SAMPLE
 from day28.storage.results import KEY
 from day28.validation.headers import strength_age
@@ -106,7 +106,7 @@ def _emptied_tests(file: Compared, record: Record) -> tuple[pd.DataFrame, np.nda
     stored = record.latest[record.latest[KEY].isin(absent)]
     if stored.empty:
         return stored, absent
-    of_the_mix = [SAMPLE_ID, DATE["concrete"], "mix_name", *components(file.table.values)]
+    of_the_mix = [SAMPLE_ID, record.site.date_column, "mix_name", *components(file.table.values)]
     theirs, ours = (cells[cells["name"].isin(of_the_mix)] for cells in (stored, file.cells))
     in_a_row = theirs.loc[content_of(theirs, [KEY]).isin(content_of(ours, ["position"])), KEY].unique()
     emptied = stored[(stored["name"] == AGE) & stored["number"].isin(ages) & stored[KEY].isin(in_a_row)]
@@ -158,7 +158,7 @@ def _doubts(
         "column": columns.isin(emptied).to_numpy(),
         "many": np.full(len(taken), in_use.sum() > FEW_CELLS),
         "failure": in_use & among(taken, past.failures(taken[KEY].unique()), CELL),
-        "name": in_use & taken["name"].isin([SAMPLE_ID, DATE[record.site.kind]]).to_numpy(),
+        "name": in_use & taken["name"].isin([SAMPLE_ID, record.site.date_column]).to_numpy(),
     }
     return [why for why, cells in reasons.items() if cells.any()], np.any(list(reasons.values()), axis=0)
 

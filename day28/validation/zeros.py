@@ -5,7 +5,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, possible_range
+from day28.domain.columns import AGE, possible_range
 from day28.storage.results import KEY
 from day28.storage.sites import Site, site_time
 from day28.validation.record import Record, days_of
@@ -29,7 +29,7 @@ def may_be_measured(zeros: pd.DataFrame, cells: pd.DataFrame, record: Record, no
     A lab that writes 0 for a test that is not due yet means the same by its other zeros.
     """
     site, rows = record.site, zeros["position"]
-    days = days_of(cells[cells["name"] == DATE[site.kind]], "position", site).reindex(rows).to_numpy()
+    days = days_of(cells[cells["name"] == site.date_column], "position", site).reindex(rows).to_numpy()
     days = pd.Series(days).fillna(pd.Series(record.days.reindex(zeros[KEY]).to_numpy()))
     test_ages = cells[cells["name"] == AGE].set_index("position")["number"].reindex(rows)
     ages = [

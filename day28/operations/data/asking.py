@@ -8,25 +8,17 @@ import sqlalchemy as sa
 
 from day28.operations.data.ingest_report import Question
 from day28.operations.data.lab_files import LabFile
-from day28.operations.data.question_wording import worded
+from day28.operations.data.question_messages import STORED_DOUBT, described
 from day28.operations.data.site_past import held_cells
 from day28.storage import loads, questions
 from day28.storage.results import KEY
 from day28.storage.sites import Site
-from day28.validation.doubts import Choice, Doubt
+from day28.validation.doubts import Doubt
 from day28.validation.options import ReadOptions, UnsettledError
 from day28.validation.plan import Ask
 from day28.validation.record import CELL, among
 from day28.validation.resaving import Resave
 from day28.validation.table import LabTable
-
-_CHOICE_LABELS = {
-    "dmy": "The day comes first",
-    "mdy": "The month comes first",
-    "ymd": "The year comes first",
-    "point": "The decimal mark is a point",
-    "comma": "The decimal mark is a comma",
-}
 
 
 @dataclass(frozen=True)
@@ -85,12 +77,7 @@ def weigh_doubts(
 
 def unsettled(connection: sa.Connection, site: Site, error: UnsettledError) -> Doubts:
     """A file that cannot be read at all until one of the error's choices is made."""
-    cause = str(error).partition(": ")[2].rpartition("; ")[0]
-    choices = [
-        Choice(name, _CHOICE_LABELS.get(name, name), error.settled_by(name, ReadOptions()))
-        for name in error.choices
-    ]
-    doubt = error.doubt or Doubt(" ".join([error.option, *error.headers]), f"{cause}.", (), tuple(choices))
+    doubt = error.as_doubt()
     waiting = [
         each.id for each in questions.unanswered(connection, site) if each.details.get("key") == doubt.key
     ]
@@ -100,7 +87,8 @@ def unsettled(connection: sa.Connection, site: Site, error: UnsettledError) -> D
 def hold_doubts(connection: sa.Connection, load_id: int, doubts: Doubts, file: LabFile) -> list[int]:
     questions.drop_files(connection, doubts.outdated, load_id)
     ids = [
-        question or questions.ask(connection, load_id, "reading", asdict(doubt))
+        question
+        or questions.ask(connection, load_id, "reading", STORED_DOUBT.dump_python(doubt, mode="json"))
         for doubt, question in doubts.raised
     ]
     for question in ids:
@@ -120,9 +108,9 @@ def overtaken(connection: sa.Connection, site: Site, versions: pd.DataFrame) -> 
     return held.loc[among(held, versions, CELL) | held[KEY].isin(withdrawn), "id"].tolist()
 
 
-def worded_by_id(connection: sa.Connection, site: Site, ids: Collection[int]) -> list[Question]:
+def described_by_id(connection: sa.Connection, site: Site, ids: Collection[int]) -> list[Question]:
     if not ids:
         return []
-    return worded(
+    return described(
         connection, site, [each for each in questions.unanswered(connection, site) if each.id in ids]
     )

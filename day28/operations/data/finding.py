@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, SAMPLE_ID, in_order
+from day28.domain.columns import AGE, PRODUCT_COLUMNS, SAMPLE_ID, describe, in_order
+from day28.domain.products import products
 from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.forecast import measured_28d
 from day28.operations.forecasting.sample_story import WITHDRAWAL, last_values
 from day28.operations.sites.limits import limits_mpa
-from day28.operations.sites.naming import kept_columns, products, sample_names
+from day28.operations.sites.naming import kept_columns, sample_names
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import ledger, results
 from day28.storage.results import KEY
@@ -31,7 +32,7 @@ def find_withdrawn(workspace: Workspace, site: Site, words: str) -> pd.DataFrame
     gone = withdrawn_samples(workspace, site)
     samples = _matching(site, last_values(site, gone), words)
     return gone.reindex(samples.index, columns=WITHDRAWAL).assign(
-        sample=sample_names(site, samples), product=products(samples), date=samples[DATE[site.kind]]
+        sample=sample_names(site, samples), product=products(samples), date=samples[site.date_column]
     )
 
 
@@ -45,14 +46,14 @@ def _matching(site: Site, samples: pd.DataFrame, words: str) -> pd.DataFrame:
     if words.strip() and len(samples):
         ids = samples.reindex(columns=[SAMPLE_ID])[SAMPLE_ID].astype("string")
         known_as = ids.fillna("#" + samples.index.to_series().astype("string"))
-        known_as += " " + np.datetime_as_string(samples[DATE[site.kind]].to_numpy(), unit="D").astype(object)
+        known_as += " " + np.datetime_as_string(samples[site.date_column].to_numpy(), unit="D").astype(object)
         for name in [*samples.columns.intersection(PRODUCT_COLUMNS), *kept_columns(site, samples)]:
             known_as += " " + samples[name].map(as_text, na_action="ignore").astype("string").fillna("")
         known_as = known_as.str.casefold()
         for word in words.casefold().split():
             known_as = known_as[known_as.str.contains(word, regex=False)]
         samples = samples.loc[known_as.index]
-    return samples.sort_values([DATE[site.kind], KEY], ascending=False)
+    return samples.sort_values([site.date_column, KEY], ascending=False)
 
 
 def listed_samples(workspace: Workspace, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
@@ -73,6 +74,5 @@ def listed_samples(workspace: Workspace, site: Site, samples: pd.DataFrame) -> p
 
 def strength_columns(site: Site, samples: pd.DataFrame) -> list[str]:
     """The columns that a list of samples shows."""
-    if site.kind == "concrete":
-        return [name for name in (AGE, site.target.column) if name in samples]
-    return in_order((name for name in samples if name.startswith("compressive_")), site.kind)
+    shown = (name for name in samples if name in (AGE, site.target.column) or name.startswith("compressive_"))
+    return in_order((name for name in shown if describe(name, site.kind)), site.kind)

@@ -11,6 +11,7 @@ import pandas as pd
 from day28.domain.columns import Kind
 from day28.domain.errors import InputError
 from day28.domain.settings import SiteSettings
+from day28.operations.changes import ChangeKind, note_change, store_settings, store_site
 from day28.operations.data.ingest_report import IngestReport
 from day28.operations.data.lab_files import (
     LabFile,
@@ -24,7 +25,7 @@ from day28.operations.data.recording import Recorder
 from day28.operations.locks import site_lock
 from day28.operations.sites.settings import settings_now
 from day28.storage import loads, questions
-from day28.storage.sites import Site, check_name, create_site, find_site, update_site
+from day28.storage.sites import Site, check_name, find_site
 from day28.storage.workspace import Workspace
 from day28.validation.options import Reading, ReadOptions, UnsettledError
 from day28.validation.reader import Context, read_frame
@@ -95,8 +96,9 @@ def recording(
     settings: Mapping[str, str] = _NO_CHANGES,
     by: str = "",
     dry_run: bool = False,
+    change: ChangeKind = "results",
 ) -> Iterator[Recorder]:
-    """A transaction on a site, under its lock. That of a `dry_run` is rolled back."""
+    """The one transaction in which loads are written, under the site's lock. That of a `dry_run` is rolled back."""
     # Taking the lock creates the workspace, so whatever can be refused is refused first.
     check_name(site_name)
     _settings(None, settings)
@@ -107,17 +109,19 @@ def recording(
         stack.enter_context(site_lock(workspace, site_name))
         site = find_site(workspace, site_name)
         if site and site.kind != kind:
-            raise InputError(f"{site.name} is a {site.kind} site, and this is {kind}; choose another --site")
+            raise InputError("loads.other_kind", site=site.name, site_kind=site.kind, kind=kind)
         connection = stack.enter_context(workspace.write())
         wanted = settings_now(workspace, site_name, settings) if site else _settings(None, settings)
-        site = site or create_site(connection, site_name, kind, wanted, now)
-        if site.settings != wanted:
-            site = update_site(connection, site, settings=wanted)
+        site = site or store_site(connection, site_name, kind, wanted, now, by)
+        site = store_settings(connection, site, wanted, now, by)
         report = IngestReport(site.name, kind, loads.count_samples(connection, site), dry_run=dry_run)
-        yield Recorder(connection, site, now, by, report)
+        recorder = Recorder(connection, site, now, by, report)
+        yield recorder
         if report.changed:
             report.samples = loads.count_samples(connection, site)
         report.open_questions = len(questions.unanswered(connection, site))
         if dry_run:
             connection.rollback()
             report.new_keys = []
+        elif report.changed:
+            note_change(connection, recorder.site, change, now, by, loads=report.loads)

@@ -1,14 +1,25 @@
 """What a load did, for the terminal, a page or JSON."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Literal
 
 from day28.domain.columns import Kind
-from day28.domain.wording import counted
+from day28.domain.messages import Message
 from day28.validation.table import MappedColumn
 
 FAULTS_SHOWN = 5
 _CHANGES_SHOWN = 30
+COUNTS = {
+    "new_samples": "loads.new_samples",
+    "new_values": "loads.new_values",
+    "corrections": "loads.corrections",
+    "withdrawn": "loads.withdrawn",
+    "quarantined": "loads.quarantined",
+    "flagged": "loads.flagged",
+}
+"""What a load's summary counts, each with the code that tells it."""
 
 
 @dataclass(frozen=True)
@@ -16,25 +27,29 @@ class Change:
     """A value that a load corrected or, where `new` is None, withdrew."""
 
     key: int
-    sample: str
+    sample: Message
     column: str
-    label: str
+    label: Message
     old: str
     new: str | None
-    reason: str
-    place: str
+    reason: Message | Literal[""]
+    place: Message | Literal[""]
 
-    def line(self) -> str:
-        new = self.new or "withdrawn" + (f": {self.reason}" if self.reason else "")
-        return f"{self.sample}, {self.label}: {self.old} -> {new}" + (
-            f" ({self.place})" if self.place else ""
-        )
+    def line(self) -> Message:
+        cell = {"sample": self.sample, "column": self.label, "old": self.old}
+        if self.new is None:
+            return placed(Message("loads.value_withdrawn", reason=self.reason, **cell), self.place)
+        return placed(Message("loads.value_corrected", new=self.new, **cell), self.place)
+
+
+def placed(what: Message, place: Message | Literal[""]) -> Message:
+    return Message("loads.placed", what=what, place=place) if place else what
 
 
 @dataclass(frozen=True)
 class Option:
     name: str
-    label: str
+    label: Message
 
 
 @dataclass(frozen=True)
@@ -43,8 +58,8 @@ class Question:
 
     id: int
     topic: str
-    text: str
-    evidence: list[str]
+    text: Message
+    evidence: list[Message]
     choices: list[Option]
     suggested: str
     file: str
@@ -70,8 +85,8 @@ class IngestReport:
     mapping: list[MappedColumn] = field(default_factory=list)
     unmapped: list[str] = field(default_factory=list)
     # The first few quarantined cells, each with its place and reason.
-    faults: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    faults: list[Message] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
     questions: list[Question] = field(default_factory=list)
     # How many of the site's questions wait for an answer, those of earlier loads included.
@@ -84,65 +99,73 @@ class IngestReport:
     def changed(self) -> bool:
         return bool(self.loads)
 
-    def news(self) -> str:
+    def news(self) -> Message:
         if not (self.new_samples or self.new_values or self.corrections or self.withdrawn):
-            return "no change before an answer" if self.questions else "nothing new"
-        counts = {
-            f"new {self._noun}": self.new_samples,
-            "new value": self.new_values,
-            "correction": self.corrections,
-        }
-        withdrawn = f", {counted(self.withdrawn, 'value')} withdrawn" if self.withdrawn else ""
-        return ", ".join(counted(count, noun) for noun, count in counts.items()) + withdrawn
+            return Message("loads.waits" if self.questions else "loads.nothing_new")
+        counts = [
+            counted(what, getattr(self, what), self.kind)
+            for what in ("new_samples", "new_values", "corrections")
+        ]
+        return Message("loads.news", counts=counts, withdrawn=self.withdrawn)
 
-    @property
-    def _noun(self) -> str:
-        return "sample" if self.kind == "cement" else "test"
-
-    def lines(self) -> list[str]:
-        holds = "would hold" if self.dry_run else "holds"
-        total = f"{self.site} ({self.kind}) {holds} {counted(self.samples, self._noun)}"
-        lines = [*self._mapping_lines(), f"{total}: {self.news()}."]
-        lines += [f"  {change.line()}" for change in self.changes[:_CHANGES_SHOWN]]
+    def lines(self, where_to_look: bool = True) -> list[Message]:
+        """All that it has to tell. A site that is not kept, as in a replay, has no lists to look in."""
+        site = self.site
+        samples = Message("loads.samples", kind=self.kind, count=self.samples)
+        total = {"site": site, "kind": self.kind, "samples": samples, "news": self.news()}
+        lines = [
+            *self._mapping_lines(),
+            Message("loads.would_hold" if self.dry_run else "loads.holds", **total),
+        ]
+        lines += _indented(change.line() for change in self.changes[:_CHANGES_SHOWN])
         if (more := len(self.changes) - _CHANGES_SHOWN) > 0:
-            listed = (
-                "--json lists" if self.dry_run else f"day28 loads {self.loads[-1]} --site {self.site} lists"
-            )
-            lines.append(f"  and {more} more; {listed} them all")
-        listing = f"day28 quarantine list --site {self.site}"
+            code = "loads.more_planned_changes" if self.dry_run else "loads.more_changes"
+            lines += _indented([Message(code, count=more, load=self.loads[-1], site=site)])
         if self.quarantined:
-            lines.append(f"{counted(self.quarantined, 'value')} quarantined and not used; see {listing}")
-            lines += [f"  {fault}" for fault in self.faults]
+            found = Message("loads.values_quarantined", count=self.quarantined)
+            lines.append(Message("loads.see_quarantine", found=found, site=site) if where_to_look else found)
+            lines += _indented(self.faults)
         if self.flagged:
-            lines.append(
-                f"{counted(self.flagged, 'unusual value')} kept and flagged; see {listing} --flagged"
-            )
+            found = Message("loads.values_flagged", count=self.flagged)
+            lines.append(Message("loads.see_flagged", found=found, site=site) if where_to_look else found)
         if self.unmapped:
-            lines.append(
-                f"Not recognised, so stored but not used: {', '.join(self.unmapped)}. "
-                "Say what each is with --map HEADER=COLUMN, HEADER=input or HEADER=keep."
-            )
-        return lines + self.notes + self.question_lines()
+            lines.append(Message("loads.unmapped", headers=self.unmapped))
+        return lines + self.notes + self.question_lines(where_to_look)
 
-    def question_lines(self) -> list[str]:
-        listing = f"see day28 questions --site {self.site}"
-        lines = [f"  {question.text}" for question in self.questions[:FAULTS_SHOWN]]
-        if asked := len(self.questions):
-            what = "would be asked:" if self.dry_run else f"to answer; {listing}"
-            lines.insert(0, f"{counted(asked, 'question')} {what}")
+    def question_lines(self, where_to_look: bool = True) -> list[Message]:
+        def listed(found: Message) -> Message:
+            return Message("loads.see_questions", found=found, site=self.site) if where_to_look else found
+
+        lines = _indented(question.text for question in self.questions[:FAULTS_SHOWN])
+        if (asked := len(self.questions)) and self.dry_run:
+            lines.insert(0, Message("loads.would_ask", count=asked))
+        elif asked:
+            lines.insert(0, listed(Message("loads.asks", count=asked)))
         if (earlier := self.open_questions - asked) > 0:
-            lines.append(
-                f"{counted(earlier, 'earlier question is', 'earlier questions are')} still open; {listing}"
-            )
+            lines.append(listed(Message("loads.still_open", count=earlier)))
         return lines
 
-    def _mapping_lines(self) -> list[str]:
+    def _mapping_lines(self) -> list[Message]:
         mapped = [each for each in self.mapping if each.use != "unmapped" or each.note]
         renamed = [each for each in mapped if each.header != each.column or each.note]
         lines = [
-            f"  {each.header} -> {each.column or 'ignored'}" + (f" ({each.note})" if each.note else "")
+            Message(
+                "loads.header_read" if each.column else "loads.header_ignored",
+                header=each.header,
+                column=each.column,
+                note=each.note,
+            )
             for each in renamed
         ]
         if same := [each.header for each in mapped if each not in renamed]:
-            lines.append(f"  as named: {', '.join(same)}")
-        return ["Columns were read as:", *lines] if lines else []
+            lines.append(Message("loads.headers_as_named", headers=same))
+        return [Message("loads.columns_read"), *_indented(lines)] if lines else []
+
+
+def counted(what: str, count: int, kind: Kind) -> Message:
+    """One of the `COUNTS`."""
+    return Message(COUNTS[what], count=count, kind=kind)
+
+
+def _indented(lines: Iterable[Message]) -> list[Message]:
+    return [Message("loads.indented", line=line) for line in lines]

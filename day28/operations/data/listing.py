@@ -1,17 +1,18 @@
 """Names stored samples and their cells for people, whether or not they are still in use."""
 
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID
+from day28.domain.columns import AGE, SAMPLE_ID
+from day28.domain.messages import Message
 from day28.operations.data.ingest_report import Change
 from day28.operations.records import as_records
 from day28.storage import loads, quarantine
 from day28.storage.results import KEY
 from day28.storage.sites import Site
-from day28.validation.record import Record
+from day28.validation.record import Record, column_of
 from day28.validation.table import locate
 
 
@@ -29,15 +30,16 @@ def as_text(cell: dict[str, Any]) -> str:
     return cell["written"] or cell["text"] or number
 
 
-def sample_name(site: Site, key: int | None, values: dict[str, str]) -> str:
+def sample_name(site: Site, key: int | None, values: dict[str, str]) -> Message:
     """Such as "A-1042 of 2026-04-07", or "#12 at 7 days"."""
-    name = (
-        values.get(SAMPLE_ID)
-        or " ".join(filter(None, [f"#{key}" if key else None, values.get("mix_name")]))
-        or "a row"
-    )
-    day, age = values.get(DATE[site.kind]), values.get(AGE)
-    return name + (f" of {day[:10]}" if day else "") + (f" at {age} days" if age else "")
+    name = values.get(SAMPLE_ID) or " ".join(filter(None, [key and f"#{key}", values.get("mix_name")]))
+    day, age = (values.get(site.date_column) or "")[:10], values.get(AGE) or ""
+    return Message("record.sample", name=name or Message("record.a_row"), day=day, age=age)
+
+
+def place_in_file(sheet: str | None, cell: str | None, row: int | None) -> Message | Literal[""]:
+    """Empty for a value that a person typed."""
+    return locate("", sheet, cell, row) if sheet or cell or row else ""
 
 
 def changes_in(connection: sa.Connection, site: Site, load_id: int) -> list[Change]:
@@ -51,11 +53,11 @@ def changes_in(connection: sa.Connection, site: Site, load_id: int) -> list[Chan
             cell[KEY],
             sample_name(site, cell[KEY], values[cell[KEY]]),
             cell["column"],
-            site.label(cell["column"]),
+            Message("record.column", column=column_of(site, cell["column"])),
             cell["old"],
             cell["new"],
             cell["reason"] or "",
-            locate("", cell["sheet"], cell["cell"], cell["row"]),
+            place_in_file(cell["sheet"], cell["cell"], cell["row"]),
         )
         for cell in as_records(cells)
     ]

@@ -7,12 +7,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from day28.domain.columns import DATE, SAMPLE_ID
+from day28.domain.columns import SAMPLE_ID, Kind
 from day28.domain.errors import NotFoundError
-from day28.operations.data.ingest_report import Change
+from day28.domain.messages import Message, verbatim
+from day28.operations.data.ingest_report import COUNTS, Change, counted
 from day28.operations.data.listing import last_values, sample_name
 from day28.operations.data.load_checks import checked_loads
 from day28.operations.data.questions import Question, open_questions
+from day28.operations.data.recording import ACCEPTED, DISCARDED, RESTORED, TYPED_IN, WITHDRAWN
 from day28.operations.data.undo import list_loads, load_changes
 from day28.operations.sites.recall import remembered
 from day28.storage.loads import Load
@@ -23,6 +25,22 @@ from day28.storage.workspace import Workspace
 
 _MOST_ENTERED = 40
 _changes = remembered(64)(load_changes)
+_BY_HAND = {
+    TYPED_IN: Message("loads.from_typing"),
+    ACCEPTED: Message("loads.from_accepting"),
+    DISCARDED: Message("loads.from_discarding"),
+    WITHDRAWN: Message("loads.from_withdrawing"),
+    RESTORED: Message("loads.from_restoring"),
+}
+
+
+def origin(load: Load) -> Message:
+    """Its file's name, or what a person did."""
+    if load.digest:
+        return verbatim(load.file)
+    if answer := load.summary.get("answer"):
+        return Message("loads.from_answer", **answer)
+    return _BY_HAND.get(load.file) or verbatim(load.file)
 
 
 @dataclass(frozen=True)
@@ -30,6 +48,7 @@ class LoadOutcome:
     """`entered` tells one typed entry from another: each of its samples' key, name and `cells`."""
 
     load: Load
+    kind: Kind
     entered: list[dict[str, Any]]
     changes: list[Change]
     questions: list[Question]
@@ -37,6 +56,15 @@ class LoadOutcome:
 
     def count(self, what: str) -> int:
         return int(self.load.summary.get(what, 0))
+
+    @property
+    def origin(self) -> Message:
+        return origin(self.load)
+
+    @property
+    def counts(self) -> Message:
+        told = [counted(what, self.count(what), self.kind) for what in COUNTS if self.count(what)]
+        return Message("loads.counts", counts=told) if told else Message("loads.no_value_changed")
 
     @property
     def needs_attention(self) -> bool:
@@ -51,6 +79,7 @@ def load_outcomes(workspace: Workspace, site: Site, loads: Sequence[Load]) -> li
     return [
         LoadOutcome(
             load,
+            site.kind,
             entered.get(load.id, []),
             _changes(workspace, site, load.id)
             if any(map(load.summary.get, ("corrections", "withdrawn")))
@@ -69,7 +98,7 @@ def outcomes_by_id(workspace: Workspace, site: Site, ids: Collection[int]) -> li
 
 def load_outcome(workspace: Workspace, site: Site, load_id: int) -> LoadOutcome:
     if not (found := outcomes_by_id(workspace, site, [load_id])):
-        raise NotFoundError(f"{site.name} has no load {load_id}; choose one from its history")
+        raise NotFoundError("loads.unknown", site=site.name, load=load_id)
     return found[0]
 
 
@@ -86,7 +115,7 @@ def _entered(workspace: Workspace, site: Site, loads: Sequence[Load]) -> dict[in
     for (load_id, key), values in cells.items():
         name = sample_name(site, key, known.get(key) or values)
         shown = {
-            column: value for column, value in values.items() if column not in (SAMPLE_ID, DATE[site.kind])
+            column: value for column, value in values.items() if column not in (SAMPLE_ID, site.date_column)
         }
         entered[load_id].append({"key": key, "sample": name, "cells": shown})
     return entered

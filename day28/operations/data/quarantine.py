@@ -7,24 +7,33 @@ from typing import Any
 import pandas as pd
 
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.messages import Message
 from day28.operations.data.ingest import recording
 from day28.operations.data.ingest_report import IngestReport
 from day28.operations.data.lab_files import context_of
-from day28.operations.data.recording import Recorder
-from day28.storage import loads, quarantine
+from day28.operations.data.recording import ACCEPTED, DISCARDED, TYPED_IN, Recorder
+from day28.storage import loads, quarantine, questions
 from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 from day28.validation.reader import read_frame
 from day28.validation.record import CELL, Record
 
-TYPED_IN = "typed in"
-
 
 def quarantined(workspace: Workspace, site: Site, flagged: bool = False) -> pd.DataFrame:
     """The values in quarantine, and the `flagged` ones on request. `id` names one to the functions below."""
     with workspace.read() as connection:
         return quarantine.faults(connection, site, flagged)
+
+
+def awaiting_decision(workspace: Workspace, site: Site, flagged: bool = False) -> pd.DataFrame:
+    """As `quarantined`, for a list that has the open questions too: without the values that those ask about."""
+    with workspace.read() as connection:
+        faults = quarantine.faults(connection, site, flagged)
+        slips = [each for each in questions.unanswered(connection, site) if each.topic == "slip"]
+        asked = questions.cells_of(connection, slips)
+    cells = pd.MultiIndex.from_frame(faults[[KEY, "column"]])
+    return faults[~cells.isin(list(asked[CELL].itertuples(index=False)))]
 
 
 def sample_history(workspace: Workspace, site: Site, key: int) -> pd.DataFrame:
@@ -39,7 +48,7 @@ def enter_results(
     """Add or correct cells of a stored sample. An impossible value is refused, not quarantined."""
     with recording(workspace, site.name, site.kind, now, by=by) as recorder:
         if len(sample_record(recorder, key).withdrawn_samples):
-            raise InputError("this sample is withdrawn; restore it first")
+            raise InputError("record.restore_first")
         _enter(recorder, key, values)
     return recorder.report
 
@@ -59,9 +68,7 @@ def add_sample(
 def sample_record(recorder: Recorder, key: int) -> Record:
     versions = loads.versions(recorder.connection, recorder.site, [int(key)])
     if versions.empty:
-        raise NotFoundError(
-            f"{recorder.site.name} has no sample {key}; it may belong to a load that was undone"
-        )
+        raise NotFoundError("record.no_sample_key", site=recorder.site.name, key=key)
     return Record(recorder.site, versions)
 
 
@@ -77,19 +84,19 @@ def correct(
 
 def accept(workspace: Workspace, site: Site, fault_id: int, now: datetime, by: str = "") -> IngestReport:
     """Use a quarantined or flagged value as it is."""
-    with recording(workspace, site.name, site.kind, now, by=by) as recorder:
+    with recording(workspace, site.name, site.kind, now, by=by, change="confirmation") as recorder:
         cell = _faulty_cell(recorder, fault_id)
         if cell[["number", "text"]].isna().all(axis=None):
-            raise InputError(f"{cell['written'].iloc[0]!r} is no value to accept; correct or discard it")
-        recorder.add_cells(cell.assign(status="confirmed"), "accepted")
+            raise InputError("record.nothing_to_accept", written=cell["written"].iloc[0])
+        recorder.add_cells(cell.assign(status="confirmed"), ACCEPTED)
     return recorder.report
 
 
 def discard(workspace: Workspace, site: Site, fault_id: int, now: datetime, by: str = "") -> IngestReport:
     """Treat a quarantined or flagged cell as not measured."""
-    with recording(workspace, site.name, site.kind, now, by=by) as recorder:
+    with recording(workspace, site.name, site.kind, now, by=by, change="withdrawal") as recorder:
         cell = _faulty_cell(recorder, fault_id)
-        recorder.add_cells(cell[:0], "discarded", leaving=cell[CELL].assign(reason="discarded"))
+        recorder.add_cells(cell[:0], DISCARDED, leaving=cell[CELL].assign(reason=Message("record.discarded")))
     return recorder.report
 
 
@@ -98,9 +105,7 @@ def _faulty_cell(recorder: Recorder, fault_id: int) -> pd.DataFrame:
     site = recorder.site
     faults = quarantine.faults(recorder.connection, site, flagged=True).set_index("id")
     if fault_id not in faults.index:
-        raise NotFoundError(
-            f"no doubtful value has the id {fault_id}; see day28 quarantine list --site {site.name}"
-        )
+        raise NotFoundError("record.no_fault", id=fault_id, site=site.name)
     versions = loads.versions(recorder.connection, site, [int(faults.at[fault_id, KEY])])
     return versions[versions["name"] == faults.at[fault_id, "column"]].tail(1)
 
@@ -115,4 +120,4 @@ def _refuse_faults(recorder: Recorder, key: int, values: Mapping[str, Any]) -> N
     faults = quarantine.faults(recorder.connection, recorder.site)
     refused = faults[(faults[KEY] == key) & faults["column"].isin(list(values))]
     if len(refused):
-        raise InputError(f"{refused['reason'].iloc[0]}; check the value")
+        raise InputError("record.value_refused", reason=refused["reason"].iloc[0])

@@ -6,10 +6,11 @@ from typing import Any
 import pandas as pd
 
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.messages import Message
 from day28.operations.data.ingest import recording
 from day28.operations.data.ingest_report import IngestReport, Option, Question
 from day28.operations.data.lab_files import LabFile, context_of
-from day28.operations.data.question_wording import worded
+from day28.operations.data.question_messages import described
 from day28.operations.data.recording import Recorder
 from day28.operations.data.site_past import past_with, record_around
 from day28.storage import questions
@@ -32,26 +33,23 @@ def open_questions(workspace: Workspace, site: Site) -> list[Question]:
     """Oldest first."""
     with workspace.read() as connection:
         asked = questions.unanswered(connection, site)
-        return worded(connection, site, asked) if asked else []
+        return described(connection, site, asked) if asked else []
 
 
 def answer(
     workspace: Workspace, site: Site, question_id: int, choice: str, now: datetime, by: str = ""
 ) -> IngestReport:
     """Settle a question by the name of one of its choices. That is a load, and can be undone as one."""
-    with recording(workspace, site.name, site.kind, now, by=by) as recorder:
+    with recording(workspace, site.name, site.kind, now, by=by, change="answer") as recorder:
         connection, site = recorder.connection, recorder.site
         asked = next(
             (each for each in questions.unanswered(connection, site) if each.id == question_id), None
         )
         if asked is None:
-            raise NotFoundError(
-                f"{site.name} has no open question {question_id}; it may have been answered, or settled by a "
-                f"later save; see day28 questions --site {site.name}"
-            )
-        names = [option.name for option in worded(connection, site, [asked])[0].choices]
+            raise NotFoundError("questions.not_open", site=site.name, question=question_id)
+        names = [option.name for option in described(connection, site, [asked])[0].choices]
         if choice not in names:
-            raise InputError(f"{choice!r} is no answer to question {question_id}; use {' or '.join(names)}")
+            raise InputError("questions.no_such_choice", choice=choice, question=question_id, choices=names)
         recorder.answering = asked, choice
         cells, origin = questions.cells_of(connection, [asked]), f"answer {asked.id}: {choice}"
         if choice in ("keep", "ignore") and asked.topic != "reading":
@@ -101,7 +99,7 @@ def _apply(recorder: Recorder, asked: Asked, choice: str, cells: pd.DataFrame, o
 
     whole = cells.loc[cells["name"] == WHOLE_SAMPLE, KEY] if choice != "replace" else candidates[:1]
     gone = stored[stored[KEY].isin(whole) | among(stored, cells[blank], CELL)]
-    gone = gone.assign(reason=f"on the answer to question {asked.id}")
+    gone = gone.assign(reason=Message("record.answered", question=asked.id))
     values = cells[~blank]
     if asked.topic == "takeover":
         values = _not_on_record(recorder, values)

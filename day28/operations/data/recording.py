@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.wording import counted
+from day28.domain.messages import Message
 from day28.operations.data import asking
 from day28.operations.data.adopting import Adopted, adopt
 from day28.operations.data.ingest_report import FAULTS_SHOWN, IngestReport
@@ -26,10 +26,18 @@ from day28.validation.options import UnsettledError
 from day28.validation.past import Past
 from day28.validation.plan import Ask, Plan, Trust, plan_load
 from day28.validation.record import CELL, Record, among
+from day28.validation.record_kinds import KINDS
 from day28.validation.slip_questions import slips_to_ask
 from day28.validation.table import LabTable, locate, stacked
 
-RESTORED = "restored"
+# What stands in place of a file's name where a person changed the record.
+TYPED_IN, ACCEPTED, DISCARDED, WITHDRAWN, RESTORED = (
+    "typed in",
+    "accepted",
+    "discarded",
+    "withdrawn",
+    "restored",
+)
 
 
 @dataclass
@@ -144,15 +152,10 @@ class Recorder:
         unmapped = [each.header for each in table.mapping if each.use == "unmapped"]
         self.report.unmapped = list(dict.fromkeys(self.report.unmapped + unmapped))
         self.report.notes += table.notes
-        if table.kind == "cement" and "sampled_at" not in table.values and not self.report.samples:
-            self.report.notes.append(
-                "There are no dates: rows are learned in order, and cannot be monitored."
-            )
+        if self.site.date_column not in table.values and not self.report.samples:
+            self.report.notes += KINDS[table.kind].undated_notes
         if plan.overruled:
-            self.report.notes.append(
-                f"{origin} still has the old value in {counted(plan.overruled, 'cell')} corrected or "
-                "withdrawn in day28; that decision stands."
-            )
+            self.report.notes.append(Message("loads.overruled", file=origin, count=plan.overruled))
 
     def _remember_save(self, load_id: int, keys: np.ndarray, partial: bool, past: Past) -> None:
         if len(keys):
@@ -191,6 +194,8 @@ class Recorder:
             "flagged": int((added["fresh"] & (added["status"] == "flagged")).sum()),
         }
         summary = {**counts, "questions": len(load.asks) + asked, **load.summary}
+        if self.answering:
+            summary["answer"] = {"question": self.answering[0].id, "choice": self.answering[1]}
         stamp = {"file": load.origin, "digest": load.digest, "loaded_at": self.now, "loaded_by": self.by}
         load_id = loads.add_load(connection, self.site, added, summary=summary, **stamp)
         validations.add(connection, load_id, judged.validation)
@@ -210,7 +215,7 @@ class Recorder:
         return load_id
 
     def _asked(self, ids: Collection[int]) -> None:
-        self.report.questions += asking.worded_by_id(self.connection, self.site, ids)
+        self.report.questions += asking.described_by_id(self.connection, self.site, ids)
 
     def _report(self, load_id: int, load: _Load, added: pd.DataFrame, counts: dict[str, int]) -> None:
         report = self.report
@@ -227,5 +232,5 @@ class Recorder:
         )
         for fault in shown.astype(object).where(shown.notna(), None).itertuples():
             place = locate(load.origin, fault.sheet, fault.cell and f"{fault.cell}{fault.row}", fault.row)
-            withdrawn = "; the value that it replaces is no longer used" if fault.corrects else ""
-            report.faults.append(f"{place}: {fault.reason}{withdrawn}")
+            code = "loads.fault_replaces" if fault.corrects else "loads.fault"
+            report.faults.append(Message(code, place=place, reason=fault.reason))

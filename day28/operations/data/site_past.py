@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import AGE, SAMPLE_ID, TARGET, TARGET_AGE_DAYS
+from day28.domain.columns import AGE, SAMPLE_ID
+from day28.domain.products import products
 from day28.operations.data.adopting import Adopted
 from day28.operations.sites.limits import breaches, limits_mpa
-from day28.operations.sites.naming import products
 from day28.storage import loads, questions, saves
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site
@@ -80,16 +80,16 @@ def _namesakes(connection: sa.Connection, site: Site, table: LabTable) -> list[i
 
 def _failures(record: Record, keys: np.ndarray) -> pd.DataFrame:
     """The cells of these samples that miss a limit, and 28-day strengths that are far below the usual."""
-    site, target = record.site, TARGET[record.site.kind]
+    site, target = record.site, record.site.target.column
     newest = np.unique(record.latest[KEY])[-SAMPLES_FOR_HABIT:]
     cells = record.latest[
         record.latest[KEY].isin([*keys, *newest]) & (record.latest["status"] != "quarantined")
     ]
     samples = widen(cells, site, [KEY])
     samples = samples.reindex(columns=samples.columns.union([target], sort=False))
-    ages = samples.reindex(columns=[AGE])[AGE].fillna(TARGET_AGE_DAYS)
+    ages = samples.reindex(columns=[AGE])[AGE].fillna(site.target.age_days)
     usual = samples[target].groupby([products(samples), ages]).transform("median")
-    least = pd.Series(limits_mpa(site, samples), samples.index).where(ages >= TARGET_AGE_DAYS)
+    least = pd.Series(limits_mpa(site, samples), samples.index).where(ages >= site.target.age_days)
     weak = samples.index[samples[target] < least.fillna(_FAR_BELOW_USUAL * usual)]
     broken = breaches(site, samples[samples.index.isin(keys)])
     found = [*((key, target) for key in weak), *zip(broken[KEY], broken["column"], strict=True)]

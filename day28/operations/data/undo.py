@@ -6,7 +6,9 @@ from datetime import UTC, datetime
 import sqlalchemy as sa
 
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.messages import Message
 from day28.domain.reading import Reading
+from day28.operations.changes import note_change
 from day28.operations.data.ingest_report import Change
 from day28.operations.data.listing import changes_in
 from day28.operations.locks import site_lock
@@ -22,10 +24,10 @@ class Undoing:
     the `samples` that vanish, and the `models` that learned from them. `notes` say what is served instead."""
 
     loads: list[Load]
-    mapping: list[str]
+    mapping: list[Message]
     samples: int
-    models: list[str]
-    notes: list[str]
+    models: list[Message]
+    notes: list[Message]
 
 
 def list_loads(workspace: Workspace, site: Site) -> list[Load]:
@@ -37,11 +39,9 @@ def list_loads(workspace: Workspace, site: Site) -> list[Load]:
 def load_changes(workspace: Workspace, site: Site, load_id: int) -> list[Change]:
     """What a load corrected and withdrew, old value beside new."""
     with workspace.read() as connection:
-        if (
-            not (load := next((each for each in loads.all_loads(connection, site, load_id)), None))
-            or load.id != load_id
-        ):
-            raise NotFoundError(f"{site.name} has no load {load_id}; see day28 loads --site {site.name}")
+        load = next(iter(loads.all_loads(connection, site, load_id)), None)
+        if load is None or load.id != load_id:
+            raise NotFoundError("loads.unknown", site=site.name, load=load_id)
         changed = load.summary["corrections"] or load.summary.get("withdrawn")
         return changes_in(connection, site, load_id) if changed else []
 
@@ -70,17 +70,6 @@ def undo(
         return _undo(connection, site, load_id, now, with_later, by)
 
 
-def undo_load(
-    workspace: Workspace,
-    site: Site,
-    load_id: int | None,
-    now: datetime,
-    with_later: bool = False,
-    by: str = "",
-) -> list[Load]:
-    return undo(workspace, site, load_id, now, with_later, by).loads
-
-
 def _undo(
     connection: sa.Connection, site: Site, load_id: int | None, now: datetime, with_later: bool, by: str
 ) -> Undoing:
@@ -88,15 +77,11 @@ def _undo(
     live = {load.id: load for load in loads.all_loads(connection, site) if not load.undone_at}
     undone = [max(live, default=0) if load_id is None else load_id]
     if undone[0] not in live:
-        which = "load" if load_id is None else f"load {load_id}"
-        raise NotFoundError(f"{site.name} has no {which} to undo; see day28 loads --site {site.name}")
+        raise NotFoundError("loads.none_to_undo", site=site.name, load=load_id)
     for each in undone:
         undone += [later for later in loads.building_on(connection, site, each) if later not in undone]
         if len(undone) > 1 and not with_later:
-            raise InputError(
-                f"later loads ({', '.join(map(str, undone[1:6]))}) added to the samples of load {each}; "
-                "add --with-later to undo them too, then load the right file again"
-            )
+            raise InputError("loads.built_on", later=undone[1:6], load=each)
     samples = loads.count_samples(connection, site)
     # An undo that waited for a load comes after it, or that file would pass for unchanged.
     loads.mark_undone(connection, undone, max(now, *(load.loaded_at for load in live.values())))
@@ -111,15 +96,18 @@ def _undo(
             )
     kept = after.reading.mapping
     mapping = [
-        f"{header} as {column}"
+        Message("loads.mapping", header=header, column=column)
         for header, column in site.reading.mapping.items()
         if kept.get(header) != column
     ]
     review = standing.review(connection, after, now, by)
     models = [
-        version if name == site.name else f"{version} of {name}"
+        Message("loads.own_model", version=version, in_use=version == site.champion)
+        if name == site.name
+        else Message("loads.other_model", version=version, site=name)
         for name, versions in review.withdrawn.items()
         for version in versions
     ]
+    note_change(connection, site, "undo", now, by, loads=sorted(undone))
     vanished = max(samples - loads.count_samples(connection, site), 0)
     return Undoing([live[each] for each in sorted(undone)], mapping, vanished, models, review.notes)

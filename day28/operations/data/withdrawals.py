@@ -6,13 +6,14 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from day28.domain.columns import DATE, SAMPLE_ID
+from day28.domain.columns import SAMPLE_ID
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.messages import Message, verbatim
 from day28.operations.data.ingest import recording
 from day28.operations.data.ingest_report import IngestReport
 from day28.operations.data.listing import last_values, sample_name
 from day28.operations.data.quarantine import sample_record
-from day28.operations.data.recording import RESTORED
+from day28.operations.data.recording import RESTORED, WITHDRAWN
 from day28.storage import loads, quarantine
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site
@@ -28,9 +29,9 @@ def sample_key(workspace: Workspace, site: Site, name: str) -> int:
     """The one sample, in use or withdrawn, that has this id, mix name or day. `#12` names the key itself."""
     with workspace.read() as connection:
         keys: list[int] = []
-        for column in (SAMPLE_ID, "mix_name", DATE[site.kind]) if name.isprintable() else ():
+        for column in (SAMPLE_ID, "mix_name", site.date_column) if name.isprintable() else ():
             if not keys:
-                is_day = column == DATE[site.kind] and _DAY.fullmatch(name)
+                is_day = column == site.date_column and _DAY.fullmatch(name)
                 found = (
                     loads.keys_on(connection, site, name)
                     if is_day
@@ -45,12 +46,13 @@ def sample_key(workspace: Workspace, site: Site, name: str) -> int:
         if not keys and name[:1] == "#" and name[1:].isdecimal() and len(name[1:]) <= _KEY_DIGITS:
             keys = [key for key, cells in last_values(connection, site, [int(name[1:])]).items() if cells]
     if len(keys) > 1:
-        listed = ", ".join(f"#{key} ({sample_name(site, key, values[key])})" for key in keys[-8:])
-        raise InputError(f"{len(keys)} samples go by {name!r}; name one by its number: {listed}")
+        listed = [
+            Message("record.numbered", key=key, sample=sample_name(site, key, values[key]))
+            for key in keys[-8:]
+        ]
+        raise InputError("record.several_samples", count=len(keys), name=name, samples=listed)
     if not keys:
-        raise NotFoundError(
-            f"site {site.name} has no sample {name!r}; give its id, its date, or # and its number"
-        )
+        raise NotFoundError("record.no_sample", site=site.name, name=name)
     return keys[0]
 
 
@@ -59,11 +61,11 @@ def withdraw(
 ) -> IngestReport:
     """It stays withdrawn for as long as the workbook keeps its old value."""
     if not 0 < len(reason := reason.strip()) <= _LONGEST_REASON or "\0" in reason:
-        raise InputError(f"a withdrawal needs a reason of up to {_LONGEST_REASON} characters; give one")
-    with recording(workspace, site.name, site.kind, now, by=by) as recorder:
+        raise InputError("record.needs_reason", most=_LONGEST_REASON)
+    with recording(workspace, site.name, site.kind, now, by=by, change="withdrawal") as recorder:
         record = sample_record(recorder, key)
-        cells = _in_column(record.latest, column, "in use")
-        recorder.add_cells(cells[:0], "withdrawn", cells[CELL].assign(reason=reason))
+        cells = _in_column(record.latest, column, withdrawn=False)
+        recorder.add_cells(cells[:0], WITHDRAWN, cells[CELL].assign(reason=verbatim(reason)))
     return recorder.report
 
 
@@ -71,17 +73,17 @@ def restore(
     workspace: Workspace, site: Site, key: int, column: str | None, now: datetime, by: str = ""
 ) -> IngestReport:
     """Put back one value, or all that went with the sample; for a sample in use, all withdrawn values."""
-    with recording(workspace, site.name, site.kind, now, by=by) as recorder:
+    with recording(workspace, site.name, site.kind, now, by=by, change="reinstatement") as recorder:
         record = sample_record(recorder, key)
         cells = record.withdrawn
         if len(record.withdrawn_samples):
             if column:
-                raise InputError("the whole sample is withdrawn; restore it first")
+                raise InputError("record.restore_first")
             cells = cells[cells["name"].isin(_withdrawn_with_the_sample(record.versions))]
         else:
             listed = quarantine.withdrawn(recorder.connection, recorder.site)
             cells = cells[cells["name"].isin(listed.loc[listed[KEY] == key, "column"])]
-        cells = _in_column(cells, column, "withdrawn")
+        cells = _in_column(cells, column, withdrawn=True)
         # Without a place it is a person's decision, which the file's empty cell does not undo.
         recorder.add_cells(cells.assign(**dict.fromkeys(PLACE)), RESTORED)
     return recorder.report
@@ -94,19 +96,23 @@ def withdrawn_samples(workspace: Workspace, site: Site) -> pd.DataFrame:
         cells = Record(site, loads.versions(connection, site, keys)).withdrawn
         why = quarantine.withdrawn(connection, site)
     why = why[why[KEY].isin(keys)].sort_values("load", kind="stable")
-    why = why[why["column"].isin([SAMPLE_ID, DATE[site.kind]]) | ~why.duplicated(KEY, keep="last")]
+    why = why[why["column"].isin([SAMPLE_ID, site.date_column]) | ~why.duplicated(KEY, keep="last")]
     why = why.drop_duplicates(KEY).set_index(KEY)
     why = why.rename(columns={"loaded_at": "withdrawn_at", "loaded_by": "withdrawn_by"})
     return widen(cells, site, [KEY]).join(why[["reason", "withdrawn_at", "withdrawn_by"]])
 
 
-def _in_column(cells: pd.DataFrame, column: str | None, state: str) -> pd.DataFrame:
+def _in_column(cells: pd.DataFrame, column: str | None, withdrawn: bool) -> pd.DataFrame:
     if cells.empty:
-        raise NotFoundError(f"no value of this sample is {state}; see its history")
+        raise NotFoundError("record.none_withdrawn" if withdrawn else "record.none_in_use")
     if column and column not in (names := cells["name"].tolist()):
         close = get_close_matches(column, names, 1, 0.9)
-        remedy = f"did you mean {close[0]}?" if close else f"it has {', '.join(names)}"
-        raise NotFoundError(f"this sample has no {column} that is {state}; {remedy}")
+        hint = (
+            Message("record.guess", guess=close[0]) if close else Message("record.has_columns", names=names)
+        )
+        raise NotFoundError(
+            "record.not_withdrawn" if withdrawn else "record.not_in_use", column=column, hint=hint
+        )
     return cells[cells["name"] == column] if column else cells
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID
+from day28.domain.columns import AGE, SAMPLE_ID
 from day28.operations.data.ingest import recording
 from day28.operations.data.listing import as_text, sample_name
 from day28.operations.data.site_past import record_around
@@ -69,7 +69,7 @@ def _takeovers(record: Record, old: list[int], loaded_at: pd.Series) -> list[Ask
     in_load = Counter(move.load for move in moves)
     replaced = Counter((move.load, name) for move in moves for name in move.brought)
     held: list[dict[str, Any]] = []
-    pairs: list[tuple[str, str]] = []
+    pairs: list[tuple[dict[str, Any], dict[str, Any]]] = []
     inherited: dict[int, _Cells] = {}
     for move in moves:
         results = [name for name in move.before if name in move.after and is_measurement(name, site)]
@@ -95,7 +95,7 @@ def _takeovers(record: Record, old: list[int], loaded_at: pd.Series) -> list[Ask
 
 
 def _moves(record: Record) -> Iterator[_Move]:
-    date, versions = DATE[record.site.kind], record.versions
+    date, versions = record.site.date_column, record.versions
     dates = versions[versions["name"] == date].dropna(subset="text")
     days = dates["text"].map(lambda text: text[:10])
     moved = dates.loc[days.groupby(dates[KEY]).transform("nunique") > 1, KEY]
@@ -112,12 +112,12 @@ def _moves(record: Record) -> Iterator[_Move]:
 
 def _is_early(name: str, sample: _Cells, site: Site, entered: pd.Timestamp) -> bool:
     age = age_of(name, sample.get(AGE, {}).get("number"), site.kind)
-    taken = pd.to_datetime(sample[DATE[site.kind]]["text"], errors="coerce")
+    taken = pd.to_datetime(sample[site.date_column]["text"], errors="coerce")
     return age is not None and (entered - taken) / _DAY < earliest_age(age)
 
 
-def _named(site: Site, cells: _Cells) -> str:
-    return sample_name(site, None, {name: as_text(cell) for name, cell in cells.items()})
+def _named(site: Site, cells: _Cells) -> dict[str, Any]:
+    return sample_name(site, None, {name: as_text(cell) for name, cell in cells.items()}).stored()
 
 
 def _too_early(record: Record, old: list[int], loaded_at: pd.Series, taken_over: list[int]) -> list[Ask]:

@@ -7,10 +7,11 @@ from pydantic import BaseModel, Field
 
 from day28.domain.requests import Entered
 from day28.operations.data import questions, withdrawals
-from day28.operations.data.questions import Question
+from day28.services.api.record_models import Question
 from day28.services.api.results import Change, Stored
 from day28.services.api.samples import Sample
 from day28.services.dependencies import CurrentSite, CurrentWorkspace
+from day28.services.errors import API_VOICE
 
 router = APIRouter(prefix="/v1/sites/{site}", tags=["Questions and withdrawals"])
 
@@ -37,7 +38,7 @@ class Withdrawing(Restoring):
 @router.get("/questions")
 def open_questions(workspace: CurrentWorkspace, site: CurrentSite) -> Questions:
     """What has two readings, and is not used until someone answers. Oldest first."""
-    return Questions(site=site.name, questions=questions.open_questions(workspace, site))
+    return Questions(site=site.name, questions=API_VOICE.as_json(questions.open_questions(workspace, site)))
 
 
 @router.post("/questions/{question}/answer")

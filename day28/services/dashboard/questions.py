@@ -4,9 +4,11 @@ from typing import Annotated
 
 from fastapi import Form, Query, Response
 
+from day28.domain.messages import Message
 from day28.operations.data import entries, finding, questions
-from day28.operations.data.quarantine import quarantined
+from day28.operations.data.quarantine import awaiting_decision
 from day28.services.dashboard.entering import after_entry
+from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, page_router
 
 router = page_router()
@@ -14,30 +16,44 @@ router = page_router()
 _ROWS_A_PAGE, _QUESTIONS_SHOWN, _SAMPLES_LINKED = 50, 50, 6
 
 
+class AnswerForm(PageForm):
+    choice: str
+
+
+class SettleForm(PageForm):
+    action: entries.Settlement
+    value: str = ""
+
+
 @router.get("/quarantine")
 def quarantine(page: OnSite, flagged: bool = False, start: Annotated[int, Query(ge=0)] = 0) -> Response:
-    doubtful = quarantined(page.workspace, page.site, flagged=True).iloc[::-1]
+    doubtful = awaiting_decision(page.workspace, page.site, flagged=True).iloc[::-1]
     cells = doubtful[doubtful["status"] == ("flagged" if flagged else "quarantined")]
     asked = questions.open_questions(page.workspace, page.site)
     shown = [] if flagged or start else asked[:_QUESTIONS_SHOWN]
     linked = [key for question in shown for key in question.samples[:_SAMPLES_LINKED]]
+    names = finding.names_of(page.workspace, page.site, linked)
     return page.show(
         "quarantine.html",
         questions=shown,
-        asked=len(asked),
-        names=finding.names_of(page.workspace, page.site, linked),
-        most_linked=_SAMPLES_LINKED,
+        not_shown=Message("questions.more_to_come", count=len(asked) - len(shown))
+        if 0 < len(shown) < len(asked)
+        else None,
+        links={
+            each.id: {key: names[key] for key in each.samples[:_SAMPLES_LINKED] if key in names}
+            for each in shown
+        },
         cells=cells.iloc[start : start + _ROWS_A_PAGE],
         flagged=flagged,
-        counts=doubtful["status"].value_counts().to_dict(),
+        flagged_count=int((doubtful["status"] == "flagged").sum()),
         paging=(start, _ROWS_A_PAGE, len(cells)),
     )
 
 
 @router.post("/questions/{question}")
-def answer(page: OnSite, question: int, choice: Annotated[str, Form()]) -> Response:
+def answer(page: OnSite, question: int, form: Annotated[AnswerForm, Form()]) -> Response:
     with entries.when_free(page.workspace, page.site):
-        report = questions.answer(page.workspace, page.site, question, choice, page.now, page.user.name)
+        report = questions.answer(page.workspace, page.site, question, form.choice, page.now, page.user.name)
     # Training would hold up the next answer, but a site without a model should not wait for one.
     return page.go_after_change(
         page.url("/quarantine", done="answered", load=max(report.loads, default=None)),
@@ -46,14 +62,8 @@ def answer(page: OnSite, question: int, choice: Annotated[str, Form()]) -> Respo
 
 
 @router.post("/quarantine/{cell}")
-def settle(
-    page: OnSite,
-    cell: int,
-    action: Annotated[entries.Settlement, Form()],
-    value: Annotated[str, Form()] = "",
-    flagged: bool = False,
-) -> Response:
+def settle(page: OnSite, cell: int, form: Annotated[SettleForm, Form()], flagged: bool = False) -> Response:
     entry = entries.settle(
-        page.workspace, page.site, page.units, cell, action, value, page.now, page.user.name
+        page.workspace, page.site, page.units, cell, form.action, form.value, page.now, page.user.name
     )
     return after_entry(page, entry, "/quarantine", flagged=flagged or None)

@@ -5,15 +5,25 @@ from typing import Annotated, Literal
 from fastapi import Form, Query, Response
 
 from day28.domain.errors import Day28Error
+from day28.domain.messages import Message
 from day28.operations.data import entries, export
-from day28.operations.data.load_outcome import load_outcome, load_outcomes
-from day28.operations.data.undo import list_loads, undo_load, undo_preview
+from day28.operations.data.load_outcome import load_outcome, load_outcomes, origin
+from day28.operations.data.undo import list_loads, undo, undo_preview
+from day28.presentation.spreadsheets import as_csv, as_xlsx
+from day28.presentation.voice import Voice
+from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, download, page_router
 
 router = page_router()
 
 _LOADS_A_PAGE, _CHANGES_A_PAGE = 25, 100
 Start = Annotated[int, Query(ge=0)]
+
+
+class UndoForm(PageForm):
+    """`listed` has the loads that the person saw, so that none goes unannounced."""
+
+    listed: str = ""
 
 
 @router.get("/record")
@@ -24,7 +34,9 @@ def record(page: OnSite, start: Start = 0, load: int = 0) -> Response:
     return page.show(
         "record.html",
         outcomes=load_outcomes(page.workspace, page.site, loads[start : start + _LOADS_A_PAGE]),
-        just_undone=[each for each in loads[::-1] if undone_at and each.undone_at == undone_at],
+        just_undone={
+            each.id: origin(each) for each in loads[::-1] if undone_at and each.undone_at == undone_at
+        },
         paging=(start, _LOADS_A_PAGE, len(loads)),
     )
 
@@ -32,24 +44,37 @@ def record(page: OnSite, start: Start = 0, load: int = 0) -> Response:
 @router.get("/record/{load}")
 def one_load(page: OnSite, load: int, start: Start = 0) -> Response:
     outcome = load_outcome(page.workspace, page.site, load)
-    return page.show("load.html", outcome=outcome, paging=(start, _CHANGES_A_PAGE, len(outcome.changes)))
+    return page.show(
+        "load.html",
+        outcome=outcome,
+        changes=outcome.changes[start : start + _CHANGES_A_PAGE],
+        paging=(start, _CHANGES_A_PAGE, len(outcome.changes)),
+    )
 
 
 @router.get("/record/{load}/undo")
 def what_an_undo_takes(page: OnSite, load: int) -> Response:
     undoing = undo_preview(page.workspace, page.site, load)
     outcomes = load_outcomes(page.workspace, page.site, undoing.loads)
-    return page.show("undo.html", load=load, undoing=undoing, outcomes=outcomes)
+    return page.show(
+        "undo.html",
+        load=load,
+        undoing=undoing,
+        outcomes=outcomes,
+        later=len(undoing.loads) - 1,
+        listed=",".join(str(each.id) for each in undoing.loads),
+        samples=Message("loads.samples", kind=page.site.kind, count=undoing.samples),
+        models=Message("loads.models_going", models=undoing.models),
+    )
 
 
 @router.post("/record/{load}/undo")
-def undo(page: OnSite, load: int, listed: Annotated[str, Form()] = "") -> Response:
-    """`listed` has the loads that the person saw, so that none goes unannounced."""
+def confirm_undo(page: OnSite, load: int, form: Annotated[UndoForm, Form()]) -> Response:
     with entries.when_free(page.workspace, page.site):
         going = {str(each.id) for each in undo_preview(page.workspace, page.site, load).loads}
-        if going - {str(load), *listed.split(",")}:
-            raise Day28Error("nothing was undone: more loads would go than were listed; reload the page")
-        undo_load(page.workspace, page.site, load, page.now, with_later=True, by=page.user.name)
+        if going - {str(load), *form.listed.split(",")}:
+            raise Day28Error("loads.more_than_listed")
+        undo(page.workspace, page.site, load, page.now, with_later=True, by=page.user.name)
     return page.go_after_change(page.url("/record", done="undone", load=load))
 
 
@@ -58,5 +83,6 @@ def export_table(
     page: OnSite, what: Literal["samples", "forecasts", "quarantine"], ending: Literal["csv", "xlsx"]
 ) -> Response:
     table = export.table_of(page.workspace, page.site, what, everything=True)
-    content = export.as_csv(table).encode("utf-8-sig") if ending == "csv" else export.as_xlsx(table, what)
+    voice = Voice("page")  # An export is in the catalogue's units, and so are its reasons.
+    content = as_csv(table, voice).encode("utf-8-sig") if ending == "csv" else as_xlsx(table, what, voice)
     return download(content, f"{page.site.name}-{what}-{page.today}.{ending}")

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from day28.storage.schema.base import UtcTime, id_column, link, metadata, only_rows, required
+from day28.storage.schema.base import StoredMessage, UtcTime, id_column, link, metadata, only_rows, required
 
 sites = sa.Table(
     "sites",
@@ -52,7 +52,7 @@ results = sa.Table(
     # accepted, flagged (unusual, but used), quarantined (impossible, and never used), confirmed (used on
     # a person's word, whatever the checks say) or withdrawn (empty: the version before it no longer holds).
     required("status", sa.Text),
-    sa.Column("reason", sa.Text),
+    sa.Column("reason", StoredMessage),
     sa.Column("sheet", sa.Text),
     sa.Column("row", sa.Integer),
     # Empty for a value that came from no file.

@@ -1,0 +1,100 @@
+"""The expectations that only cement, or only concrete, has."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+
+import pandas as pd
+
+from day28.domain.columns import STRENGTH, WATER, Column, Kind, components
+from day28.domain.messages import ColumnName, Message, Quantity, mpa
+from day28.validation.rules import Rules
+from day28.validation.suite import Row, Rule
+
+PLAUSIBLE_MASS_KG_M3 = (1700, 2900)
+_SCATTER_OF_CONCRETE = 0.1
+_SETS = ("final_set_min", "initial_set_min")
+
+
+class CementRules(Rules):
+    def _across_columns(self) -> Iterator[Rule]:
+        table = self._of_wanted(self._sound)
+        title = Message("checks.sets_in_order")
+        yield Rule(title, "quarantined", _sets_reversed, table, _SETS[0], above=_SETS[1], blamed=_SETS)
+        strengths = [each for each in self._columns if each.name.startswith("compressive_")]
+        for each in strengths:
+            pair, column = (
+                (each.name, each.name.replace("compressive", "flexural")),
+                ColumnName(each.name, self.kind),
+            )
+            title, reason = (
+                Message("checks.exceeds_flexural", column=column),
+                partial(_below_flexural, column, pair[1]),
+            )
+            yield Rule(
+                title, "quarantined", reason, table, pair[0], above=pair[1], or_equal=False, blamed=pair
+            )
+        table = self._of_wanted(self._without_slips[[each.name for each in strengths]])
+        for early, late in combinations(sorted(strengths, key=lambda each: each.age_days), 2):
+            pair, reason = (late.name, early.name), partial(_falls, early, late)
+            title = Message("checks.does_not_fall", early_day=early.age_days, late_day=late.age_days)
+            yield Rule(title, "flagged", reason, table, pair[0], above=pair[1], blamed=pair)
+
+
+class ConcreteRules(Rules):
+    planned_ahead = pd.Timedelta(days=366)
+    not_in_future = Message("checks.not_in_future_unless_planned")
+
+    def _across_columns(self) -> Iterator[Rule]:
+        tests = self._strengths
+        tests = tests[tests["possible"] & tests["likely"].isna()].set_index("key")
+        means = tests.groupby(["specimens", "age"])["value"].mean()
+        before = means.groupby("specimens").shift().rename("before")
+        figures = {
+            "total_kg_m3": self._sound[components(self._sound)].sum(axis="columns", min_count=2),
+            "gain": tests["value"] / tests.join(before, on=["specimens", "age"])["before"],
+        }
+        table = self._of_wanted(pd.DataFrame(figures, index=self.samples.index))
+        low, high = (Quantity(mass, "kg/m³") for mass in PLAUSIBLE_MASS_KG_M3)
+        yield Rule(
+            Message("checks.mass_is_plausible", low=low, high=high),
+            "flagged",
+            lambda row: Message("checks.odd_mass", mass=Quantity(row["total_kg_m3"], "kg/m³")),
+            table,
+            "total_kg_m3",
+            PLAUSIBLE_MASS_KG_M3,
+            blamed=(WATER,),
+        )
+        yield Rule(
+            Message("checks.does_not_fall_with_age", share=_SCATTER_OF_CONCRETE),
+            "flagged",
+            lambda row: Message("checks.falls_with_age", share=row["gain"]),
+            table,
+            "gain",
+            (1 - _SCATTER_OF_CONCRETE, None),
+            blamed=(STRENGTH,),
+        )
+
+
+RULES: dict[Kind, type[Rules]] = {"cement": CementRules, "concrete": ConcreteRules}
+
+
+def _sets_reversed(row: Row) -> Message:
+    final, initial = (Quantity(row[name], "min") for name in _SETS)
+    return Message("checks.sets_reversed", final=final, initial=initial)
+
+
+def _below_flexural(column: ColumnName, flexural: str, row: Row) -> Message:
+    return Message(
+        "checks.below_flexural", column=column, value=mpa(row[column.name]), flexural=mpa(row[flexural])
+    )
+
+
+def _falls(early: Column, late: Column, row: Row) -> Message:
+    return Message(
+        "checks.falls",
+        early=mpa(row[early.name]),
+        early_day=early.age_days,
+        late=mpa(row[late.name]),
+        late_day=late.age_days,
+    )
