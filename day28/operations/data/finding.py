@@ -6,10 +6,10 @@ import pandas as pd
 from day28.domain.columns import AGE, PRODUCT_COLUMNS, SAMPLE_ID, describe, in_order
 from day28.domain.products import products
 from day28.operations.data.withdrawals import withdrawn_samples
-from day28.operations.forecasting.forecast import measured_28d
 from day28.operations.forecasting.sample_story import WITHDRAWAL, last_values
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import kept_columns, sample_names
+from day28.operations.sites.open_samples import measured_results
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import ledger, results
 from day28.storage.results import KEY
@@ -22,7 +22,7 @@ def find_samples(workspace: Workspace, site: Site, words: str, only_open: bool) 
     """The samples in use that match the words, newest first."""
     samples = current_samples(workspace, site)
     if only_open:
-        samples = samples[measured_28d(site, samples).reindex(samples.index).isna()]
+        samples = samples[measured_results(site, samples).reindex(samples.index).isna()]
     return _matching(site, samples, words)
 
 
@@ -59,7 +59,9 @@ def _matching(site: Site, samples: pd.DataFrame, words: str) -> pd.DataFrame:
 def listed_samples(workspace: Workspace, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
     """Some samples with their `sample` name, `product`, `operators`, 28-day `limit_mpa` and last forecast."""
     with workspace.read() as connection:
-        issued = ledger.entries(connection, site, keys=samples.index.tolist(), latest_only=True)
+        issued = ledger.entries(
+            connection, site, keys=samples.index.tolist(), target=site.target, latest_only=True
+        )
         bounds = results.operators(connection, site)
     bounds = bounds[bounds[KEY].isin(samples.index)].set_index("name").groupby(KEY)["operator"]
     operators = {key: signs.to_dict() for key, signs in bounds}

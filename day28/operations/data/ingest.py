@@ -98,7 +98,7 @@ def recording(
     dry_run: bool = False,
     change: ChangeKind = "results",
 ) -> Iterator[Recorder]:
-    """The one transaction in which loads are written, under the site's lock. That of a `dry_run` is rolled back."""
+    """The one transaction in which loads are written, under the site's lock. A `dry_run` is rolled back."""
     # Taking the lock creates the workspace, so whatever can be refused is refused first.
     check_name(site_name)
     _settings(None, settings)

@@ -27,7 +27,7 @@ def quarantined(workspace: Workspace, site: Site, flagged: bool = False) -> pd.D
 
 
 def awaiting_decision(workspace: Workspace, site: Site, flagged: bool = False) -> pd.DataFrame:
-    """As `quarantined`, for a list that has the open questions too: without the values that those ask about."""
+    """As `quarantined`, without the values that an open question asks about."""
     with workspace.read() as connection:
         faults = quarantine.faults(connection, site, flagged)
         slips = [each for each in questions.unanswered(connection, site) if each.topic == "slip"]
