@@ -5,7 +5,7 @@ import pandas as pd
 
 from day28.operations.data.ingest import ingest_table
 from day28.operations.data.quarantine import enter_results
-from day28.operations.data.undo import undo_load
+from day28.operations.data.undo import undo
 from day28.operations.forecasting.today import site_today
 from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.trends import site_trends
@@ -114,7 +114,7 @@ def test_samples_that_are_kept_equal_those_read_afresh(workspace):
     check()
     enter_results(workspace, site, 2, {"so3_pct": 2.9, "mill": "M2"}, day(41))
     check()
-    undo_load(workspace, site, None, day(42))
+    undo(workspace, site, None, day(42))
     check()
 
 

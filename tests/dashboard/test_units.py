@@ -4,7 +4,7 @@ import pytest
 
 from day28.operations.data.ingest import ReadOptions, ingest, read_contents
 from day28.operations.data.site_units import site_units
-from day28.operations.data.undo import undo_load
+from day28.operations.data.undo import undo
 from day28.operations.sites.recall import current_samples
 from day28.storage.sites import get_site
 from tests.plants import day
@@ -37,7 +37,7 @@ def test_a_site_keeps_the_units_of_its_first_file(workspace, headers, units):
 
 def test_a_first_file_that_is_undone_settles_nothing(workspace):
     load(workspace, 1, "28-day strength (psi)", "psi")
-    undo_load(workspace, get_site(workspace, "lab"), None, day(2))
+    undo(workspace, get_site(workspace, "lab"), None, day(2))
     assert load(workspace, 3, "28-day strength (MPa)", "MPa") == "MPa"
 
 

@@ -1,7 +1,7 @@
 """Questions, withdrawals and the upgrade from the first release, on both databases."""
 
 from day28.operations.data import withdrawals
-from day28.operations.data.undo import undo_load, undo_preview
+from day28.operations.data.undo import undo, undo_preview
 from day28.operations.upkeep import backups
 from day28.operations.upkeep.old_damage import ask_about_old_damage
 from day28.storage.sites import get_site
@@ -22,7 +22,7 @@ def test_ask_answer_withdraw_and_undo(on_either):
     assert withdrawals.withdraw(on_either, site, key, None, "mixed up", NOW).samples == 59
     assert withdrawals.withdrawn_samples(on_either, site)["sample_id"].tolist() == ["A945"]
     assert len(undo_preview(on_either, site, report.loads[0]).loads) == 3
-    undo_load(on_either, site, report.loads[0], NOW, with_later=True)
+    undo(on_either, site, report.loads[0], NOW, with_later=True)
     assert stored(on_either).equals(before)
 
 

@@ -1,4 +1,4 @@
-from day28.operations.data.undo import undo_load
+from day28.operations.data.undo import undo
 from day28.operations.data.withdrawals import restore, withdraw
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts
 from day28.operations.training.train import train
@@ -21,7 +21,7 @@ def test_models_and_forecasts_are_withdrawn_and_restored_on_postgresql(fleet):
     assert get_site(fleet, "plant").champion == "v1-auto"
     assert issued_forecasts(fleet, site, latest_only=False)["withdrawn"].isna().all()
 
-    undo_load(fleet, site, 2, day(73), with_later=True)
+    undo(fleet, site, 2, day(73), with_later=True)
     assert get_site(fleet, "plant").champion is None
     with fleet.read() as connection:
         assert registry.sites_with_withdrawals(connection, day(73)) == {site.id}

@@ -9,7 +9,7 @@ from day28.cli.main import app
 from day28.operations.data.ingest import ingest_table
 from day28.operations.data.quarantine import enter_results
 from day28.operations.data.questions import answer
-from day28.operations.data.undo import undo_load
+from day28.operations.data.undo import undo
 from day28.operations.data.withdrawals import withdraw
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.training.train import train
@@ -82,7 +82,7 @@ def test_a_dead_batch_is_forecast_dead_everywhere_until_its_result_is_corrected(
 def test_the_forecast_is_marked_when_its_batchs_early_result_is_taken_back(workspace, how):
     enter(workspace, "lab", TEST, {STRENGTH: 9.0}, 8)
     if how == "undo":
-        undo_load(workspace, get_site(workspace, "lab"), None, day(9))
+        undo(workspace, get_site(workspace, "lab"), None, day(9))
     else:
         withdraw(workspace, get_site(workspace, "lab"), TEST, STRENGTH, "cracked cube", day(9), "")
     assert issued(workspace, "lab", BATCH, withdrawn_too=True)["withdrawn"].notna().tolist() == [False, True]

@@ -16,7 +16,7 @@ from day28.operations.data.ingest import (
     read_inputs,
 )
 from day28.operations.data.template import template, write_template
-from day28.operations.data.undo import list_loads, undo_load
+from day28.operations.data.undo import list_loads, undo
 from day28.storage import results
 from day28.storage.sites import get_site
 from tests.labs import NOW, load, stored
@@ -199,12 +199,12 @@ def test_undo(workspace):
     load(workspace, wrong, mapping={"7d": "compressive_2d_mpa"})
     first = list_loads(workspace, site(workspace))[0].id
     with pytest.raises(InputError, match="--with-later"):
-        undo_load(workspace, site(workspace), first, LATER)
-    undo_load(workspace, site(workspace), None, LATER)
+        undo(workspace, site(workspace), first, LATER)
+    undo(workspace, site(workspace), None, LATER)
     assert stored(workspace)[["so3_pct", "compressive_7d_mpa"]].to_numpy().tolist() == [[2.9, 40], [2.8, 41]]
     assert site(workspace).reading.mapping == {}
     assert load(workspace, wrong, now=LATER).samples == 3
-    assert len(undo_load(workspace, site(workspace), first, LATER, with_later=True)) == 2
+    assert len(undo(workspace, site(workspace), first, LATER, with_later=True)) == 2
     assert stored(workspace).empty and faults(workspace).empty
     assert load(workspace, FIRST, now=LATER).samples == 2
 

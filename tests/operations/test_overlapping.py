@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from day28.operations.data.undo import undo_load
+from day28.operations.data.undo import undo
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.trends import site_trends
@@ -85,6 +85,6 @@ def test_a_file_brings_back_what_an_undo_that_waited_for_it_took(workspace):
     first = "sample_id,so3_pct,compressive_28d_mpa\nA,2.9,50\n"
     (wrong,) = load(workspace, first).loads
     load(workspace, longer := first + "B,2.8,51\n", now=NOW + timedelta(minutes=2))
-    undo_load(workspace, get_site(workspace, "lab"), wrong, NOW + timedelta(minutes=1))
+    undo(workspace, get_site(workspace, "lab"), wrong, NOW + timedelta(minutes=1))
     load(workspace, longer, now=NOW + timedelta(minutes=3))
     assert sorted(stored(workspace)["sample_id"]) == ["A", "B"]

@@ -15,7 +15,7 @@ from day28.domain.errors import InputError, NotFoundError, WorkspaceError
 from day28.operations.data.ingest import ingest_table
 from day28.operations.data.quarantine import enter_results
 from day28.operations.data.questions import answer
-from day28.operations.data.undo import undo_load
+from day28.operations.data.undo import undo
 from day28.operations.data.withdrawals import restore, withdraw
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts
@@ -86,7 +86,7 @@ def first_without(workspace, column):
 def test_an_undo_goes_back_to_the_last_clean_model_for_good(workspace):
     client, stale = client_for(workspace), site(workspace)
     assert client.post("/v1/forecast", json=FORECAST).json()["model"] == "v2-auto"
-    undo_load(workspace, site(workspace), 3, day(81))
+    undo(workspace, site(workspace), 3, day(81))
     client.app.state.champions.forget()
     assert client.post("/v1/forecast", json=FORECAST).json()["model"] == "v1-auto"
     assert load_champion(workspace, stale).version.version == "v1-auto"
@@ -104,7 +104,7 @@ def test_an_undo_goes_back_to_the_last_clean_model_for_good(workspace):
 
 def test_too_few_results_leave_no_model_even_if_it_was_pinned(workspace):
     pin(workspace, "plant", day(80), "")
-    undo_load(workspace, site(workspace), 2, day(81), with_later=True)
+    undo(workspace, site(workspace), 2, day(81), with_later=True)
     assert "No new model of plant can be trained yet" in replace_withdrawn(workspace, day(81))[0]
     assert (site(workspace).champion, site(workspace).pinned) == (None, False)
     assert entries(workspace).empty
@@ -162,7 +162,7 @@ def test_the_forecast_of_a_wrong_early_result_is_marked_and_the_model_stays(work
     enter_results(workspace, site(workspace), key, {EARLY: 21.0}, day(81))
     assert issue_forecasts(workspace, "plant", day(81)) == 1
     if how == "undo":
-        undo_load(workspace, site(workspace), None, day(82))
+        undo(workspace, site(workspace), None, day(82))
     else:
         withdraw(workspace, site(workspace), key, EARLY, "another sample's", day(82), "")
     assert (site(workspace).champion, withdrawn(workspace)) == ("v2-auto", [])
@@ -184,10 +184,10 @@ def test_a_plant_that_learned_from_this_one_loses_its_model_too(workspace):
     save(workspace, plant(20, seed=3), 81, site="new", sources="plant")
     learn(workspace, 81, "new", "adapted")
     save(workspace, SAMPLES, 82)
-    undo_load(workspace, site(workspace), None, day(83))
+    undo(workspace, site(workspace), None, day(83))
     assert not withdrawn(workspace, "new")
 
-    undo_load(workspace, site(workspace), 3, day(84))
+    undo(workspace, site(workspace), 3, day(84))
     assert site(workspace, "new").champion is None
     assert "load 3 of plant" in list_alerts(workspace, site(workspace, "new"))[0].sentence
     learn(workspace, 85, "new", "adapted")
@@ -207,7 +207,7 @@ def test_a_bento_in_its_workspace_stops_answering(workspace):
     package_champion(workspace, "plant")
     (manifest,) = workspace.root.glob("bentoml/bentos/*/*/src/packaged.json")
     packaged = TypeAdapter(Packaged).validate_json(manifest.read_bytes())
-    undo_load(workspace, site(workspace), 3, day(81))
+    undo(workspace, site(workspace), 3, day(81))
     with refused("serving.withdrawn", NotFoundError, model="v2-auto"):
         asyncio.run(_Pinned(packaged, manifest.parents[1]).forecaster("plant"))
 
@@ -249,7 +249,7 @@ def test_a_forecast_believes_a_low_reading_until_it_is_taken_back(workspace, tak
     low = entries(workspace, keys=[key], with_inputs=True).iloc[-1]
     assert (low["inputs"][EARLY], low["stage_days"]) == (2.7, 3)
     if taken_back == "undo":
-        undo_load(workspace, site(workspace), None, day(82))
+        undo(workspace, site(workspace), None, day(82))
     else:
         answer(workspace, site(workspace), question.id, question.suggested, day(82))
     assert entries(workspace, keys=[key])["stage_days"].max() < 3

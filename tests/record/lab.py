@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from day28.operations.data import quarantine
 from day28.operations.data.questions import answer, open_questions
-from day28.operations.data.undo import undo_load
+from day28.operations.data.undo import undo
 from day28.storage.sites import get_site
 from tests.labs import load, stored
 
@@ -188,7 +188,7 @@ class Lab:
         loads = self.load(self.table(self.in_file(sample["_file"])), self.names[sample["_file"]]).loads
         self.samples = truth
         for load_id in loads:
-            undo_load(self.workspace, self.site, load_id, self.now)
+            undo(self.workspace, self.site, load_id, self.now)
 
     # What must hold.
 
@@ -215,7 +215,7 @@ class Lab:
                     self.log.append(f"[{question.topic}: {choice}]")
                     break
                 for load_id in reversed(report.loads):
-                    undo_load(self.workspace, self.site, load_id, self.now)
+                    undo(self.workspace, self.site, load_id, self.now)
             else:
                 raise AssertionError(f"no answer is right: {question}\n{self.story()}")
 

@@ -9,7 +9,7 @@ from day28.evaluation.simulator import simulate_plant, workbook_on
 from day28.operations.data.inbox import take_file
 from day28.operations.data.ingest import ReadOptions, ingest, read_contents
 from day28.operations.data.questions import answer
-from day28.operations.data.undo import list_loads, undo_load
+from day28.operations.data.undo import list_loads, undo
 from day28.storage.sites import get_site
 from tests.labs import NOW, csv_of, load, stored
 from tests.record.books import EARLY, LATE, SO3, asked, book, edited, settle
@@ -66,7 +66,7 @@ def test_a_readers_doubt_is_asked_once_and_its_answer_loads_the_newest_save(work
     assert "water_kg_m3" not in stored(workspace)
     report = settle(workspace, question.suggested)
     assert report.samples == 4 and stored(workspace)["water_kg_m3"].count() == 4
-    undo_load(workspace, get_site(workspace, "lab"), None, NOW)
+    undo(workspace, get_site(workspace, "lab"), None, NOW)
     assert "water_kg_m3" not in stored(workspace)
     settle(workspace, question.suggested)
     assert not load(workspace, later + "2026-03-05,305,155,165,1900,28,35\n").questions

@@ -4,7 +4,7 @@ import pytest
 
 from day28.domain.errors import InputError, NotFoundError
 from day28.operations.data import quarantine, withdrawals
-from day28.operations.data.undo import load_changes, undo_load
+from day28.operations.data.undo import load_changes, undo
 from day28.operations.sites.settings import change_settings
 from day28.storage.quarantine import unknown_recipes
 from day28.storage.sites import get_site
@@ -57,7 +57,7 @@ def test_what_may_be_an_accident_is_one_question_and_the_values_stay(workspace, 
     settle(workspace, "follow")
     load(workspace, save, site="once")
     assert stored(workspace).to_csv(index=False) == stored(workspace, "once").to_csv(index=False)
-    undo_load(workspace, site(workspace), None, NOW)
+    undo(workspace, site(workspace), None, NOW)
     assert stored(workspace).equals(before) and len(asked(workspace)) == 1
     load(workspace, rows)
     assert not asked(workspace), "a save that has them again leaves nothing to ask"

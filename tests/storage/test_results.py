@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from day28.operations.data.ingest import ReadOptions, ingest, ingest_table, read_contents, recording
 from day28.operations.data.lab_files import context_of
-from day28.operations.data.undo import undo_load
+from day28.operations.data.undo import undo
 from day28.operations.data.withdrawals import withdraw
 from day28.operations.sites.recall import current_samples
 from day28.storage import loads, results
@@ -48,7 +48,7 @@ def test_it_follows_other_processes_loads_undos_and_sites(loaded):
     ingest_table(other, "second", rows(A=400), later, "table")
     assert blaines(loaded, "second") == [400]
     assert blaines(loaded) == [300, 320]
-    undo_load(other, get_site(other, "plant"), correction, later)
+    undo(other, get_site(other, "plant"), correction, later)
     assert blaines(loaded) == [300, 310]
 
 

@@ -139,7 +139,7 @@ def read_inputs(workspace: Workspace, site: Site, path: str | Path, options: Rea
         if wrong.any():
             row = int(wrong.idxmax())
             if column and pd.notna(values[row]):
-                cause = impossible(column, f"{values[row]:g}")
+                cause = impossible(column, site.kind, values[row])
             else:
                 cause = f"{table.written.at[row, column_name]!r} is not a number"
             raise InputError(

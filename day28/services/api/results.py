@@ -12,16 +12,16 @@ from pydantic import BaseModel, Field
 
 from day28.domain.columns import AGE, SAMPLE_ID, WATER, components, usual_names
 from day28.domain.requests import Entered
-from day28.operations.data import ingest_report
 from day28.operations.data.ingest import IngestReport, ingest_table
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.monitor import raise_alerts
 from day28.operations.running import jobs
 from day28.operations.running.after_change import after_change
 from day28.operations.training.due import training_due
+from day28.services.api import record_models
 from day28.services.dashboard import worker
 from day28.services.dependencies import CurrentSite, CurrentWorkspace, Editor
-from day28.services.errors import FieldError
+from day28.services.errors import API_VOICE, FieldError
 from day28.services.limits import MOST_RESULT_COLUMNS, MOST_RESULT_ROWS, RESULTS_BYTES
 from day28.storage import results
 from day28.storage.sites import Site, get_site
@@ -51,10 +51,10 @@ class Stored(BaseModel):
     new_values: int
     corrections: int
     withdrawn: int
-    changes: list[ingest_report.Change] = Field(
+    changes: list[record_models.Change] = Field(
         description="What was corrected or withdrawn, old beside new."
     )
-    questions: list[ingest_report.Question] = Field(
+    questions: list[record_models.Question] = Field(
         description="What has two readings, and waits for an answer."
     )
     quarantined: int = Field(description="Impossible values, which are kept apart and never used.")
@@ -86,7 +86,9 @@ class _Change:
             now = datetime.now(UTC)
             report = change(now)
             if report.dry_run:
-                return Stored.model_validate({**vars(report), "forecasts_issued": 0, "training_due": None})
+                return Stored.model_validate(
+                    {**API_VOICE.as_json(report), "forecasts_issued": 0, "training_due": None}
+                )
             if report.changed:
                 raise_alerts(workspace, name, now)
             issued, problems = after_change(workspace, name, now)
@@ -98,7 +100,11 @@ class _Change:
             jobs.ask_for(workspace, site, "update", now, self.by)
             self.start_worker(workspace)
         return Stored.model_validate(
-            {**vars(report), "forecasts_issued": issued, "training_due": due or None}
+            {
+                **API_VOICE.as_json(report),
+                "forecasts_issued": issued,
+                "training_due": due and API_VOICE.say(due),
+            }
         )
 
 

@@ -27,9 +27,8 @@ from day28.operations.data.entry_outcome import (
     forecast_at_once,
     learns_each_result,
 )
-from day28.operations.data.export import XLSX_TYPE
 from day28.operations.data.load_outcome import LoadOutcome, outcomes_by_id
-from day28.operations.data.quarantine import quarantined
+from day28.operations.data.quarantine import awaiting_decision
 from day28.operations.data.questions import open_questions
 from day28.operations.data.site_units import site_units
 from day28.operations.forecasting.champion import Champion
@@ -37,6 +36,7 @@ from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.running import jobs
 from day28.operations.sites.recall import remembered
 from day28.presentation.html import environment
+from day28.presentation.spreadsheets import XLSX_TYPE
 from day28.presentation.units import ShownUnits
 from day28.presentation.voice import Voice
 from day28.services.dashboard import worker
@@ -73,7 +73,7 @@ def _templates() -> jinja2.Environment:
 
 @remembered(256)
 def _undecided(workspace: Workspace, site: Site) -> int:
-    return len(open_questions(workspace, site)) + len(quarantined(workspace, site))
+    return len(open_questions(workspace, site)) + len(awaiting_decision(workspace, site))
 
 
 async def _fields(request: Request) -> dict[str, str]:
