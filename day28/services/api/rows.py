@@ -117,7 +117,8 @@ class RowChecker:
         if fault["type"] == "value_error":
             return str(fault["ctx"]["error"])
         if column and column.possible and fault["type"] in ("greater_than_equal", "less_than_equal"):
-            return f"{impossible(column, str(fault['input'])[:30])}; correct it, or check its unit"
+            cause = impossible(column, self._site.kind, str(fault["input"])[:30])
+            return f"{cause}; correct it, or check its unit"
         return f"{fault['msg']}; send null for what was not measured"
 
 
