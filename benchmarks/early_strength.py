@@ -2,8 +2,8 @@
 
     python benchmarks/early_strength.py PLANT.csv [--methods auto,tf-xgboost] [--delays 2,28]
 
-After a first year, each model is refitted every 28 days on the samples that are at least `delay` days old, and
-forecasts the next 28 days' samples with no strength known. Without a file, the plants are simulated.
+After a first year, each model is refitted every 28 days on the samples that are at least `delay` days old,
+and forecasts the next 28 days' samples with no strength known. Without a file, the plants are simulated.
 """
 
 import argparse

@@ -1,6 +1,5 @@
 """What the cement and concrete estimators share: the public calls on top of a forecast distribution."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,14 +16,13 @@ from day28.domain.errors import InputError, WorkspaceError
 from day28.domain.kinds import KINDS
 from day28.domain.targets import Target
 from day28.models.distributions import Distribution, WiderBelow
+from day28.models.formats import MODEL_FORMAT, read_json, write_json
 from day28.models.ranges import SeenRanges
 from day28.models.table import Rows, Table, as_strengths, as_table, column_names, holds_numbers
 
 if TYPE_CHECKING:
     import shap
 
-MODEL_FORMAT = 3
-_MANIFEST = "model.json"
 _DOUBT_WIDENING = 2.5
 
 
@@ -127,17 +125,21 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         `in_doubt` names each row's inputs that may be wrong. They count as unfamiliar and widen its interval.
         """
         table = self._table(X)
-        belief, outside = self._assess(table)
+        distribution, outside = self._assess(table)
         in_doubt = [[name for name in names or () if self._may_see(name)] for names in in_doubt]
         if any(in_doubt):
-            belief = WiderBelow(belief, np.array([_DOUBT_WIDENING if names else 1 for names in in_doubt]))
+            distribution = WiderBelow(
+                distribution, np.array([_DOUBT_WIDENING if names else 1 for names in in_doubt])
+            )
             for found, names in zip(outside, in_doubt, strict=True):
                 # Among the unfamiliar inputs, the type would stand for a new product.
                 found += [name for name in names if name not in (*found, CEMENT_TYPE)]
         limits = np.broadcast_to(np.asarray(limit_mpa, dtype=float), table.size)
         unset = np.isnan(limits)
-        risk = limits if unset.all() else np.where(unset, np.nan, belief.cdf(np.where(unset, 0, limits)))
-        return Forecasts(belief.centre, *_interval(belief, confidence), risk, outside)
+        risk = (
+            limits if unset.all() else np.where(unset, np.nan, distribution.cdf(np.where(unset, 0, limits)))
+        )
+        return Forecasts(distribution.centre, *_interval(distribution, confidence), risk, outside)
 
     def attribute(self, X: Rows) -> Attribution:
         """The values of `explain` as plain arrays."""
@@ -168,13 +170,13 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
             "inputs": self.inputs_,
             "ranges": vars(self.ranges_),
         }
-        (folder / _MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+        write_json(folder, "model", manifest)
 
     @classmethod
     def load(cls, folder: str | Path) -> Self:
         """Read a model that `save` wrote."""
         folder = Path(folder)
-        manifest = json.loads((folder / _MANIFEST).read_text(encoding="utf-8"))
+        manifest = read_json(folder, "model")
         if manifest["format"] > MODEL_FORMAT:
             raise WorkspaceError("models.newer_format", folder=folder)
         if manifest["kind"] != cls.kind:
@@ -231,7 +233,7 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         return holds_numbers(X, name)
 
 
-def _interval(belief: Distribution, confidence: float) -> tuple[np.ndarray, np.ndarray]:
+def _interval(distribution: Distribution, confidence: float) -> tuple[np.ndarray, np.ndarray]:
     if not 0 < confidence < 1:
         raise InputError("models.impossible_confidence", confidence=confidence)
-    return belief.quantile((1 - confidence) / 2), belief.quantile((1 + confidence) / 2)
+    return distribution.quantile((1 - confidence) / 2), distribution.quantile((1 + confidence) / 2)

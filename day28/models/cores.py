@@ -11,7 +11,7 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 # Beyond this the threads mostly wait for the interpreter's lock.
-_MOST_THREADS = 4
+_MAX_THREADS = 4
 
 
 def on_all_cores(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> list[Result]:
@@ -22,5 +22,5 @@ def on_all_cores(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> li
     """
     if len(pieces) < 2 or multiprocessing.parent_process():
         return [work(piece) for piece in pieces]
-    with ThreadPoolExecutor(min(cpu_count(), _MOST_THREADS)) as threads:
+    with ThreadPoolExecutor(min(cpu_count(), _MAX_THREADS)) as threads:
         return list(threads.map(work, pieces))

@@ -1,4 +1,4 @@
-"""What a model believes about each row's strength, and two ways of believing less."""
+"""A forecast's predictive distribution, and two ways of making one more cautious."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,36 +19,36 @@ class Distribution(Protocol):
 
 
 @dataclass(frozen=True)
-class Lowest:
-    """For each row and at each level, the least hopeful of several beliefs."""
+class LowerEnvelope:
+    """For each row and at each level, the lowest quantile of several distributions: F = max Fᵢ."""
 
-    beliefs: Sequence[Distribution]
+    distributions: Sequence[Distribution]
 
     @property
     def centre(self) -> np.ndarray:
-        return np.min([belief.centre for belief in self.beliefs], axis=0)
+        return np.min([distribution.centre for distribution in self.distributions], axis=0)
 
     def quantile(self, level: float) -> np.ndarray:
-        return np.min([belief.quantile(level) for belief in self.beliefs], axis=0)
+        return np.min([distribution.quantile(level) for distribution in self.distributions], axis=0)
 
     def cdf(self, strength: np.ndarray) -> np.ndarray:
-        return np.max([belief.cdf(strength) for belief in self.beliefs], axis=0)
+        return np.max([distribution.cdf(strength) for distribution in self.distributions], axis=0)
 
 
 @dataclass(frozen=True)
 class WiderBelow:
     """Reaches `factor` times as far under each forecast. More room above it would lower a high risk."""
 
-    belief: Distribution
+    distribution: Distribution
     factor: np.ndarray
 
     @property
     def centre(self) -> np.ndarray:
-        return self.belief.centre
+        return self.distribution.centre
 
     def quantile(self, level: float) -> np.ndarray:
-        usual = self.belief.quantile(level)
+        usual = self.distribution.quantile(level)
         return np.maximum(usual - (self.factor - 1) * np.maximum(self.centre - usual, 0), 0)
 
     def cdf(self, strength: np.ndarray) -> np.ndarray:
-        return self.belief.cdf(strength + (1 - 1 / self.factor) * np.maximum(self.centre - strength, 0))
+        return self.distribution.cdf(strength + (1 - 1 / self.factor) * np.maximum(self.centre - strength, 0))

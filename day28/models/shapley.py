@@ -1,4 +1,11 @@
-"""SHAP values for any model, from batched calls of its forecast."""
+"""SHAP values for any model, from batched calls of its forecast.
+
+    φⱼ = mean over background rows b and orders of f(x on S + j, b elsewhere) - f(x on S, b elsewhere)
+
+S holds the inputs before j in the order. Lundberg and Lee (2017), A unified approach to interpreting model
+predictions. The orders are antithetic pairs: Mitchell et al. (2022), Sampling permutations for Shapley value
+estimation, JMLR 23(43).
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -26,9 +33,9 @@ def representatives(rows: np.ndarray, count: int) -> np.ndarray:
     chosen: list[int] = []
     for _ in range(count * (1 + _EXCHANGE_PASSES)):
         others = chosen[1:] if len(chosen) == count else chosen
-        misfit = from_all * (len(others) + 1) - distance[others].sum(axis=0)
-        misfit[others] = np.inf
-        chosen = [*others, int(misfit.argmin())]
+        energy = from_all * (len(others) + 1) - distance[others].sum(axis=0)
+        energy[others] = np.inf
+        chosen = [*others, int(energy.argmin())]
     return np.sort(chosen)
 
 
@@ -49,36 +56,38 @@ def shapley_values(
     a row lacks (NaN) is lacking in its background too: it gets zero, and the base is that of rows like it.
     """
     starts = np.repeat(background, rounds, axis=0)
-    priority = np.random.default_rng(seed).random(starts.shape)
-    starts, priority = np.vstack([starts, starts]), np.vstack([priority, -priority])
+    sort_keys = np.random.default_rng(seed).random(starts.shape)
+    starts, sort_keys = np.vstack([starts, starts]), np.vstack([sort_keys, -sort_keys])
     values, base = np.zeros(rows.shape), np.zeros(len(rows))
     patterns, pattern_of = np.unique(np.isnan(rows), axis=0, return_inverse=True)
-    for number, lacking in enumerate(patterns):
-        members, measured = np.flatnonzero(pattern_of == number), np.flatnonzero(~lacking)
-        origins = np.where(lacking, np.nan, starts)
+    for number, missing in enumerate(patterns):
+        members, measured = np.flatnonzero(pattern_of == number), np.flatnonzero(~missing)
+        origins = np.where(missing, np.nan, starts)
         at_origin = predict(origins)
         base[members] = at_origin.mean()
         if measured.size:
-            turn = np.zeros(starts.shape, dtype=int)
-            turn[:, measured] = priority[:, measured].argsort(axis=1).argsort(axis=1)
+            rank = np.zeros(starts.shape, dtype=int)
+            rank[:, measured] = sort_keys[:, measured].argsort(axis=1).argsort(axis=1)
             calls = -(-len(members) * len(starts) * measured.size // _ROWS_A_CALL)
             for part in np.array_split(members, min(calls, len(members))):
-                gains = _gains(predict, rows[part], origins, at_origin, turn, measured.size)
-                by_input = np.take_along_axis(gains, turn[None, :, measured], axis=2)
+                contributions = _marginal_contributions(
+                    predict, rows[part], origins, at_origin, rank, measured.size
+                )
+                by_input = np.take_along_axis(contributions, rank[None, :, measured], axis=2)
                 values[np.ix_(part, measured)] = by_input.mean(axis=1)
     return Attribution(list(names), values, base)
 
 
-def _gains(
+def _marginal_contributions(
     predict: Callable[[np.ndarray], np.ndarray],
     rows: np.ndarray,
     origins: np.ndarray,
     at_origin: np.ndarray,
-    turn: np.ndarray,
+    rank: np.ndarray,
     steps: int,
 ) -> np.ndarray:
     """How far each step of each walk moves the forecast, (rows, walks, steps)."""
-    switched = turn[:, None, :] < np.arange(1, steps)[:, None]
+    switched = rank[:, None, :] < np.arange(1, steps)[:, None]
     between = np.where(switched, rows[:, None, None, :], origins[:, None, :])
     forecasts = predict(np.vstack([rows, between.reshape(-1, rows.shape[1])]))
     path = np.empty((len(rows), len(origins), steps + 1))

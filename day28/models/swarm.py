@@ -1,4 +1,10 @@
-"""Particle swarm optimisation of a learner's settings."""
+"""Particle swarm optimisation of a learner's settings, in the unit cube.
+
+    v ← w v + c r₁ (personal best - x) + c r₂ (global best - x),   x ← x + v,   r uniform on [0, 1]
+
+Clerc and Kennedy (2002), The particle swarm: explosion, stability, and convergence in a multidimensional
+complex space, IEEE Transactions on Evolutionary Computation 6(1).
+"""
 
 import math
 import re
@@ -14,8 +20,8 @@ Trial = tuple[Settings, float]
 """A particle's settings, and the loss that they have to beat: its best so far."""
 
 _NAMED_SIZES = {"default": (6, 4), "paper": (20, 50)}
-# Clerc and Kennedy's constriction coefficients, under which a swarm converges without a speed limit.
-_INERTIA, _PULL = 0.7298, 1.49618
+# w and c are the constriction coefficients, under which a swarm converges without a speed limit.
+_INERTIA, _ACCELERATION = 0.7298, 1.49618
 
 
 @dataclass(frozen=True)
@@ -62,10 +68,12 @@ def minimise(
     seed: int = 42,
 ) -> Optimum:
     """Search `space` with at most `particles` × `iterations` calls of `loss`. A NaN loss never wins."""
-    return race(lambda trials: [loss(settings) for settings, _ in trials], space, particles, iterations, seed)
+    return minimise_in_batches(
+        lambda trials: [loss(settings) for settings, _ in trials], space, particles, iterations, seed
+    )
 
 
-def race(
+def minimise_in_batches(
     losses: Callable[[Sequence[Trial]], Sequence[float]],
     space: Mapping[str, Range],
     particles: int,
@@ -74,14 +82,14 @@ def race(
 ) -> Optimum:
     """As `minimise`, but `losses` gets all the trials of an iteration at once.
 
-    A trial that will not beat its mark cannot move the swarm, so it may give up with any higher loss.
+    A trial that cannot beat its particle's best does not move the swarm, so may give up with any higher loss.
     """
     random = np.random.default_rng(seed)
     shape = (particles, len(space))
     # A Latin hypercube, so that even a small swarm starts across the whole of every range.
     position = (random.random(shape).argsort(axis=0) + random.random(shape)) / particles
     velocity = (random.random(shape) - position) / 2
-    own_best, own_loss = position.copy(), np.full(particles, math.inf)
+    personal_best, personal_loss = position.copy(), np.full(particles, math.inf)
     tried: dict[tuple[float, ...], float] = {}
     progress = []
 
@@ -93,18 +101,22 @@ def race(
     for _ in range(iterations):
         proposed = [settings_at(point) for point in position]
         keys = [tuple(settings.values()) for settings in proposed]
-        # Particles that meet share one trial, against the easiest of their marks.
-        trials = {keys[each]: (proposed[each], float(own_loss[each])) for each in own_loss.argsort()}
+        # Particles that meet share one trial, against the highest of their best losses.
+        trials = {
+            keys[each]: (proposed[each], float(personal_loss[each])) for each in personal_loss.argsort()
+        }
         new = [key for key in trials if key not in tried]
         tried.update(zip(new, losses([trials[key] for key in new]), strict=True))
         found = np.array([tried[key] for key in keys])
-        better = found < own_loss
-        own_best[better], own_loss[better] = position[better], found[better]
-        progress.append(float(own_loss.min()))
-        own_pull, shared_pull = _PULL * random.random((2, *shape))
-        leader = own_best[own_loss.argmin()]
-        velocity = _INERTIA * velocity + own_pull * (own_best - position) + shared_pull * (leader - position)
+        better = found < personal_loss
+        personal_best[better], personal_loss[better] = position[better], found[better]
+        progress.append(float(personal_loss.min()))
+        cognitive, social = _ACCELERATION * random.random((2, *shape))
+        global_best = personal_best[personal_loss.argmin()]
+        velocity = (
+            _INERTIA * velocity + cognitive * (personal_best - position) + social * (global_best - position)
+        )
         moved = position + velocity
         position = moved.clip(0, 1)
         velocity[moved != position] *= -0.5
-    return Optimum(settings_at(own_best[own_loss.argmin()]), progress[-1], progress)
+    return Optimum(settings_at(personal_best[personal_loss.argmin()]), progress[-1], progress)

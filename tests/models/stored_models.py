@@ -1,4 +1,4 @@
-"""Models that the first release saved, from simulated data. `format_1/make.py` made them."""
+"""Models that earlier versions saved, from simulated data. `stored/make.py` made them."""
 
 import tempfile
 import zipfile
@@ -7,20 +7,22 @@ from pathlib import Path
 
 import pandas as pd
 
-from day28.models.kinds import regressor_for
+from day28.models.kinds import KINDS
 
-_ARCHIVE = Path(__file__).parent / "format_1" / "models.zip"
+
+def _archive(model_format):
+    return zipfile.ZipFile(Path(__file__).parent / "stored" / f"format_{model_format}.zip")
 
 
 @cache
-def stored(name):
-    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(_ARCHIVE) as archive:
+def stored(name, model_format=1):
+    with tempfile.TemporaryDirectory() as folder, _archive(model_format) as archive:
         archive.extractall(folder)
-        return regressor_for(name.partition("-")[0]).load(Path(folder, name))
+        return KINDS[name.partition("-")[0]].regressor.load(Path(folder, name))
 
 
-def stored_answers(name):
-    """Ordinary rows, then the forecast and the interval's width that the release gave for each."""
-    with zipfile.ZipFile(_ARCHIVE) as archive, archive.open(f"{name}.csv") as file:
+def stored_answers(name, model_format=1):
+    """Ordinary rows, then the forecast and the interval's width that that version gave for each."""
+    with _archive(model_format) as archive, archive.open(f"{name}.csv") as file:
         rows = pd.read_csv(file)
     return rows, rows.pop("forecast_mpa"), rows.pop("width_mpa")

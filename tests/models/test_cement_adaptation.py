@@ -3,21 +3,20 @@ import pytest
 from sklearn.base import clone
 
 from day28 import CementRegressor
-from day28.domain.columns import CEMENT_TARGET
 from day28.evaluation.simulator import Shift, simulate_plant
 from day28.models.cement import transformer
 from day28.models.cement.encoding import Encoding
-from tests.models.cement_plants import LATER, PAST, coverage, fit, fitted, rmse, widths
+from tests.models.cement_plants import LATER, PAST, TARGET, coverage, fit, fitted, rmse, widths
 
 both_methods = pytest.mark.parametrize("method", CementRegressor.METHODS)
 
 
 def other_plant(seed, **options):
     """Other levels in every column, a third of the source's columns absent, and one of its own."""
-    plant = simulate_plant(200, seed=seed, plant=seed + 1, **options).dropna(subset=CEMENT_TARGET)
+    plant = simulate_plant(200, seed=seed, plant=seed + 1, **options).dropna(subset=TARGET)
     plant = plant.drop(columns=["so3_pct", "mgo_pct", "cl_pct", "final_set_min"])
     plant["k2o_pct"] = np.random.default_rng(seed).normal(1, 0.1, len(plant))
-    plant[CEMENT_TARGET] += 5
+    plant[TARGET] += 5
     plant["compressive_3d_mpa"] -= 3
     return plant[:20], plant[48:]
 
@@ -61,16 +60,14 @@ def test_sources_of_either_method_are_pooled_and_not_needed_after_saving(method,
 def test_clone_keeps_the_source_fitted():
     few, later = other_plant(0)
     adapted = fit(few, source=fitted("auto"))
-    np.testing.assert_array_equal(
-        clone(adapted).fit(few, few[CEMENT_TARGET]).predict(later), adapted.predict(later)
-    )
+    np.testing.assert_array_equal(clone(adapted).fit(few, few[TARGET]).predict(later), adapted.predict(later))
 
 
 @both_methods
 def test_a_sites_own_model_is_fine_tuned_toward_a_drop(method):
-    dropped = LATER.assign(**{CEMENT_TARGET: LATER[CEMENT_TARGET] - 4})
+    dropped = LATER.assign(**{TARGET: LATER[TARGET] - 4})
     tuned = fit(dropped[:12], method, source=fitted(method))
-    assert abs((tuned.predict(dropped[12:]) - dropped[CEMENT_TARGET][12:]).mean()) < 1.2
+    assert abs((tuned.predict(dropped[12:]) - dropped[TARGET][12:]).mean()) < 1.2
 
 
 def test_samples_that_the_source_has_seen_count_once():

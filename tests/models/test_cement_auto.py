@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from day28.domain.columns import CEMENT_TARGET
 from day28.domain.stages import at_stage
 from day28.evaluation.simulator import Shift, simulate_plant
-from day28.models.cement.gaps import GapFiller
-from day28.models.cement.tracking import LEVELS, Prior, Results, track
-from tests.models.cement_plants import LATER, PAST, coverage, fit, fitted, rmse
+from day28.models.cement.imputation import GaussianImputer
+from day28.models.cement.kalman import LEVELS, Observations, Prior, run_filters
+from tests.models.cement_plants import LATER, PAST, TARGET, coverage, fit, fitted, rmse
 
 
 def test_intervals_hold_at_every_stage():
@@ -33,7 +32,7 @@ def share_of_drop_learned(what, known_days, day, open_days=0):
         for shifts in ([], [Shift(what, 400, -3)]):
             plant = simulate_plant(550, seed=seed, shifts=shifts)
             since = (plant["sampled_at"] - plant["sampled_at"].min()).dt.days - 400
-            plant.loc[since >= known_days, CEMENT_TARGET] = np.nan
+            plant.loc[since >= known_days, TARGET] = np.nan
             model = fit(plant[since < known_days + open_days])
             means.append(model.predict(at_stage(plant[since >= 60], day)).mean())
         moved.append((means[0] - means[1]) / 3)
@@ -65,11 +64,11 @@ def test_undated_rows_do_about_as_well():
 def test_calibration_forecasts_use_no_result_of_the_four_weeks_before():
     random, days = np.random.default_rng(0), np.arange(-139.0, 1)
     design = np.column_stack([np.ones((140, LEVELS)), random.normal(size=140)])
-    results = Results(design, random.normal(size=140), np.ones(140), days, borrowed=0, label_delay=28)
+    results = Observations(design, random.normal(size=140), np.ones(140), days, source_rows=0, label_delay=28)
     level, slope = np.eye(4)[[0, 3]]
-    prior = Prior(10 * level, slope, level, slope, new_plant_level=1)
+    prior = Prior(10 * level, slope, level, slope, new_plant_sd=1)
     changed = replace(results, strength=results.strength + 5 * (np.arange(140) >= 90))
-    before, after = (track(given, 28, prior, None).forecasts for given in (results, changed))
+    before, after = (run_filters(given, 28, prior, None).forecasts for given in (results, changed))
     np.testing.assert_array_equal(before[:118], after[:118])
     assert (after - before)[-7:].min() > 1
 
@@ -78,6 +77,8 @@ def test_gaps_are_filled_as_a_joint_normal_has_it():
     random = np.random.default_rng(0)
     values = random.multivariate_normal([0, 0], [[1, 0.8], [0.8, 1]], 2000)
     values[random.random(2000) < 0.4, 1] = np.nan
-    filled, variance = GapFiller.of(values).fill_for(np.array([[1, np.nan], [1, 2]]), np.diag([0, 1]))
+    filled, variance = GaussianImputer.of(values).impute_with_variance(
+        np.array([[1, np.nan], [1, 2]]), np.diag([0, 1])
+    )
     np.testing.assert_allclose(filled, [[1, 0.8], [1, 2]], atol=0.05)
     np.testing.assert_allclose(variance, [0.36, 0], atol=0.04)

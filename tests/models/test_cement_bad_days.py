@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 from day28 import CementRegressor
-from day28.domain.columns import CEMENT_TARGET, CEMENT_TYPE
+from day28.domain.columns import CEMENT_TYPE
 from day28.domain.stages import at_stage
 from day28.evaluation.simulator import TYPES, simulate_plant
-from day28.models.cement.products import FEWEST_RESULTS
-from tests.models.cement_plants import LATER, PAST, coverage, fit, fitted, widths
+from day28.models.cement.products import MIN_RESULTS
+from tests.models.cement_plants import LATER, PAST, TARGET, coverage, fit, fitted, widths
 from tests.models.stored_models import stored
 from tests.shared_data import shared_file
 
@@ -87,7 +87,7 @@ def test_a_dead_cement_fails(model, ordinary, names, factor):
 
 
 def test_an_early_strength_at_an_age_that_was_never_learned_counts_if_it_is_weak(model, ordinary):
-    usual = ordinary.assign(compressive_7d_mpa=0.75 * ordinary[CEMENT_TARGET])
+    usual = ordinary.assign(compressive_7d_mpa=0.75 * ordinary[TARGET])
     np.testing.assert_allclose(model.predict(usual), model.predict(ordinary))
     made = model.forecast(ordinary.assign(compressive_7d_mpa=13.0))
     assert made.forecast_mpa.max() < 32
@@ -104,7 +104,7 @@ def test_a_lone_strong_result_is_not_good_news(model, ordinary):
 def test_the_interval_widens_with_the_distance_of_any_input(model, ordinary, side):
     usual = PAST.groupby(CEMENT_TYPE).median(numeric_only=True).loc[ordinary[CEMENT_TYPE]]
     spread = PAST.groupby(CEMENT_TYPE).std(numeric_only=True).mean()
-    for name in spread.index.drop(CEMENT_TARGET):
+    for name in spread.index.drop(TARGET):
         near, far = (
             ordinary.assign(**{name: usual[name].to_numpy() + side * sds * spread[name]}) for sds in (5.5, 10)
         )
@@ -124,7 +124,7 @@ def test_whatever_is_drawn_in_is_named(model):
     encoding = model.model_.encoding
     matrix = encoding.matrix(model._table(rows))
     as_given = (matrix[:, : len(encoding.names)] - encoding.centres[-1]) / encoding.scales
-    as_used = encoding.inputs(model._extrapolator.place(model._table(rows)).matrix, believe_strengths=True)
+    as_used = encoding.inputs(model._extrapolator.place(model._table(rows)).matrix, raw_strengths=True)
     changed = ~np.isclose(as_used.numbers, as_given, equal_nan=True)
     assert changed.sum() > 30
     for found, row in zip(model.forecast(rows).outside_range, changed, strict=True):
@@ -184,17 +184,17 @@ def test_a_slow_new_cement_is_no_alarm_and_a_dead_one_is(model):
     assert slow < 0.2 and dead > 0.8
 
 
-@pytest.mark.parametrize("results", range(FEWEST_RESULTS + 1))
+@pytest.mark.parametrize("results", range(MIN_RESULTS + 1))
 def test_a_product_is_new_until_it_has_a_few_results(results):
     covered = []
     for seed, product in enumerate(TYPES * 2):
-        plant = simulate_plant(400, seed=seed, plant=seed).dropna(subset=CEMENT_TARGET)
+        plant = simulate_plant(400, seed=seed, plant=seed).dropna(subset=TARGET)
         its = plant[CEMENT_TYPE] == product
         plant.loc[its, CEMENT_TYPE] = "Special"
         past, later = plant[:250], plant[250:][its[250:]]
         model = fit(pd.concat([past[~its[:250]], past[its[:250]].tail(results)]))
         assert {CEMENT_TYPE in found for found in model.forecast(later).outside_range} == {
-            results < FEWEST_RESULTS
+            results < MIN_RESULTS
         }
         covered.append([coverage(model, later, day) for day in (0, 3)])
     assert np.mean(covered, axis=0).min() > 0.8
@@ -230,7 +230,7 @@ def test_the_worst_days_of_a_real_plant(method):
 @both_methods
 def test_a_run_of_weak_open_samples_does_not_make_them_familiar(method):
     past = PAST[PAST[CEMENT_TYPE] == "P.O 42.5"][:70].copy()
-    past.loc[past.index[-14:], [CEMENT_TARGET, *EARLY]] = np.nan, 14.0, 3.5
+    past.loc[past.index[-14:], [TARGET, *EARLY]] = np.nan, 14.0, 3.5
     made = fit(past, method, swarm="1x1").forecast(past[-14:], limit_mpa=42.5)
     assert made.probability_below.min() > 0.8
 

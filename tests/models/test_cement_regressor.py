@@ -13,10 +13,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from day28 import CementRegressor
-from day28.domain.columns import CEMENT_TARGET
 from day28.domain.errors import InputError, NotEnoughDataError
 from day28.domain.stages import at_stage
-from tests.models.cement_plants import LATER, PAST, fit, fitted, rmse, widths
+from tests.models.cement_plants import LATER, PAST, TARGET, fit, fitted, rmse, widths
+from tests.refusals import refused
 
 both_methods = pytest.mark.parametrize("method", CementRegressor.METHODS)
 MIXED_STAGES = pd.concat([LATER[:6], at_stage(LATER[6:12], 0)])
@@ -25,11 +25,9 @@ MIXED_STAGES = pd.concat([LATER[:6], at_stage(LATER[6:12], 0)])
 @both_methods
 def test_each_stage_beats_the_one_before_and_the_mean_of_the_type(method):
     model, day_0 = fitted(method), at_stage(LATER, 0)
-    type_means = LATER["cement_type"].map(PAST.groupby("cement_type")[CEMENT_TARGET].mean())
+    type_means = LATER["cement_type"].map(PAST.groupby("cement_type")[TARGET].mean())
     assert (
-        rmse(model, LATER)
-        < rmse(model, LATER, day=0)
-        < np.sqrt(((type_means - LATER[CEMENT_TARGET]) ** 2).mean())
+        rmse(model, LATER) < rmse(model, LATER, day=0) < np.sqrt(((type_means - LATER[TARGET]) ** 2).mean())
     )
     assert widths(model, LATER).mean() < widths(model, day_0).mean()
 
@@ -43,9 +41,9 @@ def test_the_order_of_rows_and_columns_changes_nothing(method):
 @both_methods
 def test_a_forecast_sees_neither_other_samples_nor_late_strengths(method):
     model = fitted(method)
-    alone = [model.predict([row])[0] for row in MIXED_STAGES.drop(columns=CEMENT_TARGET).to_dict("records")]
+    alone = [model.predict([row])[0] for row in MIXED_STAGES.drop(columns=TARGET).to_dict("records")]
     np.testing.assert_allclose(alone, model.predict(MIXED_STAGES), atol=1e-9)
-    assert CEMENT_TARGET not in model.inputs_
+    assert TARGET not in model.inputs_
     assert "compressive_90d_mpa" not in fit(PAST[:30].assign(compressive_90d_mpa=60.0), method).inputs_
     assert model.predict_interval(LATER[:0]).shape == (0, 2)
 
@@ -57,7 +55,7 @@ def test_shap_values_sum_to_the_forecast_over_the_users_columns(method):
     np.testing.assert_allclose(
         explanation.values.sum(axis=1) + explanation.base_values, model.predict(MIXED_STAGES)
     )
-    assert set(explanation.feature_names) == set(PAST) - {"sample_id", "sampled_at", CEMENT_TARGET}
+    assert set(explanation.feature_names) == set(PAST) - {"sample_id", "sampled_at", TARGET}
     early = explanation[:, "compressive_3d_mpa"].values
     assert early[:6].any() and not early[6:].any()
 
@@ -119,7 +117,7 @@ def test_slipped_decimal_points_wreck_nothing(method):
         np.testing.assert_array_equal(model.predict(slipped), model.predict(LATER.drop(columns=name)))
     mistyped = PAST.copy()
     mistyped.loc[PAST.index[::40], "mgo_pct"] *= 10
-    mistyped.loc[PAST.index[-5::-90], CEMENT_TARGET] /= 10
+    mistyped.loc[PAST.index[-5::-90], TARGET] /= 10
     mistyped.loc[PAST.index[100], "sampled_at"] = pd.Timestamp("2099-01-01")
     assert rmse(fit(mistyped, method), LATER) < 1.1 * rmse(model, LATER)
 
@@ -137,12 +135,12 @@ def test_the_risk_agrees_with_the_interval(method):
     "samples",
     [
         PAST[:20],
-        PAST[:40][["cement_type", CEMENT_TARGET]],
-        PAST[:40][["compressive_3d_mpa", CEMENT_TARGET]],
+        PAST[:40][["cement_type", TARGET]],
+        PAST[:40][["compressive_3d_mpa", TARGET]],
         PAST[:40].assign(
             sampled_at=pd.Timestamp("2024-01-01"), so3_pct=np.nan, mgo_pct=2.0, cement_type=None
         ),
-        PAST[:40].assign(**{CEMENT_TARGET: 50.0}),
+        PAST[:40].assign(**{TARGET: 50.0}),
     ],
     ids=["fewest", "type only", "undated strength only", "empty and constant columns", "constant strength"],
 )
@@ -159,29 +157,29 @@ def test_pipelines_and_grid_search():
     search = GridSearchCV(
         pipeline, {"cementregressor__method": CementRegressor.METHODS}, cv=TimeSeriesSplit(2)
     )
-    search.fit(PAST.drop(columns=CEMENT_TARGET), PAST[CEMENT_TARGET])
+    search.fit(PAST.drop(columns=TARGET), PAST[TARGET])
     assert search.cv_results_["mean_test_score"].min() > 0.7
     with pytest.raises(NotFittedError):
         clone(fitted("auto")).predict(LATER)
 
 
 @pytest.mark.parametrize(
-    ("params", "message"),
+    ("params", "code"),
     [
-        ({"method": "xgboost"}, "use auto or tf-xgboost"),
-        ({"swarm": "big"}, "no swarm 'big'"),
-        ({"source": CementRegressor()}, "must be a fitted"),
-        ({"method": "tf-xgboost", "recipe": {"depth": 3}}, "recipe_"),
+        ({"method": "xgboost"}, "models.unknown_method"),
+        ({"swarm": "big"}, "models.unknown_swarm"),
+        ({"source": CementRegressor()}, "models.unfitted_source"),
+        ({"method": "tf-xgboost", "recipe": {"depth": 3}}, "models.foreign_recipe"),
     ],
 )
-def test_wrong_settings_name_the_remedy(params, message):
-    with pytest.raises(InputError, match=message):
+def test_wrong_settings_are_refused(params, code):
+    with refused(code, InputError):
         fit(PAST, **params)
 
 
 def test_a_failed_fit_leaves_no_half_model():
     model, few = fit(PAST[:30]), PAST[: CementRegressor.MIN_RESULTS - 1]
-    with pytest.raises(NotEnoughDataError, match=r"19 samples .* needs 20"):
-        model.fit(few, few[CEMENT_TARGET])
+    with refused("models.too_few_results", NotEnoughDataError, count=19, needed=20):
+        model.fit(few, few[TARGET])
     with pytest.raises(NotFittedError):
         model.predict(LATER)

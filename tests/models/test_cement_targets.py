@@ -9,7 +9,7 @@ from day28 import CementRegressor
 from day28.domain.columns import age_when_known
 from day28.domain.errors import InputError, NotEnoughDataError
 from day28.domain.stages import at_stage, stage_reached, stages
-from day28.evaluation.simulator import simulate_plant
+from day28.evaluation.simulator import Shift, simulate_plant
 from tests.models.cement_plants import fitted, widths
 from tests.refusals import refused
 
@@ -70,6 +70,20 @@ def test_intervals_hold_their_share(day):
         model = CementRegressor(target=TARGET).fit(samples[:300], samples[TARGET][:300])
         held += list(samples[TARGET][300:].between(*model.predict_interval(at_stage(samples[300:], day)).T))
     assert 0.85 <= np.mean(held) <= 0.96
+
+
+def test_a_fall_is_followed_in_full_only_once_it_has_lasted():
+    samples = simulate_plant(500, early_ages=(2,), shifts=[Shift("every_age", 380, -5)])
+    day = (samples["sampled_at"] - samples["sampled_at"].min()).dt.days
+    new = samples[day > 460].dropna(subset=TARGET)
+
+    def too_high(known_until):
+        known = samples[day < known_until]
+        return np.mean(CementRegressor(target=TARGET).fit(known, known[TARGET]).predict(new) - new[TARGET])
+
+    unseen, recent, lasting = map(too_high, (380, 400, 460))
+    assert 0.35 * unseen < recent < 0.9 * unseen
+    assert abs(lasting) < 0.25 * unseen
 
 
 def test_a_new_product_starts_from_its_class_at_the_targets_age():

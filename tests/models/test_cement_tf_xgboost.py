@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from day28.domain.columns import CEMENT_TARGET
 from day28.evaluation.simulator import simulate_plant
 from day28.models import cores
 from day28.models.cement import boosting, transformer
 from day28.models.cement.extractor import tokenise
 from day28.models.cement.tf_xgboost import Residuals
-from tests.models.cement_plants import LATER, PAST, coverage, fit, fitted, rmse
+from tests.models.cement_plants import LATER, PAST, TARGET, coverage, fit, fitted, rmse
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +83,7 @@ def test_tuning_reports_the_error_of_its_settings_on_any_number_of_cores(
 
 def test_the_trees_learn_what_the_linear_term_leaves():
     plant = simulate_plant(900, types=["P.O 42.5"])
-    plant[CEMENT_TARGET] -= 1.5 * ((plant["so3_pct"].fillna(2.45) - 2.45) / 0.14) ** 2
+    plant[TARGET] -= 1.5 * ((plant["so3_pct"].fillna(2.45) - 2.45) / 0.14) ** 2
     past, later = plant[:650], plant[650:]
     assert rmse(fit(past, "tf-xgboost"), later) < 0.8 * rmse(fit(past), later)
 

@@ -14,9 +14,11 @@ from sklearn.preprocessing import FunctionTransformer
 
 from day28 import ConcreteRegressor
 from day28.domain.errors import InputError, NotEnoughDataError
+from day28.domain.messages import Message, Quantity
 from day28.domain.mixes import mix_ids
 from day28.models.concrete import uci_concrete
 from tests.models.simulated_mixes import replacement_study, rmse
+from tests.refusals import refused
 
 MIXES, STRENGTH = replacement_study()
 MIXES["steamed"] = np.arange(len(MIXES)) // 3 % 3 == 0
@@ -152,33 +154,41 @@ def test_without_transfer_the_source_plays_no_part(model):
 
 
 @pytest.mark.parametrize(
-    ("column", "value", "named"),
+    ("column", "value", "fault"),
     [
-        ("water_kg_m3", np.nan, "water_kg_m3"),
-        ("age_days", 0, "age_days"),
-        ("cement_kg_m3", np.nan, "cement_kg_m3"),
-        ("fine_aggregate_kg_m3", -5, "fine_aggregate_kg_m3 of -5"),
+        ("water_kg_m3", np.nan, Message("models.no_water", column="water_kg_m3")),
+        ("age_days", 0, Message("models.no_age", column="age_days")),
+        ("cement_kg_m3", np.nan, Message("models.no_binder")),
+        (
+            "fine_aggregate_kg_m3",
+            -5,
+            Message("models.negative_mass", column="fine_aggregate_kg_m3", mass=Quantity(-5, "kg/m³")),
+        ),
     ],
 )
-def test_an_unusable_mix_is_named_by_row_and_column(model, column, value, named):
+def test_an_unusable_mix_is_named_by_row_and_column(model, column, value, fault):
     rows = MIXES.copy()
     rows.loc[2, column] = value
-    with pytest.raises(InputError, match=f"row 3: .*{named}"):
+    with refused("models.in_row", InputError, row=3, fault=fault):
         model.predict(rows)
-    with pytest.raises(InputError, match=f"row 3: .*{named}"):
+    with refused("models.in_row", InputError, row=3, fault=fault):
         clone(model).fit(rows, np.r_[np.nan, STRENGTH[1:]])
 
 
 @pytest.mark.parametrize(
-    ("params", "message"),
+    ("params", "codes"),
     [
-        ({"method": "tf-xgboost"}, "auto or weighted-transfer"),
-        ({"source": MIXES}, "no strength_mpa"),
-        ({"source": "uci.csv"}, "no source"),
-        ({"source": MIXES.assign(strength_mpa=-1)}, "in the source, row 1"),
-        ({"method": "weighted-transfer", "bootstrap_multiplier": 0}, "bootstrap_multiplier"),
+        ({"method": "tf-xgboost"}, ["models.unknown_method"]),
+        ({"source": MIXES}, ["models.source_without_strength"]),
+        ({"source": "uci.csv"}, ["models.not_a_source"]),
+        (
+            {"source": MIXES.assign(strength_mpa=-1)},
+            ["models.in_source", "models.in_row", "models.negative_strength"],
+        ),
+        ({"method": "weighted-transfer", "bootstrap_multiplier": 0}, ["models.impossible_bootstrap"]),
     ],
 )
-def test_bad_settings_are_refused(params, message):
-    with pytest.raises(InputError, match=message):
+def test_bad_settings_are_refused(params, codes):
+    with refused(codes[0], InputError) as caught:
         ConcreteRegressor(**params).fit(MIXES, STRENGTH)
+    assert caught.value.message.codes() == set(codes)

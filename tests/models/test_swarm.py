@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from day28.domain.errors import InputError
-from day28.models.swarm import Range, minimise, race, swarm_size
+from day28.models.swarm import Range, minimise, minimise_in_batches, swarm_size
+from tests.refusals import refused
 
 
 def test_finds_the_global_optimum_among_local_ones():
@@ -48,7 +49,7 @@ def test_the_seed_decides_the_search():
 
 def test_sizes():
     assert (swarm_size("paper"), swarm_size("2x1")) == ((20, 50), (2, 1))
-    with pytest.raises(InputError, match="PARTICLESxITERATIONS"):
+    with refused("models.unknown_swarm", InputError, swarm="0x5"):
         swarm_size("0x5")
 
 
@@ -61,4 +62,4 @@ def test_trials_that_give_up_above_their_mark_leave_the_search_as_it_was():
     def giving_up(trials):
         return [loss(settings) if loss(settings) < mark else 1e9 for settings, mark in trials]
 
-    assert race(giving_up, space, 8, 20) == minimise(loss, space, 8, 20)
+    assert minimise_in_batches(giving_up, space, 8, 20) == minimise(loss, space, 8, 20)

@@ -8,6 +8,7 @@ from day28.models.concrete import joint, uci_concrete, weighted_transfer
 from day28.models.concrete.joint import Alignment, Knobs, Rows
 from day28.models.concrete.source import source_results, uci_results
 from tests.models.simulated_mixes import replacement_study
+from tests.refusals import refused
 
 MIXES, STRENGTH = replacement_study()
 TARGET = source_results(MIXES.assign(strength_mpa=STRENGTH, steamed=1), [*MIXES, "steamed"])
@@ -78,5 +79,5 @@ def test_the_interval_follows_the_errors_on_held_out_mixes():
         model = ConcreteRegressor("weighted-transfer", uci_concrete()[::8]).fit(MIXES, strength)
         widths.append(np.diff(model.predict_interval(MIXES)).mean())
     assert widths[1] > 1.4 * widths[0]
-    with pytest.raises(InputError, match="use method auto"):
+    with refused("models.no_covariance", InputError):
         model.predict_covariance(MIXES)

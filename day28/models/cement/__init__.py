@@ -1,4 +1,4 @@
-"""Forecasts of a cement's 28-day strength."""
+"""Forecasts of a cement's compressive strength."""
 
 from day28.models.cement.regressor import CementRegressor
 

@@ -1,4 +1,11 @@
-"""The `auto` method: for each stage, a robust regression that tracks the plant."""
+"""Method `auto`: for each stage, a robust dynamic linear regression.
+
+    strength = level(t) + season(t) + βᵀ(t) x + type + mill + type slope · latest early strength + ε
+
+x holds the standardised inputs known at the stage, with gaps imputed. `design` builds the columns and their
+priors, `kalman` estimates the coefficients over time, and `intervals` calibrates the predictive SD. A result
+with residual r has the weight min(1, 2.5 SD / |r|): Huber (1964), Robust estimation of a location parameter.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,17 +18,17 @@ from scipy.ndimage import median_filter
 from day28.models.base import Attribution
 from day28.models.cement.design import MILL_SD, Design
 from day28.models.cement.encoding import Encoding, Inputs
-from day28.models.cement.gaps import GapFiller, patterns_of
-from day28.models.cement.history import History, spreads
-from day28.models.cement.intervals import Belief, calibration_factor
+from day28.models.cement.history import History, robust_sds
+from day28.models.cement.imputation import GaussianImputer, patterns_of
+from day28.models.cement.intervals import SplitStudentT, calibration_factor
+from day28.models.cement.kalman import IN_SERVICE_DAYS, Observations, Prior, run_filters
 from day28.models.cement.linear_stage import Line, StageModel
-from day28.models.cement.parts import read_part, write_part
 from day28.models.cement.physics import between_plants_sd
-from day28.models.cement.tracking import IN_SERVICE_DAYS, Prior, Results, track
+from day28.models.formats import read_part, write_part
 
-_LEAST_SCATTER_MPA = 0.1
-_OUTLIER_SD = 2.5
-_PILOT_TRUST = 0.15
+_MIN_NOISE_SD_MPA = 0.1
+_HUBER_THRESHOLD = 2.5
+_PILOT_CHEMISTRY_SD = 0.15
 _RUNNING_ROWS = 21
 _RECENT_ROWS = 100
 _PRIOR_RESULTS = 10
@@ -31,7 +38,7 @@ _LINES_KEPT = 4096
 @dataclass(frozen=True)
 class AutoModel:
     encoding: Encoding
-    filler: GapFiller
+    imputer: GaussianImputer
     stages: list[StageModel]
     _lines: dict[bytes, tuple[StageModel, Line]] = field(default_factory=dict, init=False)
 
@@ -45,15 +52,15 @@ class AutoModel:
                 # Knowing less never narrows the interval.
                 np.maximum(model.type_variances, stages[0].type_variances, out=model.type_variances)
             stages.insert(0, model)
-        return cls(learner.encoding, learner.filler, stages)
+        return cls(learner.encoding, learner.imputer, stages)
 
     def centre(self, matrix: np.ndarray) -> np.ndarray:
-        return self.belief(matrix).centre
+        return self.distribution(matrix).centre
 
-    def belief(self, matrix: np.ndarray) -> Belief:
-        return self.belief_from(self.encoding.inputs(matrix, believe_strengths=True))
+    def distribution(self, matrix: np.ndarray) -> SplitStudentT:
+        return self.distribution_from(self.encoding.inputs(matrix, raw_strengths=True))
 
-    def belief_from(self, inputs: Inputs) -> Belief:
+    def distribution_from(self, inputs: Inputs) -> SplitStudentT:
         deviations, mills = self.encoding.deviations(inputs), inputs.codes[:, 1]
         deviations[np.isnan(deviations)] = 0
         centre, variance = np.empty((2, len(mills)))
@@ -62,7 +69,7 @@ class AutoModel:
             centre[rows] = level + (deviations[rows] * line.slopes).sum(axis=1)
             variance[rows] = line.variance + stage.mill_variances[mills[rows]]
         scale = np.sqrt(variance)
-        return Belief(np.maximum(centre, 0), scale, scale)
+        return SplitStudentT(np.maximum(centre, 0), scale, scale)
 
     def lines(self, inputs: Inputs) -> Iterator[tuple[np.ndarray, StageModel, Line]]:
         """The rows that share a type and a pattern of gaps, with their stage and their line."""
@@ -71,7 +78,7 @@ class AutoModel:
             pattern, code = gaps[rows[0]], int(types[rows[0]])
             if (found := self._lines.get(key := pattern.tobytes() + bytes([code]))) is None:
                 stage = self.stages[encoding.stage(inputs.take(rows[:1]))[0]]
-                found = stage, stage.line(self.filler, code, pattern, encoding.ages > 0)
+                found = stage, stage.line(self.imputer, code, pattern, encoding.ages > 0)
                 if len(self._lines) < _LINES_KEPT:
                     self._lines[key] = found
             yield rows, *found
@@ -82,14 +89,14 @@ class AutoModel:
         return linear_shap(self, rows, background)
 
     def write(self, folder: Path) -> None:
-        write_part(folder, "gaps", vars(self.filler))
+        write_part(folder, "gaps", vars(self.imputer))
         for day, model in zip(self.encoding.stages, self.stages, strict=True):
             write_part(folder, f"day{day}", vars(model))
 
     @classmethod
     def read(cls, folder: Path, encoding: Encoding) -> Self:
         stages = [StageModel(**read_part(folder, f"day{day}")) for day in encoding.stages]
-        return cls(encoding, GapFiller(**read_part(folder, "gaps")), stages)
+        return cls(encoding, GaussianImputer(**read_part(folder, "gaps")), stages)
 
 
 def _groups(gaps: np.ndarray, types: np.ndarray) -> list[np.ndarray]:
@@ -106,7 +113,7 @@ class _Learner:
     def __init__(self, history: History) -> None:
         self.history, self.encoding = history, Encoding.of(history)
         self.inputs = self.encoding.inputs(self.encoding.matrix(history.table()))
-        self.filler = GapFiller.of(self.encoding.deviations(self.inputs))
+        self.imputer = GaussianImputer.of(self.encoding.deviations(self.inputs))
         self.last_result = history.days[history.measured][-1]
         self.today = max(self.last_result + history.target.age_days, history.days[-1])
         self.between_plants_sd = between_plants_sd(history.target)
@@ -117,38 +124,53 @@ class _Learner:
         model = self._fit(stage)
         # An open sample's forecast at its own stage stands in for its result at the earlier stages.
         waiting = (self.history.days > self.last_result) & (self.encoding.stage(self.inputs) == stage)
-        so_far = AutoModel(self.encoding, self.filler, [model] * len(self.encoding.stages))
-        self.strength[waiting] = so_far.belief_from(self.inputs.take(waiting)).centre
+        so_far = AutoModel(self.encoding, self.imputer, [model] * len(self.encoding.stages))
+        self.strength[waiting] = so_far.distribution_from(self.inputs.take(waiting)).centre
         return model
 
     def _fit(self, stage: int) -> StageModel:
         history, used = self.history, ~np.isnan(self.strength)
         inputs = self.encoding.at_stage(self.inputs.take(used), stage)
-        days, real, middle = history.days[used], history.measured[used], np.median(self.strength[used])
+        days, measured, median = history.days[used], history.measured[used], np.median(self.strength[used])
         design, gappy = Design(self.encoding, stage), self.encoding.deviations(inputs)
-        deviations = self.filler.fill(gappy)
-        x, y = design.rows(deviations, inputs.codes, history.calendar[used]), self.strength[used] - middle
+        deviations = self.imputer.impute(gappy)
+        x, y = design.rows(deviations, inputs.codes, history.calendar[used]), self.strength[used] - median
 
-        pilot, scatter, weights = _pilot(x, y, design.prior(0), real)
-        gap_variance = self.filler.fill_for(gappy, design.slope_products(pilot, np.zeros(len(pilot))))[1]
-        scatter = np.sqrt(max(scatter**2 - gap_variance.mean(), scatter**2 / 2))
-        noise = 1 + gap_variance / scatter**2
-        results = Results(x, y / scatter, weights / noise, days, history.borrowed, history.target.age_days)
-        tracked = track(results, self.today, design.prior(self.between_plants_sd / scatter), self.jumps)
-        self.jumps = self.jumps or tracked.jumps
+        pilot, noise_sd, weights = _pilot(x, y, design.prior(0), measured)
+        gap_variance = self.imputer.impute_with_variance(
+            gappy, design.slope_products(pilot, np.zeros(len(pilot)))
+        )[1]
+        noise_sd = np.sqrt(max(noise_sd**2 - gap_variance.mean(), noise_sd**2 / 2))
+        relative_variance = 1 + gap_variance / noise_sd**2
+        observed = Observations(
+            x, y / noise_sd, weights / relative_variance, days, history.source_rows, history.target.age_days
+        )
+        posterior = run_filters(
+            observed, self.today, design.prior(self.between_plants_sd / noise_sd), self.jumps
+        )
+        self.jumps = self.jumps or posterior.jumps
 
-        errors = (results.strength - tracked.forecasts) / np.sqrt(noise + tracked.forecast_variances)
-        scored = real & ~np.isnan(errors)
-        ratio = _scatter_ratio((y - x @ pilot)[real], history.borrowed)
-        errors[: history.borrowed] *= ratio
-        unit = (scatter * calibration_factor(errors[scored], days[scored], ratio)) ** 2
-        coefficients = tracked.coefficients * scatter
-        coefficients[0] += middle
+        errors = (observed.strength - posterior.forecasts) / np.sqrt(
+            relative_variance + posterior.forecast_variances
+        )
+        scored = measured & ~np.isnan(errors)
+        ratio = _sd_ratio((y - x @ pilot)[measured], history.source_rows)
+        errors[: history.source_rows] *= ratio
+        noise_variance = (noise_sd * calibration_factor(errors[scored], days[scored], ratio)) ** 2
+        coefficients = posterior.coefficients * noise_sd
+        coefficients[0] += median
         recent = Inputs(deviations, inputs.codes).take(slice(-_RECENT_ROWS, None))
-        return self._tabulated(design, coefficients, unit * tracked.covariance, unit, recent)
+        return self._tabulated(
+            design, coefficients, noise_variance * posterior.covariance, noise_variance, recent
+        )
 
     def _tabulated(
-        self, design: Design, coefficients: np.ndarray, covariance: np.ndarray, unit: float, recent: Inputs
+        self,
+        design: Design,
+        coefficients: np.ndarray,
+        covariance: np.ndarray,
+        noise_variance: float,
+        recent: Inputs,
     ) -> StageModel:
         """The regression by type and by mill, so that a forecast is two look-ups and a product."""
         types, mills = (len(labels) + 1 for labels in self.encoding.labels)
@@ -158,28 +180,28 @@ class _Learner:
         type_levels = design.rows(np.zeros((types, recent.numbers.shape[1])), each_type, day) @ coefficients
         type_variances = np.empty(types)
         for code in range(types):
-            like = design.rows(recent.numbers, np.column_stack([np.full(len(mill_of), code), mill_of]), day)
-            type_variances[code] = unit + ((like @ covariance) * like).sum(axis=1).mean()
+            rows = design.rows(recent.numbers, np.column_stack([np.full(len(mill_of), code), mill_of]), day)
+            type_variances[code] = noise_variance + ((rows @ covariance) * rows).sum(axis=1).mean()
         if types > 1:
-            apart = coefficients[design.types].var(ddof=1) if design.types.size else 0
-            type_variances[-1] = type_variances.max() + max(apart, self.between_plants_sd**2)
+            between_types = coefficients[design.types].var(ddof=1) if design.types.size else 0
+            type_variances[-1] = type_variances.max() + max(between_types, self.between_plants_sd**2)
         mill_levels, mill_variances = np.zeros((2, mills))
         mill_levels[: design.mills.size] = coefficients[design.mills]
         if mills > 1:
-            mill_variances[-1] = unit * MILL_SD**2 + (mill_levels**2).mean()
+            mill_variances[-1] = noise_variance * MILL_SD**2 + (mill_levels**2).mean()
         slopes = design.slopes(coefficients, types)
         products = design.slope_products(coefficients, covariance.diagonal())
         return StageModel(slopes, type_levels, mill_levels, type_variances, mill_variances, products)
 
 
 def _pilot(
-    x: np.ndarray, y: np.ndarray, prior: Prior, real: np.ndarray
+    x: np.ndarray, y: np.ndarray, prior: Prior, measured: np.ndarray
 ) -> tuple[np.ndarray, float, np.ndarray]:
-    """A fixed ridge regression, for its slopes, the scatter of one result and Huber's weights.
+    """A fixed ridge regression, for its slopes, the noise SD and Huber's weights.
 
     Residuals are judged against their running median, so that a shift of level is not taken for outliers.
     """
-    prior_sd = prior.fixed + _PILOT_TRUST * prior.trusted
+    prior_sd = prior.fixed_sd + _PILOT_CHEMISTRY_SD * prior.chemistry
     weights, scaled = np.ones(len(y)), x * prior_sd
     for _ in range(3):
         gram = (scaled.T * weights) @ scaled
@@ -187,18 +209,18 @@ def _pilot(
         coefficients = inverse @ (scaled.T @ (weights * y))
         residuals = y - scaled @ coefficients
         residuals -= median_filter(residuals, size=_RUNNING_ROWS, mode="mirror")
-        freedom = max(1 - (inverse * gram).sum() / real.sum() - 1 / _RUNNING_ROWS, 0.25)
-        scatter = max(spreads(residuals[real, None])[0] / np.sqrt(freedom), _LEAST_SCATTER_MPA)
-        weights = 1 / np.maximum(np.abs(residuals) / (_OUTLIER_SD * scatter), 1)
-    return coefficients * prior_sd, scatter, weights
+        residual_share = max(1 - (inverse * gram).sum() / measured.sum() - 1 / _RUNNING_ROWS, 0.25)
+        noise_sd = max(robust_sds(residuals[measured, None])[0] / np.sqrt(residual_share), _MIN_NOISE_SD_MPA)
+        weights = 1 / np.maximum(np.abs(residuals) / (_HUBER_THRESHOLD * noise_sd), 1)
+    return coefficients * prior_sd, noise_sd, weights
 
 
-def _scatter_ratio(residuals: np.ndarray, borrowed: int) -> float:
-    """How much more a new plant's results scatter than its sources', as far as its few results show."""
-    theirs, own = residuals[:borrowed], residuals[borrowed:]
+def _sd_ratio(residuals: np.ndarray, source_rows: int) -> float:
+    """A new plant's residual SD over its sources', shrunk toward 1 while it has few results."""
+    theirs, own = residuals[:source_rows], residuals[source_rows:]
     if min(len(theirs), len(own)) < 2:
         return 1.0
-    ratio = own.var(ddof=1) / max(theirs.var(), _LEAST_SCATTER_MPA**2)
+    ratio = own.var(ddof=1) / max(theirs.var(), _MIN_NOISE_SD_MPA**2)
     # Neighbouring results are alike, so a short run proves a wide scatter sooner than a narrow one.
     prior = _PRIOR_RESULTS if ratio > 1 else 4 * _PRIOR_RESULTS
     return float(np.sqrt((len(own) * ratio + prior) / (len(own) + prior)))

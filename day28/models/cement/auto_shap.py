@@ -1,4 +1,7 @@
-"""Exact SHAP values of `auto`, which is linear for any one type and pattern of measured inputs."""
+"""Exact SHAP values of `auto`, which is linear for any one type and pattern of measured inputs.
+
+φⱼ = βⱼ (xⱼ - mean of xⱼ in the background)
+"""
 
 import numpy as np
 import shap
@@ -12,7 +15,7 @@ from day28.models.cement.linear_stage import StageModel
 def linear_shap(model: AutoModel, rows: np.ndarray, background: np.ndarray) -> Attribution:
     """Each number counts by how far it lies from the usual for its type; type and mill by their levels."""
     encoding = model.encoding
-    inputs, typical = encoding.inputs(rows, believe_strengths=True), encoding.inputs(background)
+    inputs, typical = encoding.inputs(rows, raw_strengths=True), encoding.inputs(background)
 
     def terms(stage: StageModel, of: Inputs) -> np.ndarray:
         types, mills = of.codes.T

@@ -13,7 +13,7 @@ from day28.models.cement.encoding import Inputs
 from day28.models.cement.extractor import WIDTH, Extractor
 from day28.models.cement.samples import Samples
 from day28.models.cores import on_all_cores
-from day28.models.swarm import Range, Settings, Trial, race
+from day28.models.swarm import Range, Settings, Trial, minimise_in_batches
 
 SPACE = {
     "learning_rate": Range(0.03, 0.3, log=True),
@@ -25,16 +25,16 @@ SPACE = {
     "reg_lambda": Range(0.1, 50, log=True),
     "reg_alpha": Range(0.01, 5, log=True),
 }
-MOST_ROUNDS = 300
+MAX_ROUNDS = 300
 QUANTILES = (0.05, 0.95)
 
 _BOOSTERS = ("trees", "quantile_trees")
 _BINS = 32
-_STRETCH, _PATIENCE = 10, 20
+_CHECK_ROUNDS, _PATIENCE = 10, 20
 # A smaller swarm is over in a second, and cannot spare the few winners that giving up loses.
 _LARGE_SWARM_TRIALS = 100
-# How far the validation RMSE may yet fall by luck alone, as a factor.
-_LUCK = 1.005
+# How far the validation RMSE may yet fall by noise alone, as a factor.
+_NOISE_MARGIN = 1.005
 _ATTENTION_ROWS = 512
 
 
@@ -69,8 +69,8 @@ def tree_columns(extractor: Extractor, inputs: Inputs) -> np.ndarray:
 
 def attention_shares(extractor: Extractor, inputs: Inputs) -> np.ndarray:
     """The share of all attention that each input receives, over samples, heads and attending inputs."""
-    spread_out = slice(None, None, -(-len(inputs.codes) // _ATTENTION_ROWS))
-    return extractor.attention(inputs.take(spread_out)).mean(axis=(0, 1, 2), dtype=float)
+    thinned = slice(None, None, -(-len(inputs.codes) // _ATTENTION_ROWS))
+    return extractor.attention(inputs.take(thinned)).mean(axis=(0, 1, 2), dtype=float)
 
 
 def guidance(importance: np.ndarray) -> np.ndarray:
@@ -85,7 +85,7 @@ def tune(
     particles: int,
     iterations: int,
     seed: int,
-    rising: Sequence[bool] = (),
+    monotone: Sequence[bool] = (),
 ) -> tuple[Settings, float]:
     """The settings, with `rounds`, that have the least validation RMSE, and that RMSE.
 
@@ -94,37 +94,37 @@ def tune(
     """
     held_out = xgb.DMatrix(validation.columns, validation.strength, weight=validation.weights, nthread=1)
     large = particles * iterations >= _LARGE_SWARM_TRIALS
-    look_every, least_gain = (1, 0.0) if large else (_STRETCH, 0.001)
+    evaluate_every, min_gain = (1, 0.0) if large else (_CHECK_ROUNDS, 0.001)
     rounds: dict[tuple[float, ...], int] = {}
 
     def validation_rmse(trial: Trial) -> float:
         settings, to_beat = trial
-        booster = xgb.Booster(parameters(settings, seed, rising), [training, held_out])
+        booster = xgb.Booster(parameters(settings, seed, monotone), [training, held_out])
         best, best_round, before = np.inf, 0, np.inf
-        for done in range(1, MOST_ROUNDS + 1):
+        for done in range(1, MAX_ROUNDS + 1):
             booster.update(training, done - 1)
-            if done % look_every == 0:
+            if done % evaluate_every == 0:
                 rmse = float(booster.eval(held_out).rpartition(":")[2])
-                if rmse < best * (1 - least_gain):
+                if rmse < best * (1 - min_gain):
                     best, best_round = rmse, done
-            if done % _STRETCH == 0:
+            if done % _CHECK_ROUNDS == 0:
                 # Gains fade at about twice the learning rate, so this is twice what is still to come.
-                hope = max(before - rmse, 0) / (_STRETCH * settings["learning_rate"])
-                hopeless = large and best > to_beat and rmse - hope > to_beat * _LUCK
-                if hopeless or done - best_round >= _PATIENCE:
+                expected_gain = max(before - rmse, 0) / (_CHECK_ROUNDS * settings["learning_rate"])
+                pruned = large and best > to_beat and rmse - expected_gain > to_beat * _NOISE_MARGIN
+                if pruned or done - best_round >= _PATIENCE:
                     break
                 before = rmse
         rounds[tuple(settings.values())] = best_round
         return best
 
-    found = race(partial(on_all_cores, validation_rmse), SPACE, particles, iterations, seed)
+    found = minimise_in_batches(partial(on_all_cores, validation_rmse), SPACE, particles, iterations, seed)
     return found.settings | {"rounds": rounds[tuple(found.settings.values())]}, found.loss
 
 
 def fit_trees(
-    training: xgb.DMatrix, settings: Settings, seed: int, rising: Sequence[bool] = ()
+    training: xgb.DMatrix, settings: Settings, seed: int, monotone: Sequence[bool] = ()
 ) -> xgb.Booster:
-    return xgb.train(parameters(settings, seed, rising), training, int(settings["rounds"]))
+    return xgb.train(parameters(settings, seed, monotone), training, int(settings["rounds"]))
 
 
 def fit_quantile_trees(training: xgb.DMatrix, seed: int) -> xgb.Booster:
@@ -134,11 +134,11 @@ def fit_quantile_trees(training: xgb.DMatrix, seed: int) -> xgb.Booster:
     return xgb.train(parameters(settings, seed) | objective, training, 15)
 
 
-def parameters(settings: Settings, seed: int, rising: Sequence[bool] = ()) -> dict[str, Any]:
-    """`rising` marks the first columns in which the forecast may never fall."""
+def parameters(settings: Settings, seed: int, monotone: Sequence[bool] = ()) -> dict[str, Any]:
+    """`monotone` marks the first columns in which the forecast may never fall."""
     tuned: dict[str, Any] = {name: value for name, value in settings.items() if name in SPACE}
-    if any(rising):
-        tuned["monotone_constraints"] = f"({','.join(str(int(each)) for each in rising)})"
+    if any(monotone):
+        tuned["monotone_constraints"] = f"({','.join(str(int(each)) for each in monotone)})"
     return tuned | {"max_bin": _BINS, "nthread": 1, "seed": seed, "verbosity": 0}
 
 

@@ -1,11 +1,11 @@
-"""The columns of one stage's regression in `auto`, and what is believed of each before any result."""
+"""The design matrix of one stage's regression in `auto`, and the prior of each coefficient."""
 
 import numpy as np
 
 from day28.models.cement.encoding import Encoding
-from day28.models.cement.tracking import LEVELS, Prior
+from day28.models.cement.kalman import LEVELS, Prior
 
-# Prior standard deviations, in units of the scatter of one result.
+# Prior standard deviations, in units of the noise SD.
 _LEVEL_SD, _SEASON_SD, _STRENGTH_SLOPE_SD, _TYPE_SD, _TYPE_SLOPE_SD = 10.0, 0.2, 0.6, 3.0, 0.15
 MILL_SD = 0.3
 _YEAR_DAYS = 365.25
@@ -26,17 +26,17 @@ class Design:
         groups = np.split(np.arange(sum(self._sizes)), np.cumsum(self._sizes)[:-1])
         self._slopes, self.types, self.mills, self._type_slopes = groups[3:]
 
-    def prior(self, new_plant_level: float) -> Prior:
+    def prior(self, new_plant_sd: float) -> Prior:
         def by_column(*groups: float | np.ndarray) -> np.ndarray:
             return np.concatenate([np.broadcast_to(*pair) for pair in zip(groups, self._sizes, strict=True)])
 
         strengths = _STRENGTH_SLOPE_SD * self._early
         return Prior(
-            fixed=by_column(_LEVEL_SD, 0, _SEASON_SD, strengths, _TYPE_SD, MILL_SD, _TYPE_SLOPE_SD),
-            trusted=by_column(0, 0, 0, ~self._early, 0, 0, 0),
-            level=by_column(1, 0, 0, 0, 0.5, 0.3, 0),
-            slope=by_column(0, 0, 0, 1, 0, 0, 0),
-            new_plant_level=new_plant_level,
+            fixed_sd=by_column(_LEVEL_SD, 0, _SEASON_SD, strengths, _TYPE_SD, MILL_SD, _TYPE_SLOPE_SD),
+            chemistry=by_column(0, 0, 0, ~self._early, 0, 0, 0),
+            level_drift=by_column(1, 0, 0, 0, 0.5, 0.3, 0),
+            slope_drift=by_column(0, 0, 0, 1, 0, 0, 0),
+            new_plant_sd=new_plant_sd,
         )
 
     def rows(self, deviations: np.ndarray, codes: np.ndarray, calendar: float | np.ndarray) -> np.ndarray:

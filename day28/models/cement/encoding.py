@@ -8,16 +8,16 @@ import numpy as np
 
 from day28.domain.columns import age_when_known
 from day28.domain.standards.designations import product_key
-from day28.models.cement.history import TEXTS, History, decile_spreads, medians, spreads
+from day28.models.cement.history import TEXTS, History, interdecile_sds, medians, robust_sds
 from day28.models.table import Table
 
-FEWEST_FOR_CENTRE = 3
-_FEWEST_VALUES, _FEWEST_FOR_SPREAD = 5, 20
-_MOST_LABELS = 24
+MIN_FOR_CENTRE = 3
+_MIN_VALUES, _MIN_FOR_SD = 5, 20
+_MAX_LABELS = 24
 # In standard deviations. A weak early strength is real far more often than wild chemistry, and matters more.
 _CHEMISTRY_LIMIT, _STRENGTH_LIMIT, _SLIP_LIMIT = 4.0, 10.0, 8.0
 _SLIP_FACTOR = 3.0
-_UNBACKED_LIMIT = 3.5
+_DISAGREEMENT_LIMIT = 3.5
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Encoding:
 
     @classmethod
     def of(cls, history: History) -> Self:
-        usable = (~np.isnan(history.values[history.measured])).sum(axis=0) >= _FEWEST_VALUES
+        usable = (~np.isnan(history.values[history.measured])).sum(axis=0) >= _MIN_VALUES
         names = [name for name, kept in zip(history.names, usable, strict=True) if kept]
         values, ages = history.values[:, usable], np.array([age_when_known(name) for name in names], int)
         labels = [_commonest(np.array(texts, dtype=object)[history.measured]) for texts in history.texts]
@@ -53,15 +53,17 @@ class Encoding:
         centres = np.tile(medians(values), (len(labels[0]) + 1, 1))
         counts = np.array([(~np.isnan(values[types == code])).sum(axis=0) for code in range(len(centres))])
         counts[-1] = 0
-        own = counts >= FEWEST_FOR_CENTRE
+        own = counts >= MIN_FOR_CENTRE
         for code in range(len(labels[0])):
             centres[code, own[code]] = medians(values[types == code])[own[code]]
         deviations = values - centres[types]
-        scales = spreads(deviations)
+        scales = robust_sds(deviations)
         # One type may scatter far more than the rest, as in its limestone.
-        wider = np.array([decile_spreads(deviations[types == code]) for code in range(len(centres))]) / scales
+        wider = (
+            np.array([interdecile_sds(deviations[types == code]) for code in range(len(centres))]) / scales
+        )
         limits = np.where(ages > 0, _STRENGTH_LIMIT, _CHEMISTRY_LIMIT)
-        limits = limits * np.where(counts >= _FEWEST_FOR_SPREAD, np.fmax(wider, 1), 1)
+        limits = limits * np.where(counts >= _MIN_FOR_SD, np.fmax(wider, 1), 1)
         # A type that has hardly been seen may lie as far out as the known types lie apart.
         limits += ~own * np.ptp(centres, axis=0) / scales
         return cls(names, ages, np.union1d(ages, [0]), labels, centres, scales, limits)
@@ -90,24 +92,24 @@ class Encoding:
     def type_code(self, product: str | None) -> int:
         return int(np.fmin(_codes([product], self.labels[0])[0], len(self.labels[0])))
 
-    def inputs(self, matrix: np.ndarray, believe_strengths: bool = False) -> Inputs:
-        """A value with a slipped decimal point counts as unknown, and other far values are drawn in.
+    def inputs(self, matrix: np.ndarray, raw_strengths: bool = False) -> Inputs:
+        """A value with a slipped decimal point counts as unknown, and other far values are clipped.
 
-        That keeps typing errors out of what is learned. A forecast takes early strengths as they are.
+        That keeps typing errors out of what is learned. A forecast asks for `raw_strengths`.
         """
         values, codes, early = matrix[:, : len(self.names)], self.codes(matrix), self.ages > 0
         centres, limits = self.centres[codes[:, 0]], self.limits[codes[:, 0]]
         deviations = (values - centres) / self.scales
-        doubted = ~(early & believe_strengths)
+        screened = ~(early & raw_strengths)
         far = np.abs(deviations) > np.where(early, _SLIP_LIMIT, np.maximum(limits, _SLIP_LIMIT))
         if far.any():
             slipped = (values > centres * _SLIP_FACTOR) | (values < centres / _SLIP_FACTOR)
-            deviations[far & doubted & slipped & (centres > 0)] = np.nan
-        if not believe_strengths and (np.abs(strengths := deviations[:, early]) > _UNBACKED_LIMIT).any():
+            deviations[far & screened & slipped & (centres > 0)] = np.nan
+        if not raw_strengths and (np.abs(strengths := deviations[:, early]) > _DISAGREEMENT_LIMIT).any():
             new_type = codes[:, :1] == (len(self.labels[0]) or -1)
-            deviations[:, early] = np.where(new_type, strengths, _backed(strengths))
-        drawn_in = np.where(doubted, np.minimum(np.maximum(deviations, -limits), limits), deviations)
-        return Inputs(drawn_in + (centres - self.centres[-1]) / self.scales, codes)
+            deviations[:, early] = np.where(new_type, strengths, _clipped_to_others(strengths))
+        clipped = np.where(screened, np.minimum(np.maximum(deviations, -limits), limits), deviations)
+        return Inputs(clipped + (centres - self.centres[-1]) / self.scales, codes)
 
     def deviations(self, inputs: Inputs) -> np.ndarray:
         """How far each number lies from the centre of its row's type."""
@@ -127,20 +129,20 @@ class Encoding:
         return inputs.codes == [len(labels) or -1 for labels in self.labels]
 
 
-def _backed(early: np.ndarray) -> np.ndarray:
+def _clipped_to_others(early: np.ndarray) -> np.ndarray:
     """An early strength far beyond all the sample's others is more likely a faulty entry than a true one.
 
-    With no other to go by, a weak result is believed and a strong one is not: the safe side.
+    With no other to go by, a weak result is kept and a strong one is clipped: the safe side.
     """
     others = np.where(np.eye(early.shape[1], dtype=bool), np.nan, early[:, None, :])
-    lowest = np.minimum(np.fmin.reduce(others, axis=2), 0) - _UNBACKED_LIMIT
-    highest = np.fmax.reduce(others, axis=2, initial=0) + _UNBACKED_LIMIT
+    lowest = np.minimum(np.fmin.reduce(others, axis=2), 0) - _DISAGREEMENT_LIMIT
+    highest = np.fmax.reduce(others, axis=2, initial=0) + _DISAGREEMENT_LIMIT
     return np.where(early < lowest, lowest, np.where(early > highest, highest, early))
 
 
 def _commonest(texts: np.ndarray) -> list[str]:
     counts = Counter(text for text in texts if text is not None)
-    return sorted(sorted(counts, key=lambda text: (-counts[text], text))[:_MOST_LABELS])
+    return sorted(sorted(counts, key=lambda text: (-counts[text], text))[:_MAX_LABELS])
 
 
 def _codes(texts: list[str | None] | np.ndarray, labels: list[str]) -> np.ndarray:

@@ -1,4 +1,10 @@
-"""The trained Transformer as a numpy forward pass, so that forecasting needs no PyTorch."""
+"""The trained Transformer as a numpy forward pass, so that forecasting needs no PyTorch.
+
+    tokenⱼ = xⱼ embeddingⱼ + positionⱼ,   h = norm(token + attention),   attention = softmax(QKᵀ / √d) V
+    features = mean over j of norm(hⱼ + W₂ relu(W₁ hⱼ))
+
+One encoder layer of Vaswani et al. (2017), Attention is all you need.
+"""
 
 from dataclasses import dataclass
 

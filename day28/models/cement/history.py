@@ -12,16 +12,16 @@ from day28.domain.targets import Target
 from day28.models.table import Table
 
 TEXTS = ("cement_type", "mill")
-REMEMBERED = 1000
-_FEWEST_TO_ALIGN = 3
+KEPT_RESULTS = 1000
+_MIN_TO_ALIGN = 3
 _LONGEST_GAP_DAYS = 180
-# The share of a column's variance by which a plant's own level wanders from month to month.
-_WANDER = 0.15
+# The share of a column's variance by which a plant's own level drifts from month to month.
+_DRIFT_SHARE = 0.15
 
 
 @dataclass(frozen=True)
 class History:
-    """Samples, oldest first. The first `borrowed` rows are other plants'.
+    """Samples, oldest first. The first `source_rows` rows are other plants'.
 
     `days` count back from 0 along the plants laid end to end; `calendar` is the true date, in days from 1970.
     """
@@ -33,7 +33,7 @@ class History:
     days: np.ndarray
     calendar: np.ndarray
     target: Target
-    borrowed: int = 0
+    source_rows: int = 0
 
     @classmethod
     def of(
@@ -66,7 +66,7 @@ class History:
             strength=self.strength[rows],
             days=self.days[rows],
             calendar=self.calendar[rows],
-            borrowed=int((rows < self.borrowed).sum()),
+            source_rows=int((rows < self.source_rows).sum()),
         )
 
     def table(self) -> Table:
@@ -76,9 +76,9 @@ class History:
         }
         return Table(columns, len(self.days))
 
-    def remembered(self) -> Self:
+    def latest(self) -> Self:
         """The latest samples with a result: what a model keeps to explain itself and to serve as a source."""
-        return self.take(np.flatnonzero(self.measured)[-REMEMBERED:])
+        return self.take(np.flatnonzero(self.measured)[-KEPT_RESULTS:])
 
     def after(self, sources: Sequence["History"]) -> "History":
         """This history behind the sources', pooled and moved to this plant's level in every column."""
@@ -89,23 +89,25 @@ class History:
         sources = [replace(source, days=source.days - source.days[-1]) for source in sources]
         pool = _joined(sources, self.names)
         if len(sources) > 1:
-            pool = _joined([_joined([source], self.names)._moved_to(pool) for source in sources], self.names)
+            pool = _joined(
+                [_joined([source], self.names)._aligned_to(pool) for source in sources], self.names
+            )
         own = _joined([self], self.names)
-        pool = pool.take(np.lexsort((pool.strength, pool.days)))._moved_to(own)
+        pool = pool.take(np.lexsort((pool.strength, pool.days)))._aligned_to(own)
         start = self.days.min(initial=0) - (1 if self.days.size else self.target.age_days)
         both = _joined([replace(pool, days=pool.days + start), own], self.names)
-        return replace(both, borrowed=len(pool.days))
+        return replace(both, source_rows=len(pool.days))
 
     def _without(self, other: "History") -> Self:
         """A site's own earlier model may be its source, and a sample must not count twice."""
         names = [name for name in self.names if name in other.names and not age_when_known(name)]
 
-        def marks(history: History) -> np.ndarray:
+        def fingerprints(history: History) -> np.ndarray:
             return history.strength + 1j * np.nansum(history.table().numbers(names), axis=1)
 
-        return self.take(np.flatnonzero(~np.isin(marks(self), marks(other)))) if names else self
+        return self.take(np.flatnonzero(~np.isin(fingerprints(self), fingerprints(other)))) if names else self
 
-    def _moved_to(self, other: "History") -> Self:
+    def _aligned_to(self, other: "History") -> Self:
         """Shift each column to `other`'s level, type by type, as far as the gap is more than chance."""
         ours, theirs = (np.column_stack([part.values, part.strength]) for part in (self, other))
         our_types, their_types = (np.array(part.texts[0], dtype=object) for part in (self, other))
@@ -114,9 +116,9 @@ class History:
             centre = medians(ours[our_types == name])
             our_centre[our_types == name] = their_centre[their_types == name] = centre
         count = (~np.isnan(theirs)).sum(axis=0)
-        gap = np.nan_to_num(medians(theirs - their_centre)) * (count >= _FEWEST_TO_ALIGN)
-        chance = spreads(ours - our_centre) ** 2 * (_WANDER + 1.5 / np.maximum(count, 1))
-        moved = ours + gap * (1 - chance / np.maximum(gap**2, chance))
+        shift = np.nan_to_num(medians(theirs - their_centre)) * (count >= _MIN_TO_ALIGN)
+        sampling_variance = robust_sds(ours - our_centre) ** 2 * (_DRIFT_SHARE + 1.5 / np.maximum(count, 1))
+        moved = ours + shift * (1 - sampling_variance / np.maximum(shift**2, sampling_variance))
         return replace(self, values=moved[:, :-1], strength=moved[:, -1])
 
 
@@ -137,22 +139,25 @@ def _quantiles(values: np.ndarray, level: float) -> np.ndarray:
     if not len(values):
         return np.full(values.shape[1], np.nan)
     ordered, columns = np.sort(values, axis=0), np.arange(values.shape[1])
-    place = level * np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0)
-    below, above = ordered[np.floor(place).astype(int), columns], ordered[np.ceil(place).astype(int), columns]
-    return below + (above - below) * (place % 1)
+    position = level * np.maximum((~np.isnan(values)).sum(axis=0) - 1, 0)
+    below, above = (
+        ordered[np.floor(position).astype(int), columns],
+        ordered[np.ceil(position).astype(int), columns],
+    )
+    return below + (above - below) * (position % 1)
 
 
 def medians(values: np.ndarray) -> np.ndarray:
     return _quantiles(values, 0.5)
 
 
-def decile_spreads(deviations: np.ndarray) -> np.ndarray:
+def interdecile_sds(deviations: np.ndarray) -> np.ndarray:
     """Each column's standard deviation from its deciles, which typing errors do not move."""
     return (_quantiles(deviations, 0.9) - _quantiles(deviations, 0.1)) / 2.563
 
 
-def spreads(deviations: np.ndarray) -> np.ndarray:
+def robust_sds(deviations: np.ndarray) -> np.ndarray:
     """The same, but never zero."""
-    spread = decile_spreads(deviations)
-    plain = np.sqrt(np.nansum(deviations**2, axis=0) / np.maximum((~np.isnan(deviations)).sum(axis=0), 1))
-    return np.where(spread > 1e-9, spread, np.where(plain > 1e-9, plain, 1.0))
+    sd = interdecile_sds(deviations)
+    rms = np.sqrt(np.nansum(deviations**2, axis=0) / np.maximum((~np.isnan(deviations)).sum(axis=0), 1))
+    return np.where(sd > 1e-9, sd, np.where(rms > 1e-9, rms, 1.0))

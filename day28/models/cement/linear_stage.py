@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from day28.models.cement.gaps import GapFiller
+from day28.models.cement.imputation import GaussianImputer
 
 
 class Line(NamedTuple):
@@ -27,12 +27,12 @@ class StageModel:
     mill_variances: np.ndarray
     slope_products: np.ndarray
 
-    def line(self, filler: GapFiller, code: int, gaps: np.ndarray, early: np.ndarray) -> Line:
+    def line(self, imputer: GaussianImputer, code: int, gaps: np.ndarray, early: np.ndarray) -> Line:
         """Early strengths go together, so one may get a negative slope. The others then speak for it."""
-        variance = filler.fill_for(np.where(gaps, np.nan, 0)[None], self.slope_products)[1][0]
-        slopes = filler.slopes_without(gaps, self.slopes[code])
+        variance = imputer.impute_with_variance(np.where(gaps, np.nan, 0)[None], self.slope_products)[1][0]
+        slopes = imputer.slopes_without(gaps, self.slopes[code])
         while (slopes * early < 0).any():
             gaps = gaps | (np.arange(len(gaps)) == (slopes * early).argmin())
-            slopes = filler.slopes_without(gaps, self.slopes[code])
-        level = self.type_levels[code] + (self.slopes[code] - slopes) @ filler.mean
+            slopes = imputer.slopes_without(gaps, self.slopes[code])
+        level = self.type_levels[code] + (self.slopes[code] - slopes) @ imputer.mean
         return Line(level, slopes, variance + self.type_variances[code])

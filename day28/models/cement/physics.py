@@ -1,6 +1,7 @@
 """What holds for cements in general, in round figures. It stands in where a plant's history says nothing.
 
 Strength grows as in EN 1992-1-1, 3.1.2: at `t` days a cement has exp(s (1 - √(28/t))) of its 28-day strength.
+The same law carries classes and priors from 28 days to the age of another target.
 """
 
 import re
@@ -22,7 +23,7 @@ USUAL_HARDENING, _RAPID_HARDENING, _SLOW_HARDENING = 0.28, 0.24, 0.42
 _HARDENING_SD, _TEST_SD = 0.085, 0.05
 _SLOW_FAMILY = re.compile(r"CEM (III|IV|V)|P\.[SPF]")
 # A class says where a cement lies: this far above its number, and seldom lower than the least.
-_ABOVE_CLASS_MPA, _LEAST_USUAL_MPA = 9.0, 41.0
+_ABOVE_CLASS_MPA, _MIN_USUAL_MPA = 9.0, 41.0
 _BARE_CLASS = re.compile(r"(?<![\d.,])([3-6])2[.,]5(?!\d)")
 # Masonry cements (EN 413-1, GB/T 3183) and very low heat ones (EN 14216) have classes under 32.5.
 _LOW_CLASS = re.compile(
@@ -103,7 +104,7 @@ def _named_mpa(name: str) -> float | None:
 
 
 def _usual_mpa(strength_class: float) -> float:
-    return max(strength_class + _ABOVE_CLASS_MPA, _LEAST_USUAL_MPA)
+    return max(strength_class + _ABOVE_CLASS_MPA, _MIN_USUAL_MPA)
 
 
 def between_plants_sd(target: Target) -> float:

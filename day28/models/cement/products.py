@@ -8,10 +8,10 @@ import numpy as np
 from day28.domain.columns import age_when_known
 from day28.domain.targets import Target
 from day28.models.cement import physics
-from day28.models.cement.encoding import FEWEST_FOR_CENTRE, Encoding
-from day28.models.cement.history import REMEMBERED, History, medians, spreads
+from day28.models.cement.encoding import MIN_FOR_CENTRE, Encoding
+from day28.models.cement.history import KEPT_RESULTS, History, medians, robust_sds
 
-FEWEST_RESULTS = 5
+MIN_RESULTS = 5
 """A product with fewer results is new."""
 
 # In standard deviations: any value this near the centre is familiar, and one that was seen up to the second.
@@ -28,9 +28,8 @@ class Profile(NamedTuple):
     """One product. The arrays follow `names`, and values from `low` to `high` are familiar.
 
     The method is asked about early strengths from `floor` to `high`. `lacking` marks the model's inputs that
-    this product never had. A new product's forecast is exp(`level`) with `level_sd` or, from one early
-    strength, exp(`level` + `trust` · (ln strength - `expected`)) with `forecast_sd`. Both are SDs of the
-    logarithm.
+    this product never had. A new product's log strength has the prior N(`level`, `prior_sd`²). Given one
+    early strength e, its posterior is N(`level` + `slope` · (ln e - `expected`), `posterior_sd`²).
     """
 
     names: list[str]
@@ -41,10 +40,10 @@ class Profile(NamedTuple):
     lacking: np.ndarray
     is_new: bool
     level: float
-    level_sd: float
+    prior_sd: float
     expected: np.ndarray
-    trust: np.ndarray
-    forecast_sd: np.ndarray
+    slope: np.ndarray
+    posterior_sd: np.ndarray
     typical_mpa: float
 
 
@@ -69,23 +68,23 @@ class Products:
         members = [types == code for code in range(len(encoding.centres))]
         counts = np.array([(~np.isnan(values[rows])).sum(axis=0) for rows in members])
         # A long history is not remembered whole, but the encoding still has its products' centres.
-        own = (counts >= FEWEST_FOR_CENTRE) | (encoding.centres != encoding.centres[-1])
+        own = (counts >= MIN_FOR_CENTRE) | (encoding.centres != encoding.centres[-1])
         own |= np.ptp(encoding.centres, axis=0) == 0 if len(members) <= 2 else False
-        pooled = spreads(values - encoding.centres[types])
+        pooled = robust_sds(values - encoding.centres[types])
         pooled = np.where(_varies(values), pooled, _sd_of_constant(encoding.centres[-1]))
         sds, lows, highs = np.empty((3, *counts.shape))
         for code, rows in enumerate(members):
             centre, count = encoding.centres[code], counts[code]
-            spread = spreads(values[rows] - centre) * _varies(values[rows])
-            sds[code] = np.sqrt((count * spread**2 + _POOLED_VALUES * pooled**2) / (count + _POOLED_VALUES))
-            # Beyond its limit the encoding draws a value in, which must never go unmarked.
+            own_sd = robust_sds(values[rows] - centre) * _varies(values[rows])
+            sds[code] = np.sqrt((count * own_sd**2 + _POOLED_VALUES * pooled**2) / (count + _POOLED_VALUES))
+            # Beyond its limit the encoding clips a value, which must never go unmarked.
             limit = encoding.limits[code] * encoding.scales
             near = np.minimum(_FAMILIAR_SD * sds[code], limit)
             far = np.minimum(_SEEN_SD * np.maximum(sds[code], pooled), limit)
-            apart = values[rows] - centre
-            apart = np.where(np.abs(apart) <= far, apart, 0)
-            lows[code] = centre + np.minimum(apart.min(axis=0, initial=0), -near)
-            highs[code] = centre + np.maximum(apart.max(axis=0, initial=0), near)
+            deviations = values[rows] - centre
+            deviations = np.where(np.abs(deviations) <= far, deviations, 0)
+            lows[code] = centre + np.minimum(deviations.min(axis=0, initial=0), -near)
+            highs[code] = centre + np.maximum(deviations.max(axis=0, initial=0), near)
         lows[-1], highs[-1] = lows.min(axis=0), highs.max(axis=0)
         own[-1] = True
         strength = history.strength[:, None]
@@ -103,12 +102,12 @@ class Products:
         )
 
     @classmethod
-    def recalled(cls, remembered: History, encoding: Encoding) -> Self:
+    def from_latest(cls, history: History, encoding: Encoding) -> Self:
         """For a model of format 1, from the latest results, which it keeps."""
-        products = cls.of(remembered, encoding)
-        if len(remembered.days) == REMEMBERED:
+        products = cls.of(history, encoding)
+        if len(history.days) == KEPT_RESULTS:
             older = ~products.lacking.all(axis=1)
-            products.results[older] = np.maximum(products.results[older], FEWEST_RESULTS)
+            products.results[older] = np.maximum(products.results[older], MIN_RESULTS)
         return products
 
     @property
@@ -125,7 +124,7 @@ class Products:
 
         listed = code < len(self.results) - 1
         results = int(self.results[code]) if listed or not named else 0
-        is_new = named and results < FEWEST_RESULTS
+        is_new = named and results < MIN_RESULTS
         ages = np.array([age_when_known(name) for name in names], dtype=int)
         early, ages = ages > 0, np.maximum(ages, 1)
         factor, power = physics.flexural_law(np.array([name.startswith("flexural") for name in names]))
@@ -135,32 +134,32 @@ class Products:
                 level + np.log(physics.share_reached(ages, target, grade.hardening))
             )
 
-        level, level_sd = grade.prior(self.plant_mpa, target)
-        share_sd, own_ways = physics.share_sd(ages, target), np.zeros(len(names))
+        level, prior_sd = grade.prior(self.plant_mpa, target)
+        share_sd, offsets = physics.share_sd(ages, target), np.zeros(len(names))
         if not np.isnan(self.levels[code]) and (listed or not named):
             own_level, weight = np.log(max(self.levels[code], 1)), results / (results + 1)
             level += (own_level - level) * (weight if is_new else 1)
             if is_new:
                 own_early = np.log(np.maximum(padded(self.centres[code], np.nan), 0.1))
-                own_ways = weight * np.nan_to_num(own_early - expected_at(own_level))
-                narrowing = np.sqrt(1 + results / 2)
-                level_sd, share_sd = level_sd / narrowing, share_sd / narrowing
+                offsets = weight * np.nan_to_num(own_early - expected_at(own_level))
+                shrinkage = np.sqrt(1 + results / 2)
+                prior_sd, share_sd = prior_sd / shrinkage, share_sd / shrinkage
             elif listed or len(self.results) == 1:
-                level_sd = 0.0
-        expected, spread = expected_at(level) + own_ways, np.hypot(level_sd, share_sd)
+                prior_sd = 0.0
+        expected, sd_total = expected_at(level) + offsets, np.hypot(prior_sd, share_sd)
 
         lacking = padded(self.lacking[code], False) & (not is_new)
         # A new product's chemistry may be that of any product.
         row = -1 if is_new else code
         low, high, sd = (padded(part[row], np.nan) for part in (self.lows, self.highs, self.sds))
         general = early & (is_new | lacking | np.isnan(low))
-        reach = _PLAUSIBLE_SD * power * spread
-        low, high = np.where(general, np.exp([expected - reach, expected + reach]), [low, high])
-        sd = np.where(general, np.exp(expected) * power * spread, sd)
+        half_width = _PLAUSIBLE_SD * power * sd_total
+        low, high = np.where(general, np.exp([expected - half_width, expected + half_width]), [low, high])
+        sd = np.where(general, np.exp(expected) * power * sd_total, sd)
         # Half the usual early strength is never ordinary, however widely a product scatters.
         half = (low + high) / 4
         floor = np.where(early & ~general, np.maximum(low - _MARGIN_SD * sd, half), low)
-        trust, forecast_sd = (level_sd / spread) ** 2 / power, level_sd * share_sd / spread
+        slope, posterior_sd = (prior_sd / sd_total) ** 2 / power, prior_sd * share_sd / sd_total
         return Profile(
             names,
             np.maximum(low, floor),
@@ -170,10 +169,10 @@ class Products:
             lacking,
             is_new,
             level,
-            level_sd,
+            prior_sd,
             expected,
-            trust,
-            forecast_sd,
+            slope,
+            posterior_sd,
             grade.typical_mpa(target),
         )
 

@@ -14,13 +14,13 @@ from day28.domain.targets import Target
 from day28.models.base import Attribution, StrengthRegressor
 from day28.models.cement.auto import AutoModel
 from day28.models.cement.encoding import Encoding
-from day28.models.cement.extrapolation import Extrapolator, Placed
+from day28.models.cement.extrapolation import Extrapolation, Extrapolator
 from day28.models.cement.history import History
-from day28.models.cement.intervals import Belief
-from day28.models.cement.parts import has_part, read_part, write_part
+from day28.models.cement.intervals import SplitStudentT
 from day28.models.cement.physics import between_plants_sd
 from day28.models.cement.products import Products
-from day28.models.distributions import Distribution, Lowest
+from day28.models.distributions import Distribution, LowerEnvelope
+from day28.models.formats import has_part, read_part, write_part
 from day28.models.ranges import SeenRanges
 from day28.models.swarm import swarm_size
 from day28.models.table import Rows, Table, column_names
@@ -33,11 +33,31 @@ _BACKGROUND_FROM = 200
 
 
 class CementRegressor(StrengthRegressor):
-    """Forecasts 28-day strength from whatever is known of a sample so far.
+    """Forecasts a compressive strength from whatever is known of a sample so far.
 
-    `method` is `auto` or `tf-xgboost`. `source` is a fitted model, or a list of them, to adapt from; the
-    new plant then needs no results at all. `swarm` sizes the tuning of `tf-xgboost`: `default`, `paper`
-    or such as `10x5`. `recipe` takes an earlier fit's `recipe_` and skips that tuning.
+    `method` is `auto`, a dynamic linear regression, or `tf-xgboost`, which adds trees on a Transformer's
+    features; their modules have the equations. `source` is a fitted model, or a list of them, to adapt from;
+    the new plant then needs no results at all. `swarm` sizes the tuning of `tf-xgboost`: `default`, `paper`
+    or such as `10x5`. `recipe` takes an earlier fit's `recipe_` and skips that tuning. `target` names the
+    strength in `y`. No strength of its age or later is read.
+
+    On a simulated plant, a weaker 3-day strength lowers the forecast and raises the risk:
+
+    >>> from day28.evaluation.simulator import simulate_plant
+    >>> samples = simulate_plant(200, types=["P.O 42.5"])
+    >>> model = CementRegressor().fit(samples, samples["compressive_28d_mpa"])
+    >>> new = [{"blaine_m2_kg": 355, "compressive_3d_mpa": early} for early in (28, 24)]
+    >>> made = model.forecast(new, limit_mpa=47)
+    >>> made.forecast_mpa.round()
+    array([50., 47.])
+    >>> made.probability_below.round(1)
+    array([0. , 0.5])
+
+    A model of the 3-day strength answers on day 0, and is blind to that strength:
+
+    >>> early = CementRegressor(target="compressive_3d_mpa").fit(samples, samples["compressive_3d_mpa"])
+    >>> early.predict(new).round()
+    array([28., 28.])
     """
 
     kind: ClassVar[Kind] = "cement"
@@ -48,7 +68,7 @@ class CementRegressor(StrengthRegressor):
     model_: "AutoModel | TfXgboostModel | TreesAlone"
     history_: History
     products_: Products
-    doubt_mpa_: float
+    between_plants_sd_: float
 
     def __init__(
         self,
@@ -116,9 +136,9 @@ class CementRegressor(StrengthRegressor):
             # Inputs alone cannot tell a plant that makes other cement from one that measures differently.
             own = own.take(np.empty(0, dtype=int))
         history = own.after([source.history_ for source in sources])
-        self.history_, self.doubt_mpa_ = history.remembered(), 0.0
+        self.history_, self.between_plants_sd_ = history.latest(), 0.0
         if not results and len(sources) == 1 and sources[0].method == self.method:
-            self.model_, self.doubt_mpa_ = sources[0].model_, between_plants_sd(own.target)
+            self.model_, self.between_plants_sd_ = sources[0].model_, between_plants_sd(own.target)
             return self._know(sources[0].products_)
         if self.method == "auto":
             self.model_ = AutoModel.fit(history)
@@ -148,41 +168,43 @@ class CementRegressor(StrengthRegressor):
         return self._distribution(table).centre
 
     def _distribution(self, table: Table) -> Distribution:
-        return self._capped(table, self._extrapolator.place(table))
+        return self._capped(table, self._extrapolator.extrapolate(table))
 
     def _assess(self, table: Table) -> tuple[Distribution, list[list[str]]]:
-        placed = self._extrapolator.place(table)
+        extrapolation = self._extrapolator.extrapolate(table)
         # Whether a type is new depends on its results, not on its spelling.
         untyped = {name: values for name, values in table.columns.items() if name != CEMENT_TYPE}
         outside = self.ranges_.outside(Table(untyped, table.size))
-        placed.mark(outside)
-        return self._capped(table, placed), outside
+        extrapolation.mark(outside)
+        return self._capped(table, extrapolation), outside
 
-    def _capped(self, table: Table, placed: Placed) -> Distribution:
+    def _capped(self, table: Table, extrapolation: Extrapolation) -> Distribution:
         """No other early strength lifts a forecast over what a weak one gives alone: it may be mistyped."""
-        beliefs = [whole := self._belief(placed)]
-        for _, rows, alone in placed.weak_alone(table):
-            beliefs.append(whole.with_rows(rows, self._belief(self._extrapolator.place(alone))))
-        return Lowest(beliefs) if len(beliefs) > 1 else whole
+        distributions = [whole := self._adjusted(extrapolation)]
+        for _, rows, alone in extrapolation.weak_alone(table):
+            distributions.append(whole.with_rows(rows, self._adjusted(self._extrapolator.extrapolate(alone))))
+        return LowerEnvelope(distributions) if len(distributions) > 1 else whole
 
-    def _belief(self, placed: Placed) -> Belief:
-        belief = self.model_.belief(placed.matrix)
-        return placed.belief(belief.widened(self.doubt_mpa_) if self.doubt_mpa_ else belief)
+    def _adjusted(self, extrapolation: Extrapolation) -> SplitStudentT:
+        distribution = self.model_.distribution(extrapolation.matrix)
+        return extrapolation.distribution(
+            distribution.widened(self.between_plants_sd_) if self.between_plants_sd_ else distribution
+        )
 
     def _attribute(self, table: Table) -> Attribution:
-        placed = self._extrapolator.place(table)
-        found = self.model_.attribute(placed.matrix, self._background())
-        names = sorted({*self.inputs_, *placed.names})
+        extrapolation = self._extrapolator.extrapolate(table)
+        found = self.model_.attribute(extrapolation.matrix, self._background())
+        names = sorted({*self.inputs_, *extrapolation.names})
         by_name = Table(dict(zip(found.names, found.values.T, strict=True)), table.size)
         values, base = by_name.numbers(names, absent=0), found.base
-        columns = np.searchsorted(names, placed.names)
-        for departure in placed.departures:
-            rows = departure.rows
-            if departure.new_mpa:
+        columns = np.searchsorted(names, extrapolation.names)
+        for adjustment in extrapolation.adjustments:
+            rows = adjustment.rows
+            if adjustment.new_mpa:
                 values[rows], base[rows] = 0, self.products_.plant_mpa
-                values[rows, names.index(CEMENT_TYPE)] = departure.new_mpa - self.products_.plant_mpa
-            values[np.ix_(rows, columns)] += departure.effects_mpa(base[rows] + values[rows].sum(axis=1))
-        for name, rows, alone in placed.weak_alone(table):
+                values[rows, names.index(CEMENT_TYPE)] = adjustment.new_mpa - self.products_.plant_mpa
+            values[np.ix_(rows, columns)] += adjustment.effects_mpa(base[rows] + values[rows].sum(axis=1))
+        for name, rows, alone in extrapolation.weak_alone(table):
             excess = base[rows] + values[rows].sum(axis=1) - self._centre(alone)
             values[rows, names.index(name)] -= excess.clip(0)
         return Attribution(names, values, base)
@@ -201,19 +223,19 @@ class CementRegressor(StrengthRegressor):
     def _write(self, folder: Path) -> None:
         write_part(folder, "encoding", vars(self.model_.encoding))
         history = {name: value for name, value in vars(self.history_).items() if name != "target"}
-        write_part(folder, "history", history | {"doubt_mpa": self.doubt_mpa_})
+        write_part(folder, "history", history | {"between_plants_sd": self.between_plants_sd_})
         write_part(folder, "products", vars(self.products_))
         self.model_.write(folder)
 
     def _read(self, folder: Path) -> None:
         history: dict[str, Any] = read_part(folder, "history")
-        self.doubt_mpa_ = history.pop("doubt_mpa")
+        self.between_plants_sd_ = history.pop("between_plants_sd")
         self.history_ = History(**history, target=self._asked_target())
         self.model_ = self._stored_method(folder).read(folder, Encoding(**read_part(folder, "encoding")))
         if has_part(folder, "products"):
             self._know(Products(**read_part(folder, "products")))
         else:
-            self._know(Products.recalled(self.history_, self.model_.encoding))
+            self._know(Products.from_latest(self.history_, self.model_.encoding))
 
     def _stored_method(self, folder: Path) -> "type[AutoModel | TfXgboostModel | TreesAlone]":
         if self.method == "auto":

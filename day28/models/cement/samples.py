@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from day28.models.cement.encoding import Encoding, Inputs
-from day28.models.cement.history import History, spreads
+from day28.models.cement.history import History, robust_sds
 
 _OWN_PLANT_WEIGHT = 3.0
 # In standard deviations. A result further out is mistyped, and squared error would let it bend the trees.
@@ -38,9 +38,9 @@ class Samples:
         for code in np.flatnonzero(np.bincount(types, minlength=len(levels))[:-1]):
             levels[code] = np.median(strength[types == code])
         weights = np.ones(len(history.days))
-        weights[history.borrowed :] = _OWN_PLANT_WEIGHT if history.borrowed else 1
+        weights[history.source_rows :] = _OWN_PLANT_WEIGHT if history.source_rows else 1
         excess = history.strength - levels[inputs.codes[:, 0]]
-        limit = _EXCESS_LIMIT * spreads(excess[:, None])[0]
+        limit = _EXCESS_LIMIT * robust_sds(excess[:, None])[0]
         return cls(encoding, levels, inputs, excess.clip(-limit, limit), weights)
 
     def take(self, rows: np.ndarray) -> Self:

@@ -54,10 +54,10 @@ def untrained(encoding: Encoding, seed: int, pretrained: Extractor | None = None
     random = np.random.default_rng(seed)
     tokens = token_states(encoding)
     states = [state for token in tokens for state in token]
-    place = np.repeat(random.normal(0, 0.5, (len(tokens), WIDTH)), [len(token) for token in tokens], axis=0)
+    token_position = np.repeat(random.normal(0, 0.5, (len(tokens), WIDTH)), [len(token) for token in tokens], axis=0)
     weights = {
         "embedding": random.normal(0, 0.2, (len(tokens), WIDTH)),
-        "position": place + random.normal(0, 0.1, place.shape),
+        "position": token_position + random.normal(0, 0.1, token_position.shape),
         "head.weight": random.normal(0, 0.1, (1, WIDTH)),
         "head.bias": np.zeros(1),
     }
@@ -89,11 +89,11 @@ def train(
     start: Extractor, samples: Samples, steps: int, seed: int, validation: Samples | None = None
 ) -> tuple[Extractor, int]:
     """Train for `steps`. With `validation`, stop once it no longer improves. Gives the step that was kept."""
-    spread = float(samples.excess.std()) or 1.0
+    sd = float(samples.excess.std()) or 1.0
     held_out = validation.at_every_stage() if validation else None
     best, best_step, best_error = start, 0, np.inf
     with _one_thread():
-        for step, weights in enumerate(_descend(start, samples, spread, steps, seed), 1):
+        for step, weights in enumerate(_adam_steps(start, samples, sd, steps, seed), 1):
             if step == steps or (held_out and step % _CHECK_EVERY == 0):
                 now, error = (
                     Extractor(start.encoding, {name: array.copy() for name, array in weights.items()}),
@@ -101,7 +101,7 @@ def train(
                 )
                 if held_out:
                     # The trees set the level, so only the scatter of the errors counts.
-                    error = float(np.var(spread * now.head(now.features(held_out.inputs)) - held_out.excess))
+                    error = float(np.var(sd * now.head(now.features(held_out.inputs)) - held_out.excess))
                 if error < best_error:
                     best, best_step, best_error = now, step, error
                 elif step - best_step >= _PATIENCE * _CHECK_EVERY:
@@ -109,17 +109,17 @@ def train(
     return best, best_step
 
 
-def _descend(
-    start: Extractor, samples: Samples, spread: float, steps: int, seed: int
+def _adam_steps(
+    start: Extractor, samples: Samples, sd: float, steps: int, seed: int
 ) -> Iterator[dict[str, np.ndarray]]:
     """Adam on random batches. Yields the running mean of the weights after each step."""
     random, network = np.random.default_rng(seed), Network(start)
     parameters = list(network.parameters())
-    first, second = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
+    exp_avgs, exp_avg_sqs = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
     counts = [torch.tensor(0.0) for _ in parameters]
     current = {name: tensor.numpy() for name, tensor in network.state_dict().items()}
     averaged = {name: array.copy() for name, array in current.items()}
-    target = torch.tensor(samples.excess / spread, dtype=torch.float32)
+    target = torch.tensor(samples.excess / sd, dtype=torch.float32)
     batches = random.choice(len(target), (steps, _BATCH), p=samples.weights / samples.weights.sum())
     for step, rows in enumerate(batches, 1):
         batch = tokenise(start.encoding, _with_gaps(start.encoding, samples.inputs.take(rows), random))
@@ -127,7 +127,7 @@ def _descend(
         gradients = list(torch.autograd.grad(loss, parameters))
         # The functional form: building torch.optim.Adam imports the compiler, which takes over a second.
         with torch.no_grad():
-            adam(parameters, gradients, first, second, [], counts, fused=True, **_ADAM)
+            adam(parameters, gradients, exp_avgs, exp_avg_sqs, [], counts, fused=True, **_ADAM)
         for name, array in averaged.items():
             array += (current[name] - array) * max(3 / (step + 2), 1 / _AVERAGED_STEPS)
         yield averaged

@@ -15,19 +15,19 @@ from day28.models.base import Attribution
 from day28.models.cement import boosting
 from day28.models.cement.encoding import Encoding, Inputs
 from day28.models.cement.extractor import Extractor
-from day28.models.cement.gaps import patterns_of
-from day28.models.cement.intervals import REACH, Belief
-from day28.models.cement.parts import read_part, write_part
+from day28.models.cement.imputation import patterns_of
+from day28.models.cement.intervals import HALF_WIDTH_90, SplitStudentT
 from day28.models.cement.physics import BETWEEN_PLANTS_SD_MPA
 from day28.models.cement.samples import within_type
 from day28.models.cement.tf_xgboost import BACKGROUND_ROWS
+from day28.models.formats import read_part, write_part
 from day28.models.shapley import representatives, shapley_values
 
 # In standard deviations from the type's centre: where the curve is read. The middle one is zero.
-_PROBES = np.linspace(-3, 3, 13)
+_GRID = np.linspace(-3, 3, 13)
 # Half of the most by which a weaker early strength may raise a forecast.
-_LEEWAY_MPA = 0.145
-_SLOPE_PROBES = 256
+_TOLERANCE_MPA = 0.145
+_SLOPE_SAMPLES = 256
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class TreesAlone:
     quantile_trees: xgb.Booster
     type_levels: np.ndarray
     attention_shares: np.ndarray
-    least_reach: float
+    min_half_width: float
     factors: np.ndarray
     recipe: dict[str, float]
     _weights: dict[bytes, np.ndarray] = field(default_factory=dict, init=False)
@@ -50,27 +50,27 @@ class TreesAlone:
     def encoding(self) -> Encoding:
         return self.extractor.encoding
 
-    def belief(self, matrix: np.ndarray) -> Belief:
+    def distribution(self, matrix: np.ndarray) -> SplitStudentT:
         if not len(matrix):
-            return Belief(*np.empty((3, 0)))
+            return SplitStudentT(*np.empty((3, 0)))
         inputs = self._inputs(matrix)
         measured = ~np.isnan(inputs.numbers) & (self.encoding.ages > 0)
         staged = np.flatnonzero(measured.any(axis=1))
-        probes = np.where(measured[staged, None], _PROBES[:, None], inputs.numbers[staged, None])
+        on_grid = np.where(measured[staged, None], _GRID[:, None], inputs.numbers[staged, None])
         asked = Inputs(
-            np.vstack([inputs.numbers, probes.reshape(len(staged) * len(_PROBES), inputs.numbers.shape[1])]),
-            np.vstack([inputs.codes, inputs.codes[staged].repeat(len(_PROBES), axis=0)]),
+            np.vstack([inputs.numbers, on_grid.reshape(len(staged) * len(_GRID), inputs.numbers.shape[1])]),
+            np.vstack([inputs.codes, inputs.codes[staged].repeat(len(_GRID), axis=0)]),
         )
         columns = boosting.tree_columns(self.extractor, asked)
         excess, curves = np.split(self._excess(columns), [len(matrix)])
         if staged.size:
             index = self._strength_index(inputs.numbers[staged], measured[staged])
-            rising = _read_rising(curves.reshape(len(staged), -1), index)
-            excess[staged] = excess[staged].clip(rising - _LEEWAY_MPA, rising + _LEEWAY_MPA)
+            monotone = _monotone_at(curves.reshape(len(staged), -1), index)
+            excess[staged] = excess[staged].clip(monotone - _TOLERANCE_MPA, monotone + _TOLERANCE_MPA)
             # The interval is that of usual strengths, so that a weaker one never narrows it.
-            columns[staged] = columns[len(matrix) + len(_PROBES) // 2 :: len(_PROBES)]
+            columns[staged] = columns[len(matrix) + len(_GRID) // 2 :: len(_GRID)]
         scales = self._scales(inputs, columns[: len(matrix)])
-        return Belief(self.type_levels[inputs.codes[:, 0]] + excess, *scales)
+        return SplitStudentT(self.type_levels[inputs.codes[:, 0]] + excess, *scales)
 
     def attribute(self, rows: np.ndarray, background: np.ndarray) -> Attribution:
         """The early strengths share what the curve changes."""
@@ -82,7 +82,7 @@ class TreesAlone:
 
         few = background[representatives(background, BACKGROUND_ROWS)]
         found = shapley_values(of_trees, rows, few, self.encoding.columns)
-        changed = self.belief(rows).centre - found.base - found.values.sum(axis=1)
+        changed = self.distribution(rows).centre - found.base - found.values.sum(axis=1)
         early = np.flatnonzero(self.encoding.ages)
         measured = ~np.isnan(rows[:, early])
         found.values[:, early] += measured * (changed / np.maximum(measured.sum(axis=1), 1))[:, None]
@@ -90,7 +90,7 @@ class TreesAlone:
 
     def write(self, folder: Path) -> None:
         write_part(folder, "extractor", self.extractor.weights)
-        rest = ("type_levels", "attention_shares", "least_reach", "factors", "recipe")
+        rest = ("type_levels", "attention_shares", "min_half_width", "factors", "recipe")
         write_part(folder, "boosting", {name: getattr(self, name) for name in rest})
         boosting.write_boosters(folder, self.trees, self.quantile_trees)
 
@@ -101,7 +101,7 @@ class TreesAlone:
         return cls(extractor, trees, quantile_trees, **read_part(folder, "boosting"))
 
     def _inputs(self, matrix: np.ndarray) -> Inputs:
-        return within_type(self.encoding, self.encoding.inputs(matrix, believe_strengths=True))
+        return within_type(self.encoding, self.encoding.inputs(matrix, raw_strengths=True))
 
     def _excess(self, columns: np.ndarray) -> np.ndarray:
         return self.trees.inplace_predict(columns, validate_features=False).astype(float)
@@ -118,11 +118,11 @@ class TreesAlone:
 
         if (key := measured.tobytes()) not in self._weights:
             random, early = np.random.default_rng(0), self.encoding.ages > 0
-            numbers = np.where(early & ~measured, np.nan, random.normal(size=(_SLOPE_PROBES, len(early))))
+            numbers = np.where(early & ~measured, np.nan, random.normal(size=(_SLOPE_SAMPLES, len(early))))
             # Pairs of samples that differ in their early strengths alone.
             mirrored = np.where(measured, -numbers, numbers)
             codes = random.integers(
-                [len(labels) or 1 for labels in self.encoding.labels], size=(_SLOPE_PROBES, 2)
+                [len(labels) or 1 for labels in self.encoding.labels], size=(_SLOPE_SAMPLES, 2)
             )
             one, other = (
                 self._excess(boosting.tree_columns(self.extractor, Inputs(each, codes)))
@@ -135,18 +135,23 @@ class TreesAlone:
 
     def _scales(self, inputs: Inputs, columns: np.ndarray) -> np.ndarray:
         encoding = self.encoding
-        reach = self.quantile_trees.inplace_predict(columns, validate_features=False) * [-1, 1]
+        half_widths = self.quantile_trees.inplace_predict(columns, validate_features=False) * [-1, 1]
         stage, unseen = encoding.stage(inputs), encoding.unseen(inputs)
         overdue = np.isnan(inputs.numbers) & (encoding.ages <= encoding.stages[stage, None])
         lacking = np.hstack([overdue, unseen]) @ self.attention_shares
-        scales = np.maximum(reach, self.least_reach).T / REACH * self.factors[stage] * np.sqrt(1 + lacking)
+        scales = (
+            np.maximum(half_widths, self.min_half_width).T
+            / HALF_WIDTH_90
+            * self.factors[stage]
+            * np.sqrt(1 + lacking)
+        )
         return np.hypot(scales, max(self.type_levels.std(), BETWEEN_PLANTS_SD_MPA) * unseen[:, 0])
 
 
-def _read_rising(curves: np.ndarray, index: np.ndarray) -> np.ndarray:
+def _monotone_at(curves: np.ndarray, index: np.ndarray) -> np.ndarray:
     """Each row's value at its index, midway between the nearest rising curves above and below its own."""
     above = np.maximum.accumulate(curves, axis=1)
     below = np.minimum.accumulate(curves[:, ::-1], axis=1)[:, ::-1]
-    position = np.interp(index, _PROBES, np.arange(len(_PROBES)))
-    nearness = np.maximum(1 - np.abs(position[:, None] - np.arange(len(_PROBES))), 0)
-    return (nearness * (above + below) / 2).sum(axis=1)
+    position = np.interp(index, _GRID, np.arange(len(_GRID)))
+    weights = np.maximum(1 - np.abs(position[:, None] - np.arange(len(_GRID))), 0)
+    return (weights * (above + below) / 2).sum(axis=1)

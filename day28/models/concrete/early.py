@@ -1,16 +1,22 @@
-"""How a batch's own early strengths move its forecast, where they are far under those of its mix."""
+"""How a batch's own early strengths move its forecast, where they are far under those of its mix.
+
+    s = ln(expected / measured),   forecast = method's · exp(-max(0, min(s, 2 (s - allowed))) √share)
+
+The share is that of the 28-day strength which the law expects by then.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from day28.domain.columns import AGE, TARGET_AGE_DAYS
+from day28.domain.columns import AGE
 from day28.domain.early_strengths import early_age
+from day28.domain.kinds import CONCRETE
 from day28.models.base import Attribution
-from day28.models.concrete.auto import Auto
-from day28.models.concrete.belief import RootStudent
-from day28.models.concrete.beyond import spare_gain, tested_around
+from day28.models.concrete.auto import AutoModel
+from day28.models.concrete.distribution import SqrtStudentT
+from day28.models.concrete.extrapolation import gain_margin, tested_range
 from day28.models.concrete.results import Results
 from day28.models.concrete.weighted_transfer import WeightedTransfer
 from day28.models.table import Table
@@ -18,7 +24,7 @@ from day28.models.table import Table
 # A result is weak under this quantile of its forecast.
 _WEAK_LEVEL = 0.01
 # Bounds on that allowance, in logarithms, where all strength is reached. Young concrete scatters more.
-_LEAST_ALLOWED, _MOST_ALLOWED = 0.07, 0.21
+_MIN_ALLOWED, _MAX_ALLOWED = 0.07, 0.21
 # Added to both sides of a ratio, since that of two strengths near zero means nothing.
 _SLACK_MPA = 1.0
 # Before this age, mixes differ too much in their pace for the law to overrule a model.
@@ -35,7 +41,7 @@ class Shortfall:
     losses: np.ndarray
 
     @classmethod
-    def of(cls, method: Auto | WeightedTransfer, seen: Results, mixes: Table, early: Table) -> Self:
+    def of(cls, method: AutoModel | WeightedTransfer, seen: Results, mixes: Table, early: Table) -> Self:
         names = sorted(early.columns, key=early_age)
         strengths = early.numbers(names)
         losses = np.zeros(strengths.shape)
@@ -53,7 +59,7 @@ class Shortfall:
         """The weakest result decides."""
         return of_method * np.exp(-self.losses.max(axis=1)) if self.names else of_method
 
-    def belief(self, of_method: RootStudent) -> RootStudent:
+    def distribution(self, of_method: SqrtStudentT) -> SqrtStudentT:
         if not self.names:
             return of_method
         centre = self.centre(of_method.centre)
@@ -78,17 +84,21 @@ class Shortfall:
 
 
 def _losses(
-    method: Auto | WeightedTransfer, seen: Results, mixes: Table, days: np.ndarray, measured: np.ndarray
+    method: AutoModel | WeightedTransfer, seen: Results, mixes: Table, days: np.ndarray, measured: np.ndarray
 ) -> np.ndarray:
     def aged(ages: np.ndarray) -> Table:
         return Table(mixes.columns | {AGE: ages}, mixes.size)
 
-    then, share = method.distribution(aged(days)), tested_around(seen, mixes).share_reached(mixes, days)
+    then, share = method.distribution(aged(days)), tested_range(seen, mixes).share_reached(mixes, days)
     # A model that has learned this very result may expect it, and still promise much for day 28.
-    needed = method.centre(aged(np.full(mixes.size, float(TARGET_AGE_DAYS)))) * share / spare_gain(1 / share)
+    needed = (
+        method.centre(aged(np.full(mixes.size, float(CONCRETE.target.age_days))))
+        * share
+        / gain_margin(1 / share)
+    )
     expected = np.maximum(then.centre, needed * (days >= _LAW_FROM_DAYS)) + _SLACK_MPA
     usual = (then.quantile(_WEAK_LEVEL) + _SLACK_MPA) / (then.centre + _SLACK_MPA)
     short = np.log(expected / (np.maximum(measured, 0) + _SLACK_MPA))
-    allowed = (-np.log(usual)).clip(_LEAST_ALLOWED / share, _MOST_ALLOWED / share)
+    allowed = (-np.log(usual)).clip(_MIN_ALLOWED / share, _MAX_ALLOWED / share)
     # It counts in full from twice the allowance, and for less the more strength is still to come.
     return np.minimum(short, 2 * (short - allowed)).clip(0) * np.sqrt(share)

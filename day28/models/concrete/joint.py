@@ -1,4 +1,11 @@
-"""The steps of dynamic weighted transfer learning, each usable alone: align, weigh, bootstrap, boost."""
+"""The steps of dynamic weighted transfer learning, each usable alone: align, weigh, bootstrap, boost.
+
+    minimise Σ w (y - trees(x))²
+    w = 1 in the source,   w = beta + gamma · e / max(e) in the bootstrapped target
+
+e is a pilot model's absolute error. From the paper "Strength prediction method for phosphogypsum concrete
+based on dynamic weighted transfer learning".
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

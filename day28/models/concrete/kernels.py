@@ -1,42 +1,49 @@
-"""How alike two results are expected to be in what the strength law leaves unexplained."""
+"""The covariance function of the strength law's residuals.
+
+    k = Σᵢ kᵢ(mix, mix') (aᵢ² + bᵢ² exp(-|Δage| / 1.2))
+
+The four kᵢ are a constant, a Matérn 3/2 kernel on the whole composition, a sum of such kernels on single
+axes, and a narrow squared exponential for the very mix. Rasmussen and Williams (2006), Gaussian Processes for
+Machine Learning, section 4.2.
+"""
 
 import numpy as np
 
-# Prior standard deviations as fractions of strength. The rows are what results share: the site, a
+# The prior aᵢ and bᵢ, as fractions of strength. The rows are what results share: the site, a
 # similar composition, a similar amount of one thing, the very mix. The columns: at all ages, by age.
-SPREADS = np.array([[0.02, 0.03], [0.10, 0.08], [0.05, 0.04], [0.02, 0.015]])
-NOISE = 0.015
+AMPLITUDES = np.array([[0.02, 0.03], [0.10, 0.08], [0.05, 0.04], [0.02, 0.015]])
+NOISE_SD = 0.015
 
-_COMPOSITION_LENGTH = 2.0
-_SAME_MIX_LENGTH = 0.05
-_AGE_LENGTH = 1.2
+_COMPOSITION_LENGTH_SCALE = 2.0
+_SAME_MIX_LENGTH_SCALE = 0.05
+_AGE_LENGTH_SCALE = 1.2
 
 
 def matern(distance: np.ndarray) -> np.ndarray:
-    """Matérn's correlation of smoothness 3/2."""
+    """The Matérn 3/2 kernel, (1 + √3 d) exp(-√3 d)."""
     scaled = distance * -(3**0.5)
-    likeness = np.exp(scaled)
+    kernel = np.exp(scaled)
     # In place: on large arrays, each temporary costs as much as the exponential.
-    likeness *= np.subtract(1, scaled, out=scaled)
-    return likeness
+    kernel *= np.subtract(1, scaled, out=scaled)
+    return kernel
 
 
-def by_composition(places: np.ndarray, others: np.ndarray, varied: np.ndarray) -> np.ndarray:
-    """The likeness behind each row of SPREADS, (4, places, others).
+def composition_kernels(locations: np.ndarray, others: np.ndarray, varied: np.ndarray) -> np.ndarray:
+    """The kernel of each row of AMPLITUDES, (4, locations, others).
 
     Only the `varied` axes have effects of their own, so that an axis on which all are zero changes nothing.
     """
-    gaps = np.ascontiguousarray(places.T)[:, :, None] - np.ascontiguousarray(others.T)[:, None, :]
-    np.abs(gaps, out=gaps)
-    squared = np.einsum("aij,aij->ij", gaps, gaps)
-    likeness = np.empty((len(SPREADS), *squared.shape))
-    likeness[0] = 1
-    likeness[1] = matern(np.sqrt(squared) / _COMPOSITION_LENGTH)
-    likeness[2] = matern(gaps[varied]).sum(axis=0)
-    likeness[3] = np.exp(np.maximum(squared / -(_SAME_MIX_LENGTH**2), -50))
-    return likeness
+    differences = np.ascontiguousarray(locations.T)[:, :, None] - np.ascontiguousarray(others.T)[:, None, :]
+    np.abs(differences, out=differences)
+    squared = np.einsum("aij,aij->ij", differences, differences)
+    kernel = np.empty((len(AMPLITUDES), *squared.shape))
+    kernel[0] = 1
+    kernel[1] = matern(np.sqrt(squared) / _COMPOSITION_LENGTH_SCALE)
+    kernel[2] = matern(differences[varied]).sum(axis=0)
+    kernel[3] = np.exp(np.maximum(squared / -(_SAME_MIX_LENGTH_SCALE**2), -50))
+    return kernel
 
 
-def by_age(ages: np.ndarray, others: np.ndarray) -> np.ndarray:
+def age_kernel(ages: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For ages on the law's `age_scale`."""
-    return np.exp(np.abs(ages[:, None] - others) / -_AGE_LENGTH)
+    return np.exp(np.abs(ages[:, None] - others) / -_AGE_LENGTH_SCALE)

@@ -1,4 +1,11 @@
-"""A strength law in Féret's manner: effective binder over voids, with age counted as maturity."""
+"""A strength law in the manner of Féret (1892): effective binder over voids, with age counted as maturity.
+
+    b = Σ efficiency · binder / (water + air),   density = ln(0.95 b / (1 + 0.45 b))
+    ln strength = level + (slope + slope by age · a) density + age terms + Σ effect · share or descriptor
+
+a is `age_scale` of the maturity, t exp(4000 / 293 - 4000 / (273 + T)) for t days at T °C: the Arrhenius
+function of EN 1992-1-1, annex B. A binder's efficiency grows with age, and is higher in small doses.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,9 +26,9 @@ _USUAL_PASTE = 0.23
 
 # Name: prior mean and standard deviation.
 _AGEING = {"slope": (2.1, 0.25), "slope by age": (-0.3, 0.2), "age": (0.4, 0.1), "early age": (0.08, 0.04)}
-LEVEL, TRUST = "level", "trust in the source"
-_STEADY = {TRUST: (0.0, 0.3), LEVEL: (np.log(40), 0.2), "paste": (0.1, 0.15)}
-_DESCRIPTOR_DOUBT = (0.05, 0.04)
+LEVEL, SOURCE_RESIDUAL = "level", "source residual"
+_STEADY = {SOURCE_RESIDUAL: (0.0, 0.3), LEVEL: (np.log(40), 0.2), "paste": (0.1, 0.15)}
+_DESCRIPTOR_SD = (0.05, 0.04)
 
 
 def age_scale(days: np.ndarray) -> np.ndarray:
@@ -29,18 +36,18 @@ def age_scale(days: np.ndarray) -> np.ndarray:
     return (1 - (28.25 / (days + 0.25)) ** 0.3) / 0.9
 
 
-class Mixes(NamedTuple):
+class LawInputs(NamedTuple):
     """What the law reads from each row, age apart."""
 
     binders: np.ndarray  # each binder over the voids, then the same faded by its share
     steady: np.ndarray  # the terms that do not change with age
     described: np.ndarray  # descriptors, -1 to 1 over the site's range, 0 where not measured
     unmeasured: np.ndarray
-    pace: np.ndarray  # (rows, 1): days of maturity a day
+    maturity_rate: np.ndarray  # (rows, 1): days of maturity a day
     coordinates: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Mixes":
-        return Mixes(*(part[rows] for part in self))
+    def take(self, rows: np.ndarray) -> "LawInputs":
+        return LawInputs(*(part[rows] for part in self))
 
 
 class _Terms(NamedTuple):
@@ -72,19 +79,19 @@ class Law:
         self._centres, self._half_ranges = np.array(list(self.descriptors.values())).reshape(-1, 2).T
 
         self.axes = [*self._solids, "water/binder", "paste/mix", *self.descriptors]
-        self.usual_spans = np.concatenate([self._doses, [0.3, 0.3], np.full(len(self.descriptors), 0.8)])
+        self.usual_scales = np.concatenate([self._doses, [0.3, 0.3], np.full(len(self.descriptors), 0.8)])
         self.prior = {
-            **{f"{name}: efficiency": (b.efficiency, b.doubt) for name, b in binders.items()},
-            **{f"{name}: bonus": (b.bonus, 2.5 * b.doubt + 1.25 * b.bonus) for name, b in binders.items()},
-            **{f"{name}: growth": (b.growth, 0.6 * b.doubt) for name, b in binders.items()},
+            **{f"{name}: efficiency": (b.efficiency, b.sd) for name, b in binders.items()},
+            **{f"{name}: bonus": (b.bonus, 2.5 * b.sd + 1.25 * b.bonus) for name, b in binders.items()},
+            **{f"{name}: growth": (b.growth, 0.6 * b.sd) for name, b in binders.items()},
             **_AGEING,
-            **{f"{name}: by age": (0.0, _DESCRIPTOR_DOUBT[1]) for name in self.descriptors},
+            **{f"{name}: by age": (0.0, _DESCRIPTOR_SD[1]) for name in self.descriptors},
             **_STEADY,
-            **{f"{name}: effect": (other.effect, other.doubt) for name, other in others.items()},
-            **{f"{name}: effect": (0.0, _DESCRIPTOR_DOUBT[0]) for name in self.descriptors},
+            **{f"{name}: effect": (other.effect, other.sd) for name, other in others.items()},
+            **{f"{name}: effect": (0.0, _DESCRIPTOR_SD[0]) for name in self.descriptors},
         }
 
-    def read(self, table: Table) -> Mixes:
+    def read(self, table: Table) -> LawInputs:
         """The first steady term is left at zero, for what the source adds."""
         waters = sorted(name for name in components(table.columns) if role(name) == "water")
         water = sum(table.columns[name] for name in waters) + np.zeros(table.size)
@@ -105,20 +112,22 @@ class Law:
         steady[:, :2] = 0, 1
         # The first few per cent of a component change more than the next few.
         doses = np.log2(1 + shares / self._doses) * self._doses
-        return Mixes(
+        return LawInputs(
             np.concatenate([over_voids, faded], axis=1),
             steady,
             described,
             unmeasured,
-            self._pace(table),
+            self._maturity_rate(table),
             np.concatenate([doses, ratios, described], axis=1),
         )
 
-    def root(self, mixes: Mixes, days: np.ndarray, theta: np.ndarray) -> np.ndarray:
+    def root(self, mixes: LawInputs, days: np.ndarray, theta: np.ndarray) -> np.ndarray:
         """√MPa, (rows, ages), for ages that are common to all rows or given as a column."""
         return self._terms(mixes, days, theta).root
 
-    def linearised(self, mixes: Mixes, days: np.ndarray, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def linearised(
+        self, mixes: LawInputs, days: np.ndarray, theta: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """√MPa of each row at its own age, and the derivatives by `theta`."""
         terms = self._terms(mixes, days[:, None], theta)
         binders = mixes.binders * terms.sensitivity
@@ -134,13 +143,13 @@ class Law:
         ]
         return terms.root[:, 0], np.concatenate(of_logarithm, axis=1) * (terms.root / 2)
 
-    def _terms(self, mixes: Mixes, days: np.ndarray, theta: np.ndarray) -> _Terms:
+    def _terms(self, mixes: LawInputs, days: np.ndarray, theta: np.ndarray) -> _Terms:
         count = self._binders
         steady_from = 3 * count + len(_AGEING) + len(self.descriptors)
         slope, slope_by_age, by_age, by_early = theta[3 * count : 3 * count + len(_AGEING)].tolist()
         column = theta[:, None]
 
-        maturity = days * mixes.pace
+        maturity = days * mixes.maturity_rate
         age = age_scale(maturity)
         early = 1 - (28.25 / (maturity + 0.25)) ** 0.5
         hydration = 1 - 3 / (1 + (maturity / 7) ** 0.5)
@@ -159,7 +168,7 @@ class Law:
         root = np.exp(np.minimum(logarithm, 7) / 2)
         return _Terms(root, age, early, hydration, density, steepness / (smoothed * filled))
 
-    def _pace(self, table: Table) -> np.ndarray:
+    def _maturity_rate(self, table: Table) -> np.ndarray:
         if TEMPERATURE not in table.columns and TEMPERATURE not in self.descriptors:
             return np.ones((table.size, 1))
         usual = self.descriptors.get(TEMPERATURE, [STANDARD_CURING_C])[0]

@@ -10,20 +10,20 @@ from day28.models.concrete.results import Results
 
 
 class Binder(NamedTuple):
-    """A kilogram is worth `efficiency` kg of cement at 28 days, give or take `doubt`."""
+    """A kilogram is worth `efficiency` kg of cement at 28 days, with a prior SD of `sd`."""
 
     efficiency: float
-    doubt: float
+    sd: float
     bonus: float  # further efficiency in small doses, where it fills voids and finds lime to react with
     growth: float  # efficiency gained between 7 days and 6 months
     dose: float  # a usual share of the binder
 
 
 class Addition(NamedTuple):
-    """Changes the logarithm of strength by `effect` times its share of the `of`, give or take `doubt`."""
+    """Changes the logarithm of strength by `effect` times its share of the `of`; `sd` is its prior SD."""
 
     effect: float
-    doubt: float
+    sd: float
     dose: float  # a usual share
     of: str
 

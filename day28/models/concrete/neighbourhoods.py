@@ -1,48 +1,52 @@
-"""Cuts a large site's results into groups of similar mixes, so that cost grows in step with the rows."""
+"""A k-d tree of a large site's results, whose leaves hold similar mixes. It makes the cost linear."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-WHOLE_UP_TO = 1200
+MAX_UNSPLIT = 1200
 NEIGHBOURHOOD = 400
 
 
-class Cut(NamedTuple):
-    """Each side is a further cut or the number of a neighbourhood."""
+class Split(NamedTuple):
+    """Each side is a further split or the number of a neighbourhood."""
 
     axis: int
     at: float
-    below: "Cut | int"
-    above: "Cut | int"
+    below: "Split | int"
+    above: "Split | int"
 
 
-def divide(places: np.ndarray) -> Cut | int:
-    """Halve along the widest axis until the groups are small. A place is never split."""
-    return _divide(places, 1) if len(places) > WHOLE_UP_TO else 1
+def divide(locations: np.ndarray) -> Split | int:
+    """Halve along the widest axis until the groups are small. A location is never split."""
+    return _divide(locations, 1) if len(locations) > MAX_UNSPLIT else 1
 
 
-def _divide(places: np.ndarray, number: int) -> Cut | int:
-    if len(places) <= NEIGHBOURHOOD or not np.ptp(places, axis=0).any():
+def _divide(locations: np.ndarray, number: int) -> Split | int:
+    if len(locations) <= NEIGHBOURHOOD or not np.ptp(locations, axis=0).any():
         return number
-    axis = int((places - places[0]).std(axis=0).argmax())
-    values, counts = np.unique(places[:, axis], return_counts=True)
-    last_below = np.abs(counts.cumsum()[:-1] - len(places) / 2).argmin()
+    axis = int((locations - locations[0]).std(axis=0).argmax())
+    values, counts = np.unique(locations[:, axis], return_counts=True)
+    last_below = np.abs(counts.cumsum()[:-1] - len(locations) / 2).argmin()
     at = values[last_below : last_below + 2].mean()
-    below = places[:, axis] < at
+    below = locations[:, axis] < at
     if not below.any():
-        at, below = values[last_below + 1], places[:, axis] < values[last_below + 1]
-    return Cut(axis, float(at), _divide(places[below], 2 * number), _divide(places[~below], 2 * number + 1))
+        at, below = values[last_below + 1], locations[:, axis] < values[last_below + 1]
+    return Split(
+        axis, float(at), _divide(locations[below], 2 * number), _divide(locations[~below], 2 * number + 1)
+    )
 
 
-def members(cut: Cut | int, places: np.ndarray, rows: np.ndarray | None = None) -> dict[int, np.ndarray]:
-    """The rows of `places` that fall in each neighbourhood."""
-    rows = np.arange(len(places)) if rows is None else rows
-    if isinstance(cut, int):
-        return {cut: rows}
-    below = places[rows, cut.axis] < cut.at
+def members(
+    split: Split | int, locations: np.ndarray, rows: np.ndarray | None = None
+) -> dict[int, np.ndarray]:
+    """The rows of `locations` that fall in each neighbourhood."""
+    rows = np.arange(len(locations)) if rows is None else rows
+    if isinstance(split, int):
+        return {split: rows}
+    below = locations[rows, split.axis] < split.at
     found: dict[int, np.ndarray] = {}
-    for side, part in ((cut.below, rows[below]), (cut.above, rows[~below])):
+    for side, part in ((split.below, rows[below]), (split.above, rows[~below])):
         if len(part):
-            found |= members(side, places, part)
+            found |= members(side, locations, part)
     return found

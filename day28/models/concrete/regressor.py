@@ -13,9 +13,9 @@ from day28.domain.early_strengths import early_age
 from day28.domain.errors import InputError, NotEnoughDataError
 from day28.domain.mixes import TEMPERATURE
 from day28.models.base import Attribution, StrengthRegressor
-from day28.models.concrete.auto import Auto
+from day28.models.concrete.auto import AutoModel
 from day28.models.concrete.batches import WeakBatches, batch_names, failed_results
-from day28.models.concrete.belief import RootStudent
+from day28.models.concrete.distribution import SqrtStudentT
 from day28.models.concrete.early import Shortfall
 from day28.models.concrete.joint import Knobs
 from day28.models.concrete.results import MixRanges, Results, checked_mixes
@@ -24,7 +24,6 @@ from day28.models.concrete.weighted_transfer import WeightedTransfer
 from day28.models.table import Rows, Table, as_strengths, as_table, column_names
 
 METHODS = ("auto", "weighted-transfer")
-_WEAK_BATCHES = "weak_batches.json"
 
 
 class ConcreteRegressor(StrengthRegressor):
@@ -33,10 +32,24 @@ class ConcreteRegressor(StrengthRegressor):
     `source` is a table with `strength_mpa`, a fitted ConcreteRegressor (its trial mixes), or a list of
     these; by default the UCI table. With `transfer=False` the same method learns from the site alone.
     `beta`, `gamma`, `bootstrap_multiplier` and `drop_source_only` belong to `weighted-transfer`.
+    `auto` is a strength law with a Gaussian process on its residuals; each method's module has its equations.
+
+    Three made-up trial mixes at 28 days, then a mix between them at two ages:
+
+    >>> mix = {"water_kg_m3": 180, "fine_aggregate_kg_m3": 800, "coarse_aggregate_kg_m3": 1000}
+    >>> trials = [mix | {"cement_kg_m3": cement, "age_days": 28} for cement in (280, 340, 400)]
+    >>> model = ConcreteRegressor().fit(trials, [29.0, 39.0, 47.0])
+    >>> model.predict([mix | {"cement_kg_m3": 310, "age_days": age} for age in (7, 28)]).round()
+    array([24., 34.])
+
+    A component that no trial mix had is named:
+
+    >>> model.forecast([trials[1] | {"slag_kg_m3": 50}]).outside_range
+    [['slag_kg_m3']]
     """
 
     kind = "concrete"
-    model_: Auto | WeightedTransfer
+    model_: AutoModel | WeightedTransfer
     weak_batches_: WeakBatches
 
     def __init__(
@@ -85,7 +98,7 @@ class ConcreteRegressor(StrengthRegressor):
         Without `measured` it leaves out a test's own scatter, which no trial mix can reduce.
         """
         table = self._table(X)
-        if not isinstance(self.model_, Auto):
+        if not isinstance(self.model_, AutoModel):
             raise InputError("models.no_covariance")
         return self.model_.covariance(self._split(table)[0], measured)
 
@@ -101,7 +114,7 @@ class ConcreteRegressor(StrengthRegressor):
         if not len(trials) and not len(source):
             raise NotEnoughDataError("models.no_strengths")
         if self.method == "auto":
-            self.model_ = Auto.fit(source, trials, self.random_state)
+            self.model_ = AutoModel.fit(source, trials, self.random_state)
         else:
             knobs = Knobs(self.beta, self.gamma, self.bootstrap_multiplier, self.drop_source_only)
             self.model_ = WeightedTransfer.fit(source, trials, knobs, self.random_state)
@@ -133,7 +146,7 @@ class ConcreteRegressor(StrengthRegressor):
         self._require_fitted()
         early = [name for name in column_names(X) if isinstance(name, str) and early_age(name)]
         table = checked_mixes(as_table(X, self.kind, [*self._wanted(X), *early]), self.seen_.components)
-        return self.weak_batches_.recalled(table, batch_names(X)) if self.weak_batches_.early else table
+        return self.weak_batches_.filled_in(table, batch_names(X)) if self.weak_batches_.early else table
 
     def _split(self, table: Table) -> tuple[Table, Table]:
         """What the method reads, and the batches' own early strengths."""
@@ -151,13 +164,13 @@ class ConcreteRegressor(StrengthRegressor):
         mixes, shortfall = self._shortfall(table)
         return shortfall.centre(self.model_.centre(mixes))
 
-    def _distribution(self, table: Table) -> RootStudent:
+    def _distribution(self, table: Table) -> SqrtStudentT:
         mixes, shortfall = self._shortfall(table)
-        return shortfall.belief(self.model_.distribution(mixes))
+        return shortfall.distribution(self.model_.distribution(mixes))
 
-    def _assess(self, table: Table) -> tuple[RootStudent, list[list[str]]]:
+    def _assess(self, table: Table) -> tuple[SqrtStudentT, list[list[str]]]:
         mixes, shortfall = self._shortfall(table)
-        return shortfall.belief(self.model_.distribution(mixes)), shortfall.marked(
+        return shortfall.distribution(self.model_.distribution(mixes)), shortfall.marked(
             self.ranges_.outside(mixes)
         )
 
@@ -170,10 +183,10 @@ class ConcreteRegressor(StrengthRegressor):
     def _write(self, folder: Path) -> None:
         self.seen_.write(folder / "mixes.safetensors")
         self.model_.write(folder)
-        self.weak_batches_.write(folder / _WEAK_BATCHES)
+        self.weak_batches_.write(folder)
 
     def _read(self, folder: Path) -> None:
         self.seen_ = Results.read(folder / "mixes.safetensors")
         self.ranges_ = MixRanges(**vars(self.ranges_))
-        self.model_ = (Auto if self.method == "auto" else WeightedTransfer).read(folder, self.seen_)
-        self.weak_batches_ = WeakBatches.read(folder / _WEAK_BATCHES)
+        self.model_ = (AutoModel if self.method == "auto" else WeightedTransfer).read(folder, self.seen_)
+        self.weak_batches_ = WeakBatches.read(folder)

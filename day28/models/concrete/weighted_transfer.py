@@ -1,10 +1,11 @@
-"""Method `weighted-transfer`: the paper's model, with an interval from its errors on held-out mixes.
+"""Method `weighted-transfer`: the model of `joint`, with an interval from its errors on held-out mixes.
 
 Trees can fall with age and are flat beyond their data. Forecasts are therefore made to rise with age, and
-give way to the strength law as a mix leaves the tested range.
+give way to the strength law at a distance d from the tested range:
+
+    forecast = trees + (law - trees) d² / (d² + 0.5²)
 """
 
-import json
 import re
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -13,13 +14,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from day28.domain.columns import AGE, TARGET_AGE_DAYS, WATER
+from day28.domain.columns import AGE, WATER
+from day28.domain.kinds import CONCRETE
 from day28.domain.mixes import role
 from day28.models.base import Attribution
-from day28.models.concrete.belief import LEAST_MPA, RootStudent
-from day28.models.concrete.beyond import Tested, tested_around
+from day28.models.concrete.distribution import MIN_MPA, SqrtStudentT
+from day28.models.concrete.extrapolation import TestedRange, tested_range
 from day28.models.concrete.joint import Alignment, Knobs, Rows, boost, joint_rows, split_validation, transfer
 from day28.models.concrete.results import Results, unseen_components
+from day28.models.formats import read_json, write_json
 from day28.models.ranges import widening
 from day28.models.table import Table
 
@@ -29,11 +32,11 @@ if TYPE_CHECKING:
 FOLDS = 4
 FOLD_HASTE = 10
 # In √MPa: the error at a site with no results, and the error that is assumed beside a site's few mixes.
-UNTRIED_SCALE = 1.1
-USUAL_SCALE = 0.6
-USUAL_SCALE_MIXES = 1
+SOURCE_ONLY_SCALE = 1.1
+PRIOR_SCALE = 0.6
+PRIOR_SCALE_MIXES = 1
 _CALIBRATION_ROWS = 4000
-# Where the law and the trees count equally, in the layout's units of distance.
+# Where the law and the trees count equally, in length scales.
 _HALF_LAW_DISTANCE = 0.5
 # The scale of the error, as a share of how far the law moved the forecast.
 _LAW_ERROR = 0.6
@@ -44,7 +47,7 @@ class WeightedTransfer:
     alignment: Alignment
     booster: "lightgbm.Booster"
     scale: float
-    freedom: float
+    dof: float
     tried: list[str]
     seen: Results
     _explainers: dict[bytes, Any] = field(default_factory=dict, init=False)
@@ -55,22 +58,22 @@ class WeightedTransfer:
         source_rows, target = alignment.rows(source, trials)
         booster = transfer(source_rows, *split_validation(target, seed), knobs, seed)
         sample = trials.sample(_CALIBRATION_ROWS, seed)
-        scale, freedom = _calibrate(*alignment.rows(source, sample), sample.mix, knobs, seed)
+        scale, dof = _calibrate(*alignment.rows(source, sample), sample.mix, knobs, seed)
         seen = trials if len(trials) else source
-        return cls(alignment, booster, scale, freedom, seen.components, seen)
+        return cls(alignment, booster, scale, dof, seen.components, seen)
 
     def centre(self, table: Table) -> np.ndarray:
         return self.distribution(table).centre
 
-    def distribution(self, table: Table) -> RootStudent:
-        tested, days = tested_around(self.seen, table), table.columns[AGE]
+    def distribution(self, table: Table) -> SqrtStudentT:
+        tested, days = tested_range(self.seen, table), table.columns[AGE]
         centre, squared = self._by_age(table, tested), tested.squared_mix_distance(table)
         scale = self._scale(table) * widening(squared + tested.squared_age_distance(days))
         if squared.any():
             moved = (tested.law_mpa(table, days) - centre) * squared / (squared + _HALF_LAW_DISTANCE**2)
             scale = np.hypot(scale, _LAW_ERROR * (np.sqrt(centre + moved) - np.sqrt(centre)))
             centre += moved
-        return RootStudent(np.maximum(centre, LEAST_MPA), scale, self.freedom)
+        return SqrtStudentT(np.maximum(centre, MIN_MPA), scale, self.dof)
 
     def attribute(self, table: Table, background: Table, names: list[str]) -> Attribution:
         """Tree SHAP against the site's own mixes. A component's value is that of its mass fraction."""
@@ -78,7 +81,7 @@ class WeightedTransfer:
         features = self.alignment.features(table)
         found = explainer.shap_values(features, check_additivity=False) if table.size else features
         values = Table(dict(zip(self.alignment.names, found.T, strict=True)), table.size).numbers(names, 0.0)
-        of_trees, by_age = self._trees(features), self._by_age(table, tested_around(self.seen, table))
+        of_trees, by_age = self._trees(features), self._by_age(table, tested_range(self.seen, table))
         values[:, names.index(AGE)] += by_age - of_trees
         values += self._shares_of_distance(table, names) * (self.centre(table) - by_age)[:, None]
         # The base takes up the floor under the trees.
@@ -86,43 +89,43 @@ class WeightedTransfer:
 
     def write(self, folder: Path) -> None:
         (folder / "joint.txt").write_text(self.booster.model_to_string(), encoding="utf-8")
-        state = {"scale": self.scale, "freedom": self.freedom, "tried": self.tried}
+        state = {"scale": self.scale, "dof": self.dof, "tried": self.tried}
         state["alignment"] = asdict(self.alignment)
-        (folder / "joint.json").write_text(json.dumps(state), encoding="utf-8")
+        write_json(folder, "joint", state)
 
     @classmethod
     def read(cls, folder: Path, seen: Results) -> Self:
         import lightgbm
 
-        state = json.loads((folder / "joint.json").read_text(encoding="utf-8"))
+        state = read_json(folder, "joint")
         booster = lightgbm.Booster(model_str=(folder / "joint.txt").read_text(encoding="utf-8"))
         return cls(Alignment(**state.pop("alignment")), booster, seen=seen, **state)
 
     def _trees(self, features: np.ndarray) -> np.ndarray:
         if not len(features):
             return np.empty(0)
-        return np.maximum(self.booster.predict(features, num_threads=1), LEAST_MPA)
+        return np.maximum(self.booster.predict(features, num_threads=1), MIN_MPA)
 
-    def _by_age(self, table: Table, tested: Tested) -> np.ndarray:
+    def _by_age(self, table: Table, tested: TestedRange) -> np.ndarray:
         """The trees hold at the tested age nearest 28 days, and never fall on the way from there.
 
         Before the first tested age and after the last, strength follows the law. So does a mix whose own
         early results are far weaker than the trees would have them.
         """
         days, column = table.columns[AGE], self.alignment.names.index(AGE)
-        held = tested.tested_age(days)
-        features = self.alignment.features(Table(table.columns | {AGE: held}, table.size))
-        anchor = self.alignment.scaled_age(tested.tested_age(np.array([TARGET_AGE_DAYS])))
+        clipped = tested.tested_age(days)
+        features = self.alignment.features(Table(table.columns | {AGE: clipped}, table.size))
+        anchor = self.alignment.scaled_age(tested.tested_age(np.array([CONCRETE.target.age_days])))
         ages, steps = features[:, [column]], self._age_steps
         # The trees are flat between their splits, so one look beside each split on the way is enough.
         rows, step = np.nonzero((np.minimum(ages, anchor) <= steps) & (steps < np.maximum(ages, anchor)))
-        older, probes = (ages > anchor)[rows, 0], features[rows]
-        probes[:, column] = np.where(older, steps[step], np.nextafter(steps[step], np.inf))
-        centre, on_the_way = np.split(self._trees(np.vstack([features, probes])), [table.size])
+        older, at_splits = (ages > anchor)[rows, 0], features[rows]
+        at_splits[:, column] = np.where(older, steps[step], np.nextafter(steps[step], np.inf))
+        centre, on_the_way = np.split(self._trees(np.vstack([features, at_splits])), [table.size])
         np.maximum.at(centre, rows[older], on_the_way[older])
         np.minimum.at(centre, rows[~older], on_the_way[~older])
-        if (held != days).any():
-            centre *= tested.law_mpa(table, days) / tested.law_mpa(table, held)
+        if (clipped != days).any():
+            centre *= tested.law_mpa(table, days) / tested.law_mpa(table, clipped)
         return np.minimum(centre, tested.ceiling_mpa(table))
 
     @cached_property
@@ -138,8 +141,8 @@ class WeightedTransfer:
     def _shares_of_distance(self, table: Table, names: list[str]) -> np.ndarray:
         """Which inputs take a mix beyond the tested range. Where none does alone, it is water over binder."""
         seen, values = np.nan_to_num(self.seen.table.numbers(names)), table.numbers(names)
-        held = values.clip(seen.min(axis=0), seen.max(axis=0))
-        beyond = np.nan_to_num(np.abs(values - held) / (np.abs(values) + np.abs(held) + 1e-9))
+        clipped = values.clip(seen.min(axis=0), seen.max(axis=0))
+        beyond = np.nan_to_num(np.abs(values - clipped) / (np.abs(values) + np.abs(clipped) + 1e-9))
         beyond[:, names.index(AGE)] = 0
         beyond[:, names.index(WATER)] += 1e-9
         return beyond / beyond.sum(axis=1, keepdims=True)
@@ -158,21 +161,21 @@ class WeightedTransfer:
         binder = table.numbers([name for name in self.tried if role(name) == "binder"], 0.0).sum(axis=1)
         novelty = np.minimum(4 * untried / (binder + untried), 1)
         unmeasured = np.isnan(table.numbers(list(self.alignment.descriptors))).any(axis=1)
-        return np.sqrt(self.scale**2 * (1 + unmeasured / 2) + novelty * UNTRIED_SCALE**2)
+        return np.sqrt(self.scale**2 * (1 + unmeasured / 2) + novelty * SOURCE_ONLY_SCALE**2)
 
 
 def _calibrate(source: Rows, target: Rows, mix: np.ndarray, knobs: Knobs, seed: int) -> tuple[float, float]:
     """Scale and degrees of freedom of the errors when the whole method is rerun without some mixes."""
     mixes = len(np.unique(mix))
     if mixes < 2:
-        return UNTRIED_SCALE, 4.0
+        return SOURCE_ONLY_SCALE, 4.0
     fold = np.random.default_rng(seed).permutation(mixes)[mix] % FOLDS
     errors = np.empty(len(mix))
     for held_out in (fold == number for number in np.unique(fold)):
         training, validation = split_validation(target.take(~held_out), seed)
         booster = boost(joint_rows(source, training, knobs, seed, FOLD_HASTE), validation, FOLD_HASTE)
-        forecast = np.maximum(booster.predict(target.x[held_out], num_threads=1), LEAST_MPA)
+        forecast = np.maximum(booster.predict(target.x[held_out], num_threads=1), MIN_MPA)
         errors[held_out] = np.sqrt(target.y[held_out]) - np.sqrt(forecast)
     measured = np.quantile(np.abs(errors), 0.9) / 1.645
-    freedom = mixes + USUAL_SCALE_MIXES
-    return float(np.sqrt((mixes * measured**2 + USUAL_SCALE_MIXES * USUAL_SCALE**2) / freedom)), freedom
+    dof = mixes + PRIOR_SCALE_MIXES
+    return float(np.sqrt((mixes * measured**2 + PRIOR_SCALE_MIXES * PRIOR_SCALE**2) / dof)), dof

@@ -1,6 +1,6 @@
-"""Writes models.zip: a model of each method, fitted on simulated data, with its answers.
+"""Writes format_N.zip: a model of each method, fitted on simulated data, with its answers.
 
-Run it with the first release of day28 installed, which saves model format 1.
+Run it with a version of day28 installed that saves model format N.
 """
 
 import shutil
@@ -18,7 +18,6 @@ from tests.models.simulated_mixes import replacement_study
 
 
 def main() -> None:
-    assert MODEL_FORMAT == 1
     plant = simulate_plant(420)
     past, later = plant[:360], pd.concat([plant[360:], at_stage(plant[360:], 0)])
     mixes, strength = replacement_study()
@@ -37,13 +36,14 @@ def main() -> None:
         for method in ("auto", "weighted-transfer")
     }
     cases["concrete-untried"] = ConcreteRegressor().fit(mixes[:0], strength[:0]), between
+    cases["cement-borrowed"] = CementRegressor(source=cases["cement-auto"][0]).fit(past[:0], []), later
     with tempfile.TemporaryDirectory() as folder:
         for name, (model, rows) in cases.items():
             model.save(Path(folder, name))
             made = model.forecast(rows)
             answers = rows.assign(forecast_mpa=made.forecast_mpa, width_mpa=made.upper_mpa - made.lower_mpa)
-            answers.round(3).to_csv(Path(folder, f"{name}.csv"), index=False)
-        shutil.make_archive(str(Path(__file__).with_name("models")), "zip", folder)
+            answers.round(6).to_csv(Path(folder, f"{name}.csv"), index=False)
+        shutil.make_archive(str(Path(__file__).with_name(f"format_{MODEL_FORMAT}")), "zip", folder)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,18 @@
-"""The forecast distribution of both concrete methods: Student's t on the square root of strength."""
+"""The forecast distribution of both concrete methods: Student's t on the square root of strength.
+
+√strength = √centre + scale · T,   T ~ t(dof)
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-LEAST_MPA = 0.01
+MIN_MPA = 0.01
 
 
 @dataclass(frozen=True)
-class RootStudent:
+class SqrtStudentT:
     """Scatter grows with strength, though less than in proportion, and no quantile is negative.
 
     `scale` is in √MPa.
@@ -17,11 +20,11 @@ class RootStudent:
 
     centre: np.ndarray
     scale: np.ndarray
-    freedom: float
+    dof: float
 
     def quantile(self, level: float) -> np.ndarray:
-        return np.maximum(np.sqrt(self.centre) + stdtrit(self.freedom, level) * self.scale, 0) ** 2
+        return np.maximum(np.sqrt(self.centre) + stdtrit(self.dof, level) * self.scale, 0) ** 2
 
     def cdf(self, strength: np.ndarray) -> np.ndarray:
         distance = np.sqrt(np.maximum(strength, 0)) - np.sqrt(self.centre)
-        return np.where(strength > 0, stdtr(self.freedom, distance / self.scale), 0.0)
+        return np.where(strength > 0, stdtr(self.dof, distance / self.scale), 0.0)
