@@ -25,7 +25,7 @@ def tuning(case: Case) -> Iterator[Row]:
 
     def plain_rmse(settings: Settings, threads: int, stop: bool = True) -> float:
         trees = XGBRegressor(
-            n_estimators=boosting.MOST_ROUNDS,
+            n_estimators=boosting.MAX_ROUNDS,
             early_stopping_rounds=PATIENCE if stop else None,
             feature_weights=guidance,
             n_jobs=threads,
@@ -52,7 +52,7 @@ def tuning(case: Case) -> Iterator[Row]:
 
     sample = tried if case.full else np.random.default_rng(SEED).choice(tried, SAMPLED_FITS, replace=False)
     whole = cost_of(lambda: [plain_rmse(settings, threads, stop=False) for settings in sample])
-    name = f"the same fits with all {boosting.MOST_ROUNDS} trees"
+    name = f"the same fits with all {boosting.MAX_ROUNDS} trees"
     timed = f"{len(sample)} of {len(tried):,} fits timed"
     yield Row(what, size, ours, Baseline(name, whole.times(len(tried) / len(sample)), faster=4), timed)
 

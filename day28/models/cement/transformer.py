@@ -54,7 +54,9 @@ def untrained(encoding: Encoding, seed: int, pretrained: Extractor | None = None
     random = np.random.default_rng(seed)
     tokens = token_states(encoding)
     states = [state for token in tokens for state in token]
-    token_position = np.repeat(random.normal(0, 0.5, (len(tokens), WIDTH)), [len(token) for token in tokens], axis=0)
+    token_position = np.repeat(
+        random.normal(0, 0.5, (len(tokens), WIDTH)), [len(token) for token in tokens], axis=0
+    )
     weights = {
         "embedding": random.normal(0, 0.2, (len(tokens), WIDTH)),
         "position": token_position + random.normal(0, 0.1, token_position.shape),

@@ -11,7 +11,7 @@ import pandas as pd
 from day28.domain.kinds import CEMENT
 from day28.evaluation.backtest import RIVALS
 from day28.models.cement import CementRegressor
-from day28.models.cement.history import medians, spreads
+from day28.models.cement.history import medians, robust_sds
 from day28.studies.cement import methods
 from day28.studies.cement.features import train_extractor
 from day28.studies.cement.splits import HOLD_OUT, inputs_of, numeric_inputs, tuning_split
@@ -109,7 +109,7 @@ def _stresses(split: Split) -> dict[tuple[float, float], pd.DataFrame]:
     luck = np.random.default_rng(split.seed)
     noise = (
         luck.standard_normal(values.shape)
-        * spreads(known - medians(known))
+        * robust_sds(known - medians(known))
         * (split.train[names].std() > 0).to_numpy()
     )
     turn = luck.random(values.shape)
