@@ -1,6 +1,6 @@
 """Commands for a model's life: train it, list its versions, test it and explain it."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,8 +18,13 @@ from day28.cli.options import (
 from day28.cli.scores import say_scores
 from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.columns import label
-from day28.domain.unfamiliar import unfamiliar_warning
+from day28.domain.messages import Message, mpa
+from day28.domain.unfamiliar import unfamiliar
 from day28.domain.wording import number, shown, signed
+
+if TYPE_CHECKING:
+    from day28.operations.training.overview import ModelOverview
+    from day28.storage.registry import Decision, ModelVersion
 
 app = typer.Typer()
 
@@ -39,52 +44,68 @@ def train(
 
     opened = open_workspace(workspace)
     change_settings(opened, site, assignments(changes, "--set"))
-    progress("Training")
+    progress(Message("training.started"))
     with turn_at(opened, site) as started_at:
         training = train_site(opened, site, started_at, author(), progress)
         issue_forecasts(opened, site, now())
     sound_alarms(opened, site, now(), progress)
     if as_json:
         return say_json(training)
-    say_scores(training.versions[0].evidence["overall"])
-    if finding := training.versions[0].evidence["transfer"]:
+    say_scores(training.versions[0].evidence.overall)
+    if finding := training.versions[0].evidence.transfer:
         say(finding)
-    for decision in training.decisions:
-        say(f"{decision.version} {decision.action}: {decision.reason}")
-    return say(f"Champion: {training.champion}")
+    for decision in (*training.decisions, *training.early):
+        say(Message("training.decided", version=decision.version, decision=_worded(decision)))
+    return say(Message("training.champion", version=training.champion))
 
 
 @app.command()
 def models(site: SiteOption, workspace: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     """List a site's model versions with their evidence, and why each was promoted or refused."""
-    from day28.storage import registry
+    from day28.operations.training.overview import early_overviews, model_overview
+    from day28.presentation.voice import PLAIN
     from day28.storage.sites import get_site
 
     opened = open_workspace(workspace)
     found = get_site(opened, site)
-    with opened.read() as connection:
-        versions, decisions = registry.versions(connection, found), registry.decision_log(connection, found)
+    main, early = model_overview(opened, found, found.target), early_overviews(opened, found)
     if as_json:
-        return say_json(
-            {"champion": found.champion, "pinned": found.pinned, "models": versions, "decisions": decisions}
-        )
-    if not versions:
-        return say(f"Site {found.name} has no model yet; make one with: day28 train --site {found.name}")
-    latest = {decision.version: decision for decision in reversed(decisions)}
+        return say_json(_listing(main) | {"early": {each.target.key: _listing(each) for each in early}})
+    if not main.versions:
+        return say(PLAIN.sentence(Message("registry.no_model", site=found.name)).removesuffix("."))
     rows = [
         [
             version.version,
-            "champion" if version.version == found.champion else "withdrawn" if version.withdrawn else "",
+            "champion" if version == overview.champion else "withdrawn" if version.withdrawn else "",
             f"{version.trained_at.astimezone(found.zone):%Y-%m-%d %H:%M}",
             str(version.trained_on),
             number(version.rmse_mpa, 2),
-            f"withdrawn: {version.withdrawn}"
-            if version.withdrawn
-            else f"{latest[version.version].action}: {latest[version.version].reason}",
+            str(_last_word(overview, version)),
         ]
-        for version in versions
+        for overview in (main, *early)
+        for version in overview.versions
     ]
     return say_table(["Version", "", "Trained", "Results", "Error, MPa", "Decision"], rows)
+
+
+def _listing(overview: "ModelOverview") -> dict[str, object]:
+    champion = overview.champion and overview.champion.version
+    return {
+        "champion": champion,
+        "pinned": overview.pinned,
+        "models": overview.versions,
+        "decisions": overview.log,
+    }
+
+
+def _last_word(overview: "ModelOverview", version: "ModelVersion") -> Message:
+    if version.withdrawn:
+        return Message("training.decision", action="withdrawn", reason=version.withdrawn)
+    return _worded(overview.decisions[version.version][0])
+
+
+def _worded(decision: "Decision") -> Message:
+    return Message("training.decision", action=decision.action.replace(" ", "_"), reason=decision.reason)
 
 
 @app.command()
@@ -115,7 +136,8 @@ def backtest(
     say_scores(tables["overall"])
     say()
     say_scores(tables.get("stage") or tables["age"], by="day")
-    return say(f"\nReport, with the scores by type and month: {report}")
+    say()
+    return say(Message("training.backtest_report", report=report))
 
 
 @app.command()
@@ -132,21 +154,21 @@ def explain(
     opened = open_workspace(workspace)
     found = get_site(opened, site)
     done = write_explanation(opened, found, sample)
-    warning = unfamiliar_warning(done.outside_range, found.kind)
+    warning = unfamiliar(done.outside_range, found.kind)
     result: dict[str, object] = {"model": done.model, "report": done.report}
     if done.site:
         result["mean_effects_mpa"] = done.site.effects[done.site.ranking].abs().mean().to_dict()
     if done.sample:
         effects, base = done.sample.effects.iloc[0], done.sample.base[0]
         result |= {"forecast_mpa": base + effects.sum(), "base_mpa": base, "effects_mpa": effects.to_dict()}
-        result |= {"outside_range": done.outside_range, "warning": warning or None}
+        result |= {"outside_range": done.outside_range, "warning": warning}
     if as_json:
         return say_json(result)
     if done.sample:
         inputs = done.sample.inputs.iloc[0]
-        say(f"{sample}: forecast {base + effects.sum():.1f} MPa, from a typical {base:.1f}")
+        say(Message("forecasts.explained", sample=sample, forecast=mpa(base + effects.sum()), base=mpa(base)))
         if warning:
-            say(f"Be wary of this forecast ({warning}).")
+            say(Message("forecasts.be_wary", warning=warning))
         rows = [
             [label(name, found.kind), shown(inputs[name]), signed(effects[name], 2)]
             for name in done.sample.ranking
@@ -156,4 +178,4 @@ def explain(
         size = done.site.effects.abs().mean()
         rows = [[label(name, found.kind), number(size[name], 2)] for name in done.site.ranking]
         say_table(["Input", "Mean effect, MPa"], rows)
-    return say(f"Report: {done.report}")
+    return say(Message("forecasts.report", report=done.report))

@@ -29,13 +29,37 @@ class TestingWords:
 
 
 @dataclass(frozen=True)
+class SampleWords:
+    """`day` is what scores by day are grouped on. Without a `day_scale`, each of those days has a tick."""
+
+    one: str
+    many: str
+    title: str
+    taken: str
+    place: str
+    day: str
+    day_title: str
+    day_scale: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
 class KindShown:
+    samples: SampleWords
     day_axis: str
     testing: TestingWords
     study: StudyWords
 
 
 _CEMENT = KindShown(
+    samples=SampleWords(
+        one="sample",
+        many="samples",
+        title="Samples",
+        taken="sampled",
+        place="plant",
+        day="stage",
+        day_title="Results known up to day",
+    ),
     day_axis="Days since sampling",
     testing=TestingWords(
         protocol="Each sample was forecast by a model that knew only what the lab knew before it was taken, "
@@ -62,6 +86,16 @@ _CEMENT = KindShown(
     ),
 )
 _CONCRETE = KindShown(
+    samples=SampleWords(
+        one="batch",
+        many="batches",
+        title="Strength tests",
+        taken="cast",
+        place="lab",
+        day="age",
+        day_title="Age, days",
+        day_scale={"type": "log", "dtick": "D2"},
+    ),
     day_axis="Age, days",
     testing=TestingWords(
         protocol="Each mix was forecast, at all its ages, by a model that had seen none of its results.",

@@ -73,10 +73,6 @@ class Site:
         return self.reading.labels.get(column) or label(column, self.kind)
 
 
-_init = Site.__init__  # UNTIL PACKAGING PINS NOTHING
-Site.__init__ = lambda self, *given, pinned=None, **named: _init(self, *given, **named)  # type: ignore
-
-
 def site_time(site: Site, now: datetime) -> datetime:
     """The time on the site's own clocks, naive as the dates in its files are."""
     return now.astimezone(site.zone).replace(tzinfo=None)

@@ -38,7 +38,7 @@ def test_a_lead_within_chance_does_not_unseat_the_incumbent():
     assert choose("cement", table, RECIPES, None).winner == "tf-xgboost"
     verdict = choose("cement", table, RECIPES, "auto")
     assert verdict.winner == "auto"
-    assert "within chance" in verdict.reasons["tf-xgboost"]
+    assert verdict.reasons["tf-xgboost"].code == "training.near_incumbent"
 
 
 def test_missing_evidence_keeps_the_recipe_in_use():
@@ -56,4 +56,4 @@ def test_the_sanity_check_catches_a_model_that_misses_its_own_rows():
     strength = inputs.pop("compressive_28d_mpa")
     model = CementRegressor().fit(inputs, strength)
     assert fault_of(model, inputs, strength) is None
-    assert "misses" in fault_of(model, inputs, strength / 3)
+    assert fault_of(model, inputs, strength / 3).code == "training.fault_misses"

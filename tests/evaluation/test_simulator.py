@@ -4,6 +4,7 @@ import pytest
 from day28.domain.columns import CEMENT_TARGET, describe, is_input
 from day28.domain.errors import InputError
 from day28.evaluation.simulator import TYPES, Shift, simulate_plant, workbook_on
+from tests.refusals import refused
 
 EARLY = "compressive_3d_mpa"
 
@@ -75,5 +76,5 @@ def test_the_workbook_holds_only_what_was_reported():
 
 
 def test_an_unknown_shift_is_refused():
-    with pytest.raises(InputError, match="cannot shift 'loi'"):
+    with refused("simulator.unknown_shift", InputError, what="loi"):
         simulate_plant(10, shifts=[Shift("loi", 1, 1)])

@@ -8,6 +8,7 @@ import pytest
 from bentoml._internal.models import ModelStore
 
 from day28.domain.errors import NotEnoughDataError, WorkspaceError
+from day28.domain.messages import Message
 from day28.operations.data.ingest import ingest_table
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts, what_if
@@ -20,6 +21,7 @@ from day28.storage.model_store import estimator_folder
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
 from tests.plants import day, plant, save, save_corrections, trial_mixes
+from tests.refusals import refused
 
 TARGET = "compressive_28d_mpa"
 SAMPLES = plant(140)
@@ -101,14 +103,15 @@ def test_training_is_due_with_new_results_after_a_week_or_with_new_settings(trai
     assert training_due(trained, get_site(trained, "plant"), day(130)) is None
     site = save(trained, SAMPLES, 103)
     assert training_due(trained, site, day(103)) is None
-    assert "7 days old" in training_due(trained, site, day(107))
-    assert "settings" in training_due(trained, change_settings(trained, "plant", {"swarm": "3x1"}), day(103))
+    assert training_due(trained, site, day(107)) == Message("training.due_age", days=7)
+    changed = change_settings(trained, "plant", {"swarm": "3x1"})
+    assert training_due(trained, changed, day(103)).code == "training.due_settings"
 
 
 def test_a_damaged_model_is_never_served(trained, first_run):
     for version in first_run[1].versions:
         (estimator_folder(trained, version.tag) / "model.json").write_text("{}")
-    with pytest.raises(WorkspaceError, match="damaged"):
+    with refused("registry.all_damaged", WorkspaceError):
         load_champion(trained, get_site(trained, "plant"))
 
 
@@ -124,7 +127,7 @@ def test_concrete_forecasts_each_mix_that_lacks_its_28_day_result(workspace):
     young = tests[(tests.index < 15) | (tests["age_days"] < 28)]
     ingest_table(workspace, "lab", young, day(0), "trials")
     training = train(workspace, "lab", day(0))
-    assert "Transfer" in training.versions[0].evidence["transfer"]
+    assert training.versions[0].evidence.transfer.code == "training.transfer"
     assert issue_forecasts(workspace, "lab", day(0)) == 1
     ingest_table(workspace, "lab", tests, day(20), "trials")
     forecast = issued_forecasts(workspace, get_site(workspace, "lab"), latest_only=True).iloc[0]

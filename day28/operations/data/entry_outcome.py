@@ -8,7 +8,7 @@ from typing import Any
 from day28.domain.errors import Day28Error
 from day28.operations.data.entries import when_free
 from day28.operations.forecasting.forecast import issue_forecasts
-from day28.operations.forecasting.sample_story import Story, sample_story
+from day28.operations.forecasting.sample_story import EarlyStrength, Story, sample_story
 from day28.operations.kinds.forecasting import FORECASTING
 from day28.operations.running.jobs import Tone
 from day28.operations.sites.limits import breaches
@@ -29,11 +29,12 @@ class EntryOutcome:
     breaches: list[dict[str, Any]]
     forecast: dict[str, Any] | None
     at_risk: bool
+    early_at_risk: list[EarlyStrength]
     awaits_training: bool
 
     @property
     def tone(self) -> Tone:
-        if self.breaches or self.at_risk:
+        if self.breaches or self.at_risk or self.early_at_risk:
             return "problem"
         unfamiliar = self.forecast and self.forecast["outside_range"]
         doubtful = any(cell["status"] not in ("accepted", "confirmed") for cell in self.saved)
@@ -72,5 +73,6 @@ def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> Entr
         broken[broken["column"].isin(own["column"])].to_dict("records"),
         forecast,
         bool(forecast and forecast["probability_below"] >= site.settings.notify_risk),
+        [each for each in story.early if each.is_at_risk(site.settings.notify_risk)],
         waits,
     )

@@ -16,8 +16,8 @@ from day28.domain.messages import ColumnName
 from day28.domain.products import products
 from day28.domain.stages import at_stage
 from day28.domain.targets import Target
+from day28.domain.units import Units
 from day28.operations.data.quarantine import sample_history
-from day28.operations.data.site_units import Units
 from day28.operations.data.typed import typed_value
 from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.champion import Champion
@@ -87,6 +87,12 @@ class Story:
     def forecast(self) -> dict[str, Any] | None:
         """The last one that was issued."""
         return self.issued.tail(1).to_dict("records")[0] if len(self.issued) else None
+
+    @property
+    def outside_range(self) -> list[str]:
+        """The unfamiliar inputs of its last forecast, and of those of early strengths that are to come."""
+        made = filter(None, (self.forecast, *(each.forecast for each in self.early if each.is_open)))
+        return list(dict.fromkeys(name for forecast in made for name in forecast["outside_range"]))
 
     def cells(self, site: Site) -> list[dict[str, Any]]:
         """Each column that ever had a value: its `value` and `operator`, and its `versions`, newest first."""
@@ -177,25 +183,18 @@ def changeable_inputs(site: Site, champion: Champion) -> list[str]:
     return in_order((name for name in champion.model.inputs_ if name != AGE), site.kind)
 
 
-def as_typed(units: Units, rows: pd.DataFrame | None, names: list[str]) -> dict[str, str]:
-    """The first row's values as a form shows them."""
-    known = {} if rows is None else rows.iloc[0].dropna()
-    return {name: units.text(name, known[name]) if name in known else "" for name in names}
-
-
 def with_typed(
     site: Site, units: Units, champion: Champion, row: pd.DataFrame, fields: Mapping[str, str]
 ) -> pd.DataFrame:
     """One row with the typed inputs in place of its own. An empty field means not known, or none in a mix."""
     allowed = changeable_inputs(site, champion)
-    shown, changes = as_typed(units, row, allowed), dict[str, Any]()
+    changes: dict[str, Any] = {}
     for name, text in fields.items():
         if name not in allowed:
             raise InputError("forecasts.unused_input", column=ColumnName(name[:60], site.kind))
         column = describe(name, site.kind)
         if column and column.holds == "text":
             changes[name] = text.strip() or None
-        # The form shows rounded values, and one that was left alone must not move the forecast.
-        elif text != shown[name]:
+        elif text.strip() or name in row:
             changes[name] = typed_value(units, name, text) if text.strip() else np.nan
     return row.assign(**changes)

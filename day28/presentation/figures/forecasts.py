@@ -4,11 +4,14 @@ from typing import Any
 
 import pandas as pd
 
-from day28.domain.columns import TARGET, TARGET_AGE_DAYS, Kind
+from day28.domain.columns import Kind
+from day28.domain.kinds import KINDS
 from day28.domain.standards.requirement import BOUND_WORDS
-from day28.domain.unfamiliar import unfamiliar_warning
+from day28.domain.targets import Target
+from day28.domain.unfamiliar import unfamiliar
 from day28.operations.forecasting.sample_story import Story
 from day28.operations.monitoring.trends import Trend
+from day28.presentation import kinds
 from day28.presentation.figures.plots import (
     BLUE,
     GREY,
@@ -25,6 +28,7 @@ from day28.presentation.figures.plots import (
     text,
 )
 from day28.presentation.units import ShownUnits
+from day28.presentation.voice import Voice
 from day28.storage.registry import ModelVersion
 
 _CROWDED = 400
@@ -46,21 +50,22 @@ def trend_figure(trend: Trend, units: ShownUnits, small: bool = False) -> Figure
         points(measured["at"], measured["measured"], "Measured", marker=size, text=measured["sample"])
     )
     if len(waiting):
-        traces += _open_forecasts(waiting, units.kind)
+        traces += _open_forecasts(waiting, units)
     for limit in trend.limits:
         name = f"{BOUND_WORDS[limit.bound]} {units.text(trend.column, limit.value)}"
         traces.append(_limit(rows["at"].iloc[[0, -1]], units.value(trend.column, limit.value), name))
-    is_target = trend.column == TARGET[units.kind]
-    title = f"28-day strength, {units.strength_unit}" if is_target else units.title(trend.column)
+    target = KINDS[units.kind].target
+    title = _title(target, units) if trend.column == target.column else units.title(trend.column)
     layout = {"height": 220, "showlegend": False, "margin": {"t": 8, "b": 36}} if small else {"height": 320}
     order = "" if rows["at"].dtype.kind == "M" else "In order"
     return figure(traces, order, units.unit(trend.column) if small else title, **layout)
 
 
-def _open_forecasts(waiting: pd.DataFrame, kind: Kind) -> list[dict[str, Any]]:
+def _open_forecasts(waiting: pd.DataFrame, units: ShownUnits) -> list[dict[str, Any]]:
     """Those that the model is unsure of have a colour of their own, and say why."""
     names = waiting.reindex(columns=["outside_range"])["outside_range"]
-    warnings = names.map(lambda each: text(unfamiliar_warning(each, kind)))
+    voice = Voice("page", units.instead, units.labels)
+    warnings = names.map(lambda each: text(voice.worded(unfamiliar(each, units.kind) or "")))
     labels = (waiting["sample"] + "<br>" + warnings).str.removesuffix("<br>")
     groups = (
         (warnings == "", BLUE, "Open forecast, 90% interval"),
@@ -73,12 +78,12 @@ def _open_forecasts(waiting: pd.DataFrame, kind: Kind) -> list[dict[str, Any]]:
     ]
 
 
-def narrowing(story: Story, recomputed: pd.DataFrame, units: ShownUnits) -> Figure:
+def narrowing(story: Story, target: Target, recomputed: pd.DataFrame, units: ShownUnits) -> Figure:
     """The last forecast issued at each stage, up to the result."""
     issued = units.strengths(story.issued.drop_duplicates("stage_days", keep="last")).round(2)
     recomputed = units.strengths(recomputed).round(2)
     steps = pd.concat([part for part in (recomputed, issued) if len(part)]).sort_values("stage_days")
-    days = [*steps["stage_days"], TARGET_AGE_DAYS]
+    days = [*steps["stage_days"], target.age_days]
     lower, upper = [[*steps[edge], steps[edge].iloc[-1]] for edge in ("lower_mpa", "upper_mpa")]
     # A forecast stands until the next result, so the band moves in steps.
     traces = [
@@ -90,35 +95,39 @@ def narrowing(story: Story, recomputed: pd.DataFrame, units: ShownUnits) -> Figu
         traces.append(forecast_points(recomputed["stage_days"], recomputed, GREY, name="Recomputed today"))
     if pd.notna(story.measured_mpa):
         result = [units.strength(story.measured_mpa)]
-        traces.append(points([TARGET_AGE_DAYS], result, "Measured", INK, marker={"size": 10}))
+        traces.append(points([target.age_days], result, "Measured", INK, marker={"size": 10}))
     if pd.notna(story.limit_mpa):
-        traces.append(_limit([0, TARGET_AGE_DAYS], units.strength(story.limit_mpa), "Limit"))
+        traces.append(_limit([0, target.age_days], units.strength(story.limit_mpa), "Limit"))
     return figure(
         traces,
         "Results known up to day",
-        f"28-day strength, {units.strength_unit}",
-        xaxis={"tickvals": sorted({0, *days}), "range": [-1, TARGET_AGE_DAYS + 1]},
+        _title(target, units),
+        xaxis={"tickvals": sorted({0, *days}), "range": [-1, target.age_days + 1]},
         showlegend=True,
     )
 
 
 def error_by_day(version: ModelVersion, kind: Kind) -> Figure | None:
     """Each method's error on unseen results, by a cement's stage or a concrete's age."""
-    scores = pd.DataFrame(version.evidence["by_day"])
+    scores = pd.DataFrame(version.evidence.by_day)
     if scores.empty:
         return None
-    along = "Results known up to day" if kind == "cement" else "Age, days"
-    axis = {"tickvals": sorted(set(scores["day"]))} if kind == "cement" else {"type": "log", "dtick": "D2"}
+    words = kinds.KINDS[kind].samples
+    axis = words.day_scale or {"tickvals": sorted(set(scores["day"]))}
     return by_method(
         scores,
         "day",
         "rmse_mpa",
-        along,
+        words.day_title,
         "Error (RMSE), MPa",
         xaxis=axis,
         yaxis={"rangemode": "tozero"},
         height=300,
     )
+
+
+def _title(target: Target, units: ShownUnits) -> str:
+    return f"{target.age_days}-day strength, {units.strength_unit}"
 
 
 def _limit(ends: Any, level: float, name: str) -> dict[str, Any]:

@@ -12,10 +12,11 @@ from day28.domain.errors import Day28Error
 from day28.domain.settings import SiteSettings
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import site_trends
-from day28.operations.sites.limits import risk_limit
 from day28.operations.sites.new_site import add_site
 from day28.operations.sites.open_samples import ABANDONED
 from day28.presentation.figures.forecasts import trend_figure
+from day28.presentation.today import today_shown
+from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import AnyPage, OnSite, SitePage, page_router, site_url
 from day28.storage.sites import all_sites
 
@@ -23,6 +24,12 @@ router = page_router("")
 
 _RECENT_MONTHS = 3
 _PRODUCTS_PLOTTED = 4
+
+
+class NewSiteForm(PageForm):
+    name: str
+    kind: Kind
+    timezone: str
 
 
 @router.get("/")
@@ -42,13 +49,9 @@ def new_site_form(page: AnyPage) -> Response:
 
 
 @router.post("/new-site")
-def new_site(
-    page: AnyPage,
-    name: Annotated[str, Form()],
-    kind: Annotated[Kind, Form()],
-    timezone: Annotated[str, Form()],
-) -> Response:
-    site = add_site(page.workspace, "-".join(name.split()), kind, {"timezone": timezone.strip()}, page.now)
+def new_site(page: AnyPage, form: Annotated[NewSiteForm, Form()]) -> Response:
+    name = "-".join(form.name.split())
+    site = add_site(page.workspace, name, form.kind, {"timezone": form.timezone}, page.now)
     return page.go(site_url(site, "/upload", done="created"))
 
 
@@ -57,11 +60,12 @@ def today(page: OnSite, afterwards: BackgroundTasks) -> Response:
     workspace, site = page.workspace, page.site
     afterwards.add_task(_load_model, page)
     trends = site_trends(workspace, site, site.target.column, _RECENT_MONTHS)[:_PRODUCTS_PLOTTED]
+    found = attention(workspace, site, page.now)
     return page.show(
         "today.html",
-        attention=attention(workspace, site, page.now),
+        attention=found,
         abandoned=ABANDONED,
-        risk_limit=risk_limit,
+        shown=today_shown(found, page.today),
         plots=[(trend.product, trend_figure(trend, page.units, small=True)) for trend in trends],
     )
 

@@ -13,11 +13,12 @@ from day28.operations.decisions.design import site_design, site_trials
 from day28.operations.decisions.materials import change_materials, list_materials
 from day28.operations.forecasting import curves
 from day28.operations.forecasting.champion import Champion
-from day28.operations.forecasting.sample_story import as_typed, changeable_inputs
+from day28.operations.forecasting.sample_story import changeable_inputs
 from day28.operations.sites.recall import remembered
 from day28.presentation.figures.plots import Figure
 from day28.presentation.figures.strength import strength_curve
 from day28.presentation.reports import design as design_report
+from day28.presentation.samples import as_typed
 from day28.services.dashboard.design_form import design_request
 from day28.services.dashboard.page import Fields, OnSite, SitePage, download, page_router, prefixed
 

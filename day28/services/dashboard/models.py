@@ -4,14 +4,20 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Response
 
-from day28.operations.training.overview import model_overview, site_reasons
+from day28.operations.forecasting.site_reasons import site_reasons
+from day28.operations.training.overview import early_overviews, model_overview
 from day28.presentation.figures import shap as shap_figures
 from day28.presentation.figures.forecasts import error_by_day
+from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, page_router
 
 router = page_router()
 
-_VERSIONS_A_PAGE = 20
+_VERSIONS_A_PAGE, _EARLY_VERSIONS = 20, 5
+
+
+class VersionForm(PageForm):
+    version: str = ""
 
 
 @router.get("/models")
@@ -22,15 +28,18 @@ def models(page: OnSite, start: Annotated[int, Query(ge=0)] = 0) -> Response:
         overview=overview,
         listed=overview.versions[start : start + _VERSIONS_A_PAGE],
         paging=(start, _VERSIONS_A_PAGE, len(overview.versions)),
+        early=[
+            (each, each.versions[:_EARLY_VERSIONS]) for each in early_overviews(page.workspace, page.site)
+        ],
         by_day=overview.champion and error_by_day(overview.champion, page.site.kind),
     )
 
 
 @router.post("/models/{task}")
 def change_model(
-    page: OnSite, task: Literal["train", "rollback", "pin", "unpin"], version: Annotated[str, Form()] = ""
+    page: OnSite, task: Literal["train", "rollback", "pin", "unpin"], form: Annotated[VersionForm, Form()]
 ) -> Response:
-    page.start(task, version)
+    page.start(task, form.version)
     return page.go(page.url("/models"))
 
 

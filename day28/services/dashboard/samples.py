@@ -1,13 +1,14 @@
 """Finding a sample, and its own page."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Annotated, Any
 
 import pandas as pd
 from fastapi import Query, Response
 
-from day28.domain.columns import TARGET_AGE_DAYS
 from day28.domain.errors import Day28Error, InputError
+from day28.domain.targets import Target
 from day28.operations.data import entries, finding
 from day28.operations.data.due_tests import due_tests
 from day28.operations.data.questions import open_questions
@@ -20,6 +21,7 @@ from day28.operations.sites.recall import current_samples
 from day28.presentation.figures.forecasts import narrowing
 from day28.presentation.figures.shap import waterfall
 from day28.presentation.figures.strength import strength_curve
+from day28.presentation.samples import as_typed, changed_fields, sample_rows, strength_headings
 from day28.services.dashboard.page import OnSite, SitePage, page_router, prefixed
 
 router = page_router()
@@ -42,10 +44,12 @@ def samples(
             "withdrawn.html", rows=gone.iloc[start : start + _ROWS_A_PAGE], words=q, paging=paging
         )
     found = finding.find_samples(page.workspace, page.site, q, open)
+    listed = finding.listed_samples(page.workspace, page.site, found.iloc[start : start + _ROWS_A_PAGE])
+    columns = finding.strength_columns(page.site, found)
     return page.show(
         "samples.html",
-        rows=finding.listed_samples(page.workspace, page.site, found.iloc[start : start + _ROWS_A_PAGE]),
-        columns=finding.strength_columns(page.site, found),
+        rows=sample_rows(page.site, page.units, listed, columns),
+        headings=strength_headings(page.units, columns),
         numbers=lab_numbers(page.site, current_samples(page.workspace, page.site))[:2],
         withdrawn=gone,
         words=q,
@@ -65,12 +69,12 @@ def sample(page: OnSite, key: int) -> Response:
             model = _by_the_model(page, champion, story)
     except Day28Error as error:
         # A sample that the model refuses is just the one that somebody needs to correct.
-        problem = error
+        problem = error.message
     return page.show(
         "sample.html",
         story=story,
-        day_28=timedelta(days=TARGET_AGE_DAYS),
-        narrowing=len(story.issued) and narrowing(story, recomputed, page.units),
+        until_test=timedelta(days=page.site.target.age_days),
+        narrowing=len(story.issued) and narrowing(story, page.site.target, recomputed, page.units),
         recomputed=len(recomputed),
         columns=entries.entry_columns(page.workspace, page.site),
         due=due_tests(page.site, samples, [key], page.today)[key] if key in samples.index else "",
@@ -82,25 +86,34 @@ def sample(page: OnSite, key: int) -> Response:
 
 def _by_the_model(page: SitePage, champion: Champion, story: sample_story.Story) -> dict[str, Any]:
     site, row = page.site, inputs_for_28_days(page.site, story.believed)
-    typed, problem, changed = prefixed(page.query, "value"), None, None
-    if typed:
-        try:
-            both = pd.concat(
-                [story.believed, sample_story.with_typed(site, page.units, champion, story.believed, typed)]
-            )
-            made = what_if(site, champion, forecast_inputs(site, both))
-            changed = made.to_dict("records")
-        except InputError as error:
-            problem = str(error)
-    names = sample_story.changeable_inputs(site, champion)
+    names, typed = sample_story.changeable_inputs(site, champion), prefixed(page.query, "value")
+    fields, problem, what_ifs = as_typed(page.units, story.believed, names), None, {}
+    try:
+        what_ifs = _what_ifs(page, champion, story, changed_fields(fields, typed)) if typed else {}
+    except InputError as error:
+        problem = error.message
     return {
         "version": champion.version.version,
         "waterfall": waterfall(explain(champion.model, row), site.kind, units=page.units),
         "curve": site.kind == "concrete"
         and strength_curve(site, champion.model, story.tests, page.units, False),
-        "fields": sample_story.as_typed(page.units, story.believed, names) | typed,
+        "fields": fields | typed,
         "names": names,
         "choices": champion.model.ranges_.texts,
-        "what_if": changed,
+        "what_ifs": what_ifs,
         "problem": problem,
     }
+
+
+def _what_ifs(
+    page: SitePage, champion: Champion, story: sample_story.Story, changes: dict[str, str]
+) -> dict[Target, list[dict[str, Any]]]:
+    """For each strength that is forecast: as the sample is, and with the changes."""
+    site = page.site
+    changed = sample_story.with_typed(site, page.units, champion, story.believed, changes)
+    inputs, champions = forecast_inputs(site, pd.concat([story.believed, changed])), {site.target: champion}
+    for early in story.early:
+        if early.is_open and early.forecast:
+            with suppress(Day28Error):
+                champions[early.target] = page.champions.of(site, early.target)
+    return {target: what_if(site, each, inputs).to_dict("records") for target, each in champions.items()}
