@@ -163,7 +163,7 @@ def read_sites(connection: sa.Connection) -> list[Site]:
 
 
 def _read(connection: sa.Connection, wanted: sa.ColumnElement[bool]) -> list[Site]:
-    query = sa.select(sites, champions.c.target, champions.c.version, champions.c.pinned.label("held"))
+    query = sa.select(sites, champions.c.target, champions.c.version, champions.c.pinned)
     query = query.outerjoin(champions).where(wanted).order_by(sites.c.name, champions.c.target)
     found: dict[int, Site] = {}
     for row in connection.execute(query):
@@ -174,6 +174,6 @@ def _read(connection: sa.Connection, wanted: sa.ColumnElement[bool]) -> list[Sit
             )
         if row.target:
             found[row.id].champions[row.target] = row.version
-        if row.held:
+        if row.pinned:
             found[row.id].pins.append(row.target)
     return list(found.values())

@@ -8,6 +8,7 @@ from day28.operations.data.quarantine import enter_results
 from day28.operations.data.undo import undo
 from day28.operations.forecasting.today import site_today
 from day28.operations.monitoring.alarms import sound_alarms
+from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import site_trends
 from day28.operations.sites.recall import current_samples, forget
 from day28.operations.sites.settings import change_settings
@@ -21,7 +22,7 @@ def load(workspace, **columns):
     return get_site(workspace, "lab")
 
 
-def issue(workspace, site, key, forecast, risk, late=False):
+def issue(workspace, site, key, forecast, risk, late=False, target=None, limit=42.5):
     entry = {"sample_key": key, "issued_at": day(200), "model": "v1", "stage_days": 0, "inputs": {}}
     entry |= {
         "forecast_mpa": forecast,
@@ -29,9 +30,9 @@ def issue(workspace, site, key, forecast, risk, late=False):
         "upper_mpa": forecast + 2,
         "confidence": 0.9,
     }
-    entry |= {"limit_mpa": 42.5, "probability_below": risk, "outside_range": [], "late": late}
+    entry |= {"limit_mpa": limit, "probability_below": risk, "outside_range": [], "late": late}
     with workspace.write() as connection:
-        ledger.append(connection, site, [entry])
+        ledger.append(connection, site, [entry], target=target or site.target)
 
 
 def overdue(workspace, site, today):
@@ -133,18 +134,27 @@ def test_a_breach_heads_today_and_the_overview_without_a_model(visitor, workspac
 def test_none_at_risk_is_said_only_when_every_open_sample_was_judged(visitor, workspace):
     site = load(workspace, sample_id=["a", "b"], cement_type="P.O 42.5")
     issue(workspace, site, 1, 50, 0.001)
-    page = visitor.read("/sites/lab")
-    assert "0 at risk" not in page and "1 open sample has no forecast" in page
+
+    def claimed():
+        return 'data-at-risk="0"' in visitor.client.get("/sites/lab").text
+
+    def gaps():
+        return attention(workspace, site, day(200)).risk_gaps
+
+    assert not claimed() and site_today(workspace, site, date(2025, 6, 1)).without_forecast == 1
     issue(workspace, site, 2, 50, 0.001)
-    assert "0 at risk: a chance of 20% or more" in visitor.read("/sites/lab")
+    assert not claimed() and str(gaps()[0]) in visitor.read("/sites/lab")
+    for key in (1, 2):
+        issue(workspace, site, key, 27, 0.001, target=site.target_of("compressive_3d_mpa"), limit=17)
+    assert claimed() and not gaps()
     load(workspace, sample_id=["b"], compressive_3d_mpa=[-9.0])
     page = visitor.read("/sites/lab")
-    assert "0 at risk" not in page and "0 open alerts" not in page
-    assert "1 open sample has a value in quarantine" in page
+    assert not claimed() and "0 open alerts" not in page
+    assert gaps() and all(str(gap) in page for gap in gaps())
 
 
 def test_one_new_sample_does_not_hide_an_old_history_in_silence(visitor, workspace):
     load(workspace, sample_id=["a", "b"], sampled_at=["2021-03-01", "2021-04-01"], so3_pct=2.5)
     site = load(workspace, sample_id=["c"], sampled_at=["2025-06-01"], so3_pct=2.5)
-    assert "2 open samples from 2021-03-01 to 2021-04-01 are not listed here" in visitor.read("/sites/lab")
+    assert 'data-from="2021-03-01" data-to="2021-04-01"' in visitor.client.get("/sites/lab").text
     assert site_today(workspace, site, date(2025, 6, 1)).older["sample"].tolist() == ["b", "a"]

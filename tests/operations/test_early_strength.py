@@ -127,7 +127,9 @@ def test_other_later_strengths_give_the_same_early_forecasts(workspace, tmp_path
 
 def test_a_result_of_that_age_or_a_later_one_closes_the_early_forecast(workspace):
     samples = current_samples(workspace, site(workspace))
-    first, second, *others = waiting = samples.index[samples[AT_3.column].isna()].tolist()
+    first, second, *others = waiting = samples.index[
+        samples[[AT_3.column, AT_7.column]].isna().all(axis=1)
+    ].tolist()
     assert sorted(today(workspace).early.index) == entries(workspace, AT_3)[KEY].tolist() == waiting
     enter_results(workspace, site(workspace), first, {AT_3.column: 27.0}, day(81))
     enter_results(workspace, site(workspace), second, {AT_7.column: 38.0}, day(81))

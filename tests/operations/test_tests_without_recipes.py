@@ -7,6 +7,7 @@ import pytest
 
 from day28.decisions.design.request import DesignRequest
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.messages import Message
 from day28.domain.standards.request import ConformityRequest
 from day28.operations.decisions.conformity import site_conformity
 from day28.operations.decisions.design import site_design
@@ -21,6 +22,7 @@ from day28.services.dashboard.navigation import sections
 from day28.storage.sites import get_site
 from tests.dashboard.visitor import Visitor
 from tests.labs import NOW, load, read
+from tests.refusals import refused
 
 
 def cubes(days):
@@ -45,9 +47,9 @@ def test_they_are_stored_judged_and_charted_by_class_but_train_nothing(workspace
         "C20/25": "conforms",
     }
     assert not monitor(workspace, "lab", NOW).episodes
-    with pytest.raises(NotEnoughDataError, match="are stored, but none gives its water"):
+    with refused("training.no_recipes", NotEnoughDataError):
         train(workspace, "lab", NOW)
-    with pytest.raises(NotEnoughDataError, match="are stored, but none gives its water"):
+    with refused("training.no_recipes", NotEnoughDataError):
         site_design(workspace, get_site(workspace, "lab"), DesignRequest.checked(strengths={28: 30}))
 
 
@@ -76,8 +78,8 @@ def test_a_few_incomplete_rows_do_not_stop_the_main_job(workspace):
     load(workspace, "\n".join(["cement,water,sand,age,strength", *rows]))
     said = []
     summary = write_run_report(workspace, "lab", keep_up(workspace, "lab", NOW, "", said.append), NOW)
-    assert "  leaving out 3 tests without water, binder or age" in said
-    assert "  fitting auto to 2 results" in said
+    assert Message("training.leaving_out_incomplete", count=3) in said
+    assert Message("training.fitting", recipe="auto", count=2) in said
     assert summary.samples == 5
 
 

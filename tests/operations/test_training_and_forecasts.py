@@ -117,7 +117,7 @@ def test_a_damaged_model_is_never_served(trained, first_run):
 
 def test_too_little_history_trains_nothing(workspace):
     save(workspace, SAMPLES, 35)
-    with pytest.raises(NotEnoughDataError, match="28-day result"):
+    with refused("models.too_few_results", NotEnoughDataError, age=28):
         train(workspace, "plant", day(35))
     assert get_site(workspace, "plant").champion is None
 

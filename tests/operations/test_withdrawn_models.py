@@ -12,6 +12,7 @@ from alembic.config import Config
 from pydantic import TypeAdapter
 
 from day28.domain.errors import InputError, NotFoundError, WorkspaceError
+from day28.domain.messages import Message
 from day28.operations.data.ingest import ingest_table
 from day28.operations.data.quarantine import enter_results
 from day28.operations.data.questions import answer
@@ -69,13 +70,13 @@ def site(workspace, name="plant"):
 
 def withdrawn(workspace, name="plant"):
     with workspace.read() as connection:
-        versions = registry.versions(connection, site(workspace, name))
+        versions = registry.versions(connection, site(workspace, name), target=site(workspace, name).target)
     return sorted(each.version for each in versions if each.withdrawn)
 
 
 def entries(workspace, **wanted):
     with workspace.read() as connection:
-        return ledger.entries(connection, site(workspace), **wanted)
+        return ledger.entries(connection, site(workspace), target=site(workspace).target, **wanted)
 
 
 def first_without(workspace, column):
@@ -93,12 +94,13 @@ def test_an_undo_goes_back_to_the_last_clean_model_for_good(workspace):
     assert (
         set(entries(workspace)["model"]) == set(entries(workspace, in_time_only=True)["model"]) == {"v1-auto"}
     )
-    assert "load 3, which was undone" in training_due(workspace, site(workspace), day(81))
+    why = training_due(workspace, site(workspace), day(81)).params["why"]
+    assert why == Message("registry.learned_undone", load=3, source=None)
 
     learn(workspace, 81)
     assert rollback(workspace, "plant", day(82), "").version == "v1-auto"
     for choose in (rollback, pin):
-        with pytest.raises(InputError, match="v2-auto is withdrawn"):
+        with refused("registry.withdrawn", InputError, version="v2-auto"):
             choose(workspace, "plant", day(82), "", "v2-auto")
 
 
@@ -109,19 +111,18 @@ def test_too_few_results_leave_no_model_even_if_it_was_pinned(workspace):
     assert (site(workspace).champion, site(workspace).pinned) == (None, False)
     assert entries(workspace).empty
     assert any("no longer pinned" in each.sentence for each in list_alerts(workspace, site(workspace), True))
-    refused = client_for(workspace).post("/v1/forecast", json=FORECAST)
-    assert refused.status_code == 404
-    assert "the newest is withdrawn" in refused.text
-    page = Visitor(workspace).read("/sites/plant/models")
-    assert "No model is in use until a new one is trained" in page
-    assert "Use this" not in page
+    refusal = client_for(workspace).post("/v1/forecast", json=FORECAST)
+    assert (refusal.status_code, refusal.json()["code"]) == (404, "registry.newest_withdrawn")
+    page = Visitor(workspace).client.get("/sites/plant/models").text
+    assert 'id="withdrawn"' in page and 'id="champion"' not in page
+    assert "/models/pin" not in page
 
 
 def test_a_damaged_model_never_falls_back_to_a_withdrawn_one(workspace):
     withdraw(workspace, site(workspace), 1, TARGET, "wrong prism", day(81), "")
     learn(workspace, 81)
     shutil.rmtree(estimator_folder(workspace, load_champion(workspace, site(workspace)).version.tag))
-    with pytest.raises(WorkspaceError, match="no other version is sound"):
+    with refused("registry.all_damaged", WorkspaceError):
         load_champion(workspace, site(workspace))
 
 
@@ -152,7 +153,7 @@ def test_a_restore_lifts_the_marks_and_another_value_does_not(workspace):
     withdraw(workspace, site(workspace), key, EARLY, "doubted", day(83), "")
     enter_results(workspace, site(workspace), key, {EARLY: 27.123}, day(84))
     withdraw(workspace, site(workspace), 1, "sample_id", "misspelt", day(85), "")
-    with pytest.raises(NotFoundError, match="is withdrawn"):
+    with refused("registry.newest_withdrawn", NotFoundError):
         load_champion(workspace, site(workspace))
 
 
@@ -222,11 +223,16 @@ def test_an_undo_by_the_first_release_takes_effect_when_its_workspace_is_opened(
         command.upgrade(settings, "0001")
     with workspace.write() as connection:
         loads.mark_undone(connection, [3], day(81))
-        connection.exec_driver_sql("UPDATE models SET evidence = json_remove(evidence, '$.learned_from')")
+        connection.exec_driver_sql(
+            "UPDATE models SET evidence = json_remove(evidence, '$.learned_from', '$.format')"
+        )
+        for table, column in (("decisions", "version"), ("models", "version"), ("forecasts", "model")):
+            connection.exec_driver_sql(f"DELETE FROM {table} WHERE {column} LIKE '%-3d'")
     with engine.begin() as connection, workspace.read() as source:
         for name in ("sites", "loads", "samples", "results", "models", "decisions", "forecasts"):
             columns = [each["name"] for each in sa.inspect(connection).get_columns(name)]
             rows = pd.read_sql(f"SELECT * FROM {name}", source).reindex(columns=columns)
+            rows = rows.assign(champion="v2-auto", pinned=False) if name == "sites" else rows
             rows.to_sql(name, connection, if_exists="append", index=False)
     engine.dispose()
     assert (site(old).champion, withdrawn(old)) == ("v1-auto", ["v2-auto"])

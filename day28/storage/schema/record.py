@@ -16,8 +16,6 @@ sites = sa.Table(
     required("reading", sa.JSON),
     # The site's own columns that were mapped as model inputs.
     required("own_inputs", sa.JSON),
-    sa.Column("champion", sa.Text),
-    sa.Column("pinned", sa.Boolean, nullable=False, default=False),
 )
 
 loads = sa.Table(

@@ -30,6 +30,8 @@ def upgrade() -> None:
         "INSERT INTO champions (site_id, target, version, pinned)"
         f" SELECT id, '{_AT_28_DAYS}', champion, pinned FROM sites WHERE champion IS NOT NULL ORDER BY id"
     )
+    op.drop_column("sites", "champion")
+    op.drop_column("sites", "pinned")
     for table in ("decisions", "withdrawn_models"):
         _reasons_as_messages(sa.table(table, sa.column("id", sa.Integer), sa.column("reason", sa.Text)))
 
