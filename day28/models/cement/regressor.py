@@ -57,7 +57,7 @@ class CementRegressor(StrengthRegressor):
 
     >>> early = CementRegressor(target="compressive_3d_mpa").fit(samples, samples["compressive_3d_mpa"])
     >>> early.predict(new).round()
-    array([28., 28.])
+    array([27., 27.])
     """
 
     kind: ClassVar[Kind] = "cement"
