@@ -132,7 +132,7 @@ def template(
     ] = None,
 ) -> None:
     """Write an empty workbook to start from."""
-    from day28.operations.data.template import write_template
+    from day28.presentation.empty_workbook import write_template
 
     path = output or Path(f"{kind.value}-template.xlsx")
     write_template(kind.value, path)

@@ -10,6 +10,7 @@ import typer
 from day28.cli.options import assignments
 from day28.cli.terminal import at_terminal, progress
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.operations.data.ingest import LabFile, ReadOptions, UnsettledError
@@ -76,26 +77,27 @@ def lab_files(
         except UnsettledError as error:
             answered = options
             for question in error.questions:
-                answered = _settle(question, answered)
+                answered = _settle(error.file, question, answered)
             if answered == options:
                 raise
             options = answered
             continue
         if not (headers := new_unmapped(workspace, site, files)):
             return files
-        progress("Some columns were not recognised.")
+        progress(Message("prompts.unrecognised"))
         options = _ask_columns(headers, options)
 
 
-def _settle(error: "UnsettledError", options: "ReadOptions") -> "ReadOptions":
-    progress(str(error).rpartition("; ")[0] + ".")
+def _settle(file: str, error: "UnsettledError", options: "ReadOptions") -> "ReadOptions":
+    progress(Message("prompts.question", file=file, cause=error.cause))
     if error.doubt:
-        progress("\n".join(f"  {choice.name}: {choice.label}" for choice in error.doubt.choices))
+        for choice in error.doubt.choices:
+            progress(f"  {choice.name}: {choice.label}")
     if not error.choices:
         return _ask_columns(error.headers, options)
     answer = ""
     while answer not in error.choices:
-        answer = typer.prompt(f"Which is it ({', '.join(error.choices)})", err=True).strip()
+        answer = typer.prompt(str(Message("prompts.which", choices=error.choices)), err=True).strip()
     return error.settled_by(answer, options)
 
 
@@ -105,9 +107,7 @@ def _ask_columns(headers: Sequence[str], options: "ReadOptions") -> "ReadOptions
     mapping = dict(options.mapping)
     headers = [header for header in headers if header not in mapping]
     if headers:
-        progress(
-            "Answer with a column such as blaine_m2_kg, or input, keep (stored, but no input) or ignore."
-        )
+        progress(Message("prompts.how_to_answer"))
     for header in headers:
         while header not in mapping:
             answer = typer.prompt(f"  {header!r}", default=KEEP, err=True).strip()

@@ -59,6 +59,7 @@ class UnsettledError(InputError):
         self.cause, self.remedy = cause, remedy
         self.option, self.choices, self.headers = option, choices or CHOICES.get(option, ()), headers
         self.doubt, self.questions = doubt, [self]
+        self.file = ""
 
     @classmethod
     def of_all(cls, message: Message, questions: list["UnsettledError"]) -> Self:

@@ -34,7 +34,7 @@ from day28.validation.formats import read_sheets, sheet_of
 from day28.validation.kind_steps import STEPS
 from day28.validation.kinds import KINDS
 from day28.validation.layout import Block
-from day28.validation.options import ReadOptions, reword
+from day28.validation.options import ReadOptions, UnsettledError, reword
 from day28.validation.table import LabTable
 from day28.validation.texts import one_spelling
 from day28.validation.vocabulary import header_key, tokens
@@ -85,6 +85,8 @@ def read_table(
         )
     except InputError as error:
         reword(error, Message("lab_files.problem", file=name, problem=error.message))
+        if isinstance(error, UnsettledError):
+            error.file = name
         raise
 
 

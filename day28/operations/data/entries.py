@@ -9,31 +9,23 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 from filelock import Timeout
 
-from day28.domain.columns import (
-    AGE,
-    DATE,
-    SAMPLE_ID,
-    STRENGTH,
-    describe,
-    holds,
-    in_order,
-    label,
-    usual_names,
-)
+from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, describe, holds, in_order, usual_names
 from day28.domain.errors import Day28Error, InputError, NotFoundError
+from day28.domain.messages import ColumnName
 from day28.domain.units import Units
 from day28.operations.data import quarantine
-from day28.operations.data.due_tests import specimen_sets
 from day28.operations.data.ingest import IngestReport
 from day28.operations.data.typed import typed_cells, typed_value
+from day28.operations.kinds.entering import TEST_COLUMNS
 from day28.operations.locks import site_lock
+from day28.operations.sites.batches import specimen_sets
 from day28.operations.sites.naming import lab_numbers, sample_names
 from day28.operations.sites.recall import current_samples
 from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 from day28.validation.numbers import read_cell
-from day28.validation.texts import spelling_key
+from day28.validation.texts import as_text, spelling_key
 
 Settlement = Literal["correct", "accept", "discard"]
 
@@ -53,9 +45,7 @@ def when_free(workspace: Workspace, site: Site) -> Iterator[None]:
     try:
         held = site_lock(workspace, site.name).acquire(timeout=_PATIENCE_SECONDS)
     except Timeout:
-        raise Day28Error(
-            f"{site.name} is busy, so nothing was saved; try again when it has finished"
-        ) from None
+        raise Day28Error("entries.busy", site=site.name) from None
     with held:
         yield
 
@@ -64,7 +54,7 @@ def entry_columns(workspace: Workspace, site: Site) -> list[str]:
     """The columns that the site uses or, while it has no results, the usual ones."""
     samples = current_samples(workspace, site)
     used = [name for name in samples if describe(name, site.kind) or name in site.own_inputs]
-    always = [SAMPLE_ID, DATE[site.kind], *([AGE] if site.kind == "concrete" else [])]
+    always = [SAMPLE_ID, site.date_column, *(name for name in TEST_COLUMNS[site.kind] if site.is_input(name))]
     return in_order({*always, *used}, site.kind) if len(samples) else usual_names(site.kind)
 
 
@@ -81,7 +71,7 @@ def enter_value(
 ) -> Entry:
     """Add one cell to a sample on record or, unless `only_new`, correct it."""
     if not text.strip() and not only_new:
-        raise InputError("no value was entered; type the right one, or give a reason and press Not measured")
+        raise InputError("entries.no_correction")
     cells = _filled(units, {column: text})
     with when_free(workspace, site):
         own = _stored(workspace, site, key)
@@ -108,8 +98,8 @@ def enter_sample(
         namesakes = _namesakes(site, current_samples(workspace, site), cells)
         if namesakes.empty:
             return _add(workspace, site, cells, now, by)
-        tested = (AGE, STRENGTH) if site.kind == "concrete" else ()
-        own, date = namesakes.tail(1), DATE[site.kind]
+        tested = TEST_COLUMNS[site.kind]
+        own, date = namesakes.tail(1), site.date_column
         # The form knows only the day, and must not take the time away.
         apart = (*tested, date) if own[date].notna().all() else tested
         shared = {name: text for name, text in cells.items() if name not in apart}
@@ -126,7 +116,7 @@ def _namesakes(site: Site, samples: pd.DataFrame, cells: Mapping[str, str]) -> p
     if SAMPLE_ID not in cells or SAMPLE_ID not in samples:
         return samples[:0]
     named = samples[samples[SAMPLE_ID] == cells[SAMPLE_ID]]
-    days, day = named[DATE[site.kind]].dt.normalize(), _day(cells.get(DATE[site.kind]))
+    days, day = named[site.date_column].dt.normalize(), _day(cells.get(site.date_column))
     return named if pd.isna(day) else named[(days == day) | days.isna()]
 
 
@@ -146,7 +136,7 @@ def _add_specimen(
         key = key if key in planned else int(planned[0])
         return Entry(key, quarantine.enter_results(workspace, site, key, cells, now, by))
     if STRENGTH not in cells and (tests[AGE] == days).any():
-        raise InputError(f"nothing was saved: this batch has a test at {days:g} days on record already")
+        raise InputError("entries.test_on_record", days=days)
     named = {*lab_numbers(site, samples), *site.own_inputs}
     shared = [name for name in own if describe(name, site.kind) or name in named]
     batch = own[shared].drop(columns=[AGE, STRENGTH], errors="ignore").iloc[0].dropna()
@@ -161,7 +151,7 @@ def _add(workspace: Workspace, site: Site, cells: Mapping[str, Any], now: dateti
 def _stored(workspace: Workspace, site: Site, key: int) -> pd.DataFrame:
     samples = current_samples(workspace, site)
     if key not in samples.index:
-        raise NotFoundError(f"{site.name} has no sample {key}; it was withdrawn, or its load was undone")
+        raise NotFoundError("entries.no_such_sample", site=site.name, key=key)
     return samples.loc[[key]]
 
 
@@ -178,9 +168,12 @@ def _differing(units: Units, own: pd.DataFrame, cells: Mapping[str, str]) -> lis
 
 
 def _filled_already(site: Site, units: Units, own: pd.DataFrame, column: str) -> InputError:
+    stored = own[column].iloc[0]
     return InputError(
-        f"nothing was saved: {sample_names(site, own).iloc[0]} is on record with {label(column, site.kind)} "
-        f"{units.amount(column, own[column].iloc[0])}; to change that value, correct it on the sample's page"
+        "entries.filled_already",
+        sample=sample_names(site, own).iloc[0],
+        column=ColumnName(column, site.kind),
+        value=units.quantity(column, stored) if units.unit(column) else as_text(stored),
     )
 
 
@@ -196,11 +189,11 @@ def settle(
 ) -> Entry:
     """Put `text` in place of a quarantined or flagged value or, with none, accept or discard that value."""
     if how == "discard" and text.strip():
-        raise InputError("a value is typed beside Not measured; press Correct, or empty the field")
+        raise InputError("entries.value_beside_discard")
     with when_free(workspace, site):
         doubtful = quarantine.quarantined(workspace, site, flagged=True).set_index("id")
         if cell not in doubtful.index:
-            raise NotFoundError("this value has been settled already; reload the page")
+            raise NotFoundError("entries.settled_already")
         key, column = doubtful.loc[cell, [KEY, "column"]]
         # What was typed is the person's last word, whichever button they pressed.
         if how == "correct" or text.strip():
@@ -216,5 +209,5 @@ def settle(
 
 def _filled(units: Units, fields: Mapping[str, str]) -> dict[str, str]:
     if not (cells := typed_cells(units, fields)):
-        raise InputError("no value was entered; fill one in")
+        raise InputError("entries.nothing_typed")
     return cells

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from day28.domain.columns import Kind, describe
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.storage import loads
@@ -68,7 +69,7 @@ def read_contents(
     """As `read_files`, for uploads: each is a file's name and its bytes."""
     check_name(site_name)
     if not contents:
-        raise InputError("no file was given; name at least one")
+        raise InputError("lab_files.none_given")
     site = find_site(workspace, site_name)
     context = context_of(site) if site else Context(None, Reading(), SiteSettings().timezone)
     files = [LabFile(name, context.kind or "cement", content, options) for name, content in contents]
@@ -141,8 +142,6 @@ def read_inputs(workspace: Workspace, site: Site, path: str | Path, options: Rea
             if column and pd.notna(values[row]):
                 cause = impossible(column, site.kind, values[row])
             else:
-                cause = f"{table.written.at[row, column_name]!r} is not a number"
-            raise InputError(
-                f"{table.where(name, row, column_name)}: {cause}; correct the cell and save again"
-            )
+                cause = Message("lab_files.no_number", written=table.written.at[row, column_name])
+            raise InputError("lab_files.bad_cell", place=table.where(name, row, column_name), cause=cause)
     return table.values

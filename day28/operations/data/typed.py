@@ -2,30 +2,31 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
 
-from day28.domain.columns import describe, label, possible_range
+from day28.domain.columns import Column, describe, possible_range
 from day28.domain.errors import InputError
+from day28.domain.messages import ColumnName, Message
 from day28.domain.units import Units
 from day28.validation.numbers import COMMA, read_cell
 
 _LONGEST_TEXT = 200
 
 
-def typed_number(what: str, text: str) -> float | None:
+def typed_number(what: Message, text: str) -> float | None:
     """A number that belongs to no column, such as a price; None for an empty field."""
     return _number(what, text, text, None) if text.strip() else None
 
 
 def typed_value(units: Units, name: str, text: str) -> float:
     """A column's number in the catalogue's unit. One that is unreadable or impossible is refused."""
-    column, what = describe(name, units.kind), label(name, units.kind)
+    column, what = describe(name, units.kind), ColumnName(name, units.kind)
     value = _number(what, text, _with_unit(units, name, text), column)
     low, high = possible_range(name, units.kind)
     if not low <= value <= high:
-        possible = f"{units.text(name, float(low))} to {units.text(name, float(high))}"
-        amount = f"{text.strip()} {units.unit(name)}".strip()
-        raise InputError(f"{what} of {amount} is impossible (possible: {possible}); check the value")
+        least, most = (units.quantity(name, end) for end in (low, high))
+        raise InputError(
+            "entries.impossible", column=what, typed=text.strip(), unit=units.unit(name), low=least, high=most
+        )
     return value
 
 
@@ -36,7 +37,7 @@ def typed_cells(units: Units, fields: Mapping[str, str]) -> dict[str, str]:
         if not (text := text.strip()):
             continue
         if len(text) > _LONGEST_TEXT:
-            raise InputError(f"{label(name, units.kind)} is too long; use up to {_LONGEST_TEXT} characters")
+            raise InputError("entries.too_long", column=ColumnName(name, units.kind), most=_LONGEST_TEXT)
         if (column := describe(name, units.kind)) and column.holds == "number":
             typed_value(units, name, text)
         cells[name] = _with_unit(units, name, text)
@@ -49,11 +50,11 @@ def _with_unit(units: Units, name: str, text: str) -> str:
     return f"{text.rstrip('*')} {units.unit(name)}" if bare else text
 
 
-def _number(what: str, typed: str, text: str, column: Any) -> float:
+def _number(what: Message | ColumnName, typed: str, text: str, column: Column | None) -> float:
     cell = read_cell(text[:_LONGEST_TEXT], column)
     if math.isnan(cell.value):
-        raise InputError(f"{what}: {typed[:40]!r} is not a number; write it like 48.3")
+        raise InputError("entries.no_number", what=what, typed=typed[:40])
     if cell.open and cell.mark == COMMA:
-        either = f"{typed.replace(',', '')} or {typed.replace(',', '.')}"
-        raise InputError(f"{what}: {typed} can be read in two ways; write {either}")
+        readings = typed.replace(",", ""), typed.replace(",", ".")
+        raise InputError("entries.two_readings", what=what, typed=typed, readings=readings)
     return cell.value

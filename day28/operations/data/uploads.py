@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import Any, Literal
 from uuid import UUID, uuid4
 
 import pandas as pd
 from pydantic import BaseModel
 
-from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, Kind, in_order, usual_names
+from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH
 from day28.domain.errors import NotFoundError
+from day28.domain.messages import Message
 from day28.domain.units import units_of
-from day28.domain.wording import shown
 from day28.operations.data.ingest import (
     IngestReport,
     LabFile,
@@ -37,22 +38,14 @@ from day28.validation.headers import (
     strength_age,
 )
 from day28.validation.table import ROWS_A_SOURCE, LabTable, MappedColumn
+from day28.validation.texts import as_text
 from day28.validation.vocabulary import TIME_OF_DAY, header_key
 
 _KEPT = timedelta(days=1)
 _EXAMPLES = 3
 _ROWS_SAMPLED = 200
 _MANIFEST = "upload.json"
-_FURTHER = {
-    "cement": [
-        *(f"compressive_{age}d_mpa" for age in (14, 56, 90)),
-        *(f"flexural_{age}d_mpa" for age in (1, 2, 7)),
-        *(f"residue_{sieve}um_pct" for sieve in (32, 63, 75, 90)),
-    ],
-    "concrete": [f"{name}_kg_m3" for name in ("limestone", "metakaolin", "phosphogypsum", "admixture")],
-}
 _USES = {"input": INPUT, "ignored": IGNORE, "identity": TIME_OF_DAY}
-_AGES = (1, 3, 7, 14, 28, 56, 90)
 
 
 class Upload(BaseModel):
@@ -68,8 +61,8 @@ class ReadColumn:
     header: str
     target: str
     unit: str = ""
-    examples: str = ""
-    note: str = ""
+    examples: tuple[Any, ...] = ()
+    note: Literal[""] | Message = ""
     is_new: bool = True
     is_recognised: bool = True
     may_be_id: bool = False
@@ -82,8 +75,10 @@ class Review:
     columns: list[ReadColumn]
     questions: list[UnsettledError] = field(default_factory=list)
     rows: int = 0
-    notes: list[str] = field(default_factory=list)
+    notes: list[Message] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    # The file that the questions are about.
+    unsettled_file: str = ""
 
     @property
     def is_routine(self) -> bool:
@@ -96,7 +91,7 @@ class Review:
 
     @property
     def likely_ids(self) -> list[str]:
-        return [column.header for column in self.columns if column.may_be_id]
+        return [column.header for column in self.columns if column.may_be_id][:_EXAMPLES]
 
 
 def keep_upload(
@@ -123,7 +118,7 @@ def get_upload(workspace: Workspace, site: Site, token: UUID) -> Upload:
     try:
         return Upload.model_validate_json((_folder(workspace, site, token) / _MANIFEST).read_bytes())
     except FileNotFoundError:
-        raise NotFoundError("this upload was loaded already, or has expired; upload the file again") from None
+        raise NotFoundError("lab_files.upload_gone") from None
 
 
 def review_upload(
@@ -147,18 +142,6 @@ def load_upload(workspace: Workspace, site: Site, token: UUID, now: datetime, by
     return report
 
 
-def column_choices(kind: Kind, read: Sequence[ReadColumn]) -> list[tuple[str, str, list[str]]]:
-    """The columns that a header can be given: each name, its label and its units."""
-    by_age = [f"strength_{age}d_mpa" for age in _AGES] if kind == "concrete" else []
-    names = {*usual_names(kind), *_FURTHER[kind], *by_age, *(each.target for each in read)}
-    ordered = sorted(in_order(names, kind), key=lambda name: strength_age(name) or 0)
-    return [
-        (name, f"{age:g}-day strength" if (age := strength_age(name)) else column.label, [*units_of(column)])
-        for name in ordered
-        if (column := entry(name, kind))
-    ]
-
-
 def _review(
     workspace: Workspace, site: Site, contents: Sequence[tuple[str, bytes]], options: ReadOptions
 ) -> Review:
@@ -173,9 +156,8 @@ def _review(
             if not is_about_rows(header, to)
         }
         answered = {header: target.partition(":") for header, target in said.items()}
-        return Review(
-            [ReadColumn(header, name, unit) for header, (name, _, unit) in answered.items()], error.questions
-        )
+        said_columns = [ReadColumn(header, name, unit) for header, (name, _, unit) in answered.items()]
+        return Review(said_columns, error.questions, unsettled_file=error.file)
     columns: dict[str, ReadColumn] = {}
     for table in tables:
         columns |= {each.header: _read_column(site, table, each) for each in table.mapping}
@@ -193,12 +175,11 @@ def _read_column(site: Site, table: LabTable, mapped: MappedColumn) -> ReadColum
     target = mapped.column if column else _USES.get(mapped.use, KEEP)
     unit = seen.unit or "" if (seen := table.reading.seen.get(key)) else ""
     values = _values(table, mapped)
-    examples = ", ".join(shown(value)[:24] for value in values.dropna().drop_duplicates().head(_EXAMPLES))
     return ReadColumn(
         mapped.header,
         target,
         (unit if unit in units_of(column) else column.unit) if column else "",
-        f"{examples} {column.unit}" if column and examples else examples,
+        tuple(values.dropna().drop_duplicates().head(_EXAMPLES)),
         mapped.note,
         key not in site.reading.seen or site.reading.seen[key].column != mapped.column,
         mapped.use != "unmapped",
@@ -208,7 +189,7 @@ def _read_column(site: Site, table: LabTable, mapped: MappedColumn) -> ReadColum
 
 def _values(table: LabTable, mapped: MappedColumn) -> pd.Series:
     """Those of one age, or of one sheet, where the header names it."""
-    age = strength_age(mapped.column) if table.kind == "concrete" else None
+    age = strength_age(mapped.column) if entry(mapped.column, table.kind) else None
     name = STRENGTH if age else mapped.column
     if name not in table.values:
         return pd.Series()
@@ -219,7 +200,7 @@ def _values(table: LabTable, mapped: MappedColumn) -> pd.Series:
 
 def _may_be_id(values: pd.Series) -> bool:
     """Short codes with a number in them, in nearly every row, that seldom repeat."""
-    codes = values.dropna().head(_ROWS_SAMPLED).map(shown)
+    codes = values.dropna().head(_ROWS_SAMPLED).map(as_text)
     if values.count() < 0.9 * len(values) or codes.empty:
         return False
     return bool(

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 from fastapi import HTTPException
 
+from day28.domain.messages import Message
 from day28.services.errors import FieldError
 from day28.services.limits import MOST_FORECAST_ROWS
 from day28.validation.sizes import check_size
@@ -32,10 +33,9 @@ def read_csv(body: bytes) -> pa.Table:
             ),
         )
     except (pa.ArrowInvalid, UnicodeError, csv.Error) as error:
-        cause = f"this is not CSV ({str(error)[:200]}); send UTF-8, with commas between the cells"
-        raise FieldError((), cause) from None
+        raise FieldError((), Message("api_rows.no_csv", error=str(error)[:200])) from None
     if twice := [name for name, count in Counter(table.column_names).items() if count > 1]:
-        raise FieldError((), f"column {twice[0]} occurs twice; keep one")
+        raise FieldError((), Message("api_rows.column_twice", name=twice[0]))
     if not table.num_rows:
-        raise FieldError((), "there is no row under the header; send at least one")
+        raise FieldError((), Message("api_rows.no_rows"))
     return table

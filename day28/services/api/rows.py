@@ -1,6 +1,6 @@
 """The rows of a request, checked against the column catalogue and made what a file's rows would be."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from difflib import get_close_matches
 from functools import lru_cache
@@ -14,6 +14,9 @@ from pydantic import AfterValidator, FailFast, Field, PlainValidator, TypeAdapte
 from typing_extensions import TypedDict
 
 from day28.domain.columns import CEMENT_TYPE, SAMPLE_ID, describe, holds, possible_range, usual_names
+from day28.domain.errors import InputError
+from day28.domain.messages import Message
+from day28.domain.requests import Fault, first_fault
 from day28.services.errors import FieldError
 from day28.storage.sites import Site
 from day28.validation.checks import EARLIEST_YEAR, impossible
@@ -43,7 +46,7 @@ class RowChecker:
         """Results, and whatever else no model reads, are left out."""
         if set(map(type, rows)) != {dict}:
             position = next(place for place, row in enumerate(rows) if not isinstance(row, dict))
-            raise FieldError(("samples", position), "this must be an object of columns and their values")
+            raise FieldError(("samples", position), Message("api_rows.no_object"))
         names = {SAMPLE_ID}.union(*rows)
         for name in names - self._known:
             self._require_record(name, (place for place, row in enumerate(rows) if name in row))
@@ -72,19 +75,20 @@ class RowChecker:
         try:
             return self._adapter.validate_python(columns, strict=None if codes is None else False)
         except ValidationError as error:
-            first = error.errors(include_url=False)[0]
-            name, position = first["loc"][:2]
+            fault = first_fault(error)
+            name, position = fault.place[:2]
             row = position if codes is None else int(np.argmax(codes == position))
-            raise FieldError(("samples", row, name), self._cause(first)) from None
+            raise FieldError(("samples", row, name), self._cause(fault)) from None
 
     def _require_record(self, name: str, places: Iterable[int]) -> None:
         column = describe(name, self._site.kind) if len(name) <= _LONGEST_TEXT else None
         if column and column.role == "record":
             return
         close = get_close_matches(name[:_LONGEST_TEXT], self._known, 1)
-        remedy = f"did you mean {close[0]}?" if close else f"it reads {', '.join(sorted(self._learned))}"
-        place = "samples", next(iter(places)), name
-        raise FieldError(place, f"site {self._site.name} has no such column; {remedy}")
+        place, site = ("samples", next(iter(places)), name), self._site.name
+        if close:
+            raise FieldError(place, Message("api_rows.misspelt_column", site=site, close=close[0]))
+        raise FieldError(place, Message("api_rows.unknown_column", site=site, known=sorted(self._learned)))
 
     def _type_of(self, name: str) -> Any:
         column = describe(name, self._site.kind)
@@ -101,9 +105,9 @@ class RowChecker:
         try:
             time = datetime.fromisoformat(text)
         except ValueError:
-            raise ValueError("this is not a date; write it as 2026-03-31 or 2026-03-31T14:30") from None
+            raise InputError("api_rows.no_date") from None
         if not EARLIEST_YEAR <= time.year <= _LATEST_YEAR:
-            raise ValueError(f"the year {time.year} is impossible; correct it")
+            raise InputError("api_rows.impossible_year", year=time.year)
         return time.astimezone(self._zone).replace(tzinfo=None) if time.tzinfo else time
 
     def _type_name(self, value: Any) -> str | None:
@@ -112,14 +116,15 @@ class RowChecker:
     def _spelled(self, text: str) -> str:
         return self._spellings.get(spelling_key(text), text)
 
-    def _cause(self, fault: Mapping[str, Any]) -> str:
-        column = describe(str(fault["loc"][0]), self._site.kind)
-        if fault["type"] == "value_error":
-            return str(fault["ctx"]["error"])
-        if column and column.possible and fault["type"] in ("greater_than_equal", "less_than_equal"):
-            cause = impossible(column, self._site.kind, str(fault["input"])[:30])
-            return f"{cause}; correct it, or check its unit"
-        return f"{fault['msg']}; send null for what was not measured"
+    def _cause(self, fault: Fault) -> Message:
+        column = describe(str(fault.place[0]), self._site.kind)
+        if fault.type == "value_error":
+            return fault.cause
+        if column and column.possible and fault.type in ("greater_than_equal", "less_than_equal"):
+            return Message(
+                "api_rows.impossible", cause=impossible(column, self._site.kind, str(fault.given)[:30])
+            )
+        return Message("api_rows.unusable", cause=fault.cause)
 
 
 def as_array(name: str, site: Site, values: Any) -> np.ndarray:
@@ -137,7 +142,7 @@ def _text(value: Any) -> str | None:
     if type(value) is float:
         return f"{value:.15g}"
     if type(value) not in (str, int) or len(text := str(value)) > _LONGEST_TEXT:
-        raise ValueError(f"this must be a text of up to {_LONGEST_TEXT} characters")
+        raise InputError("api_rows.no_text", most=_LONGEST_TEXT)
     return text.strip() or None
 
 

@@ -1,35 +1,79 @@
 """Uploading a workbook, and confirming how it is read."""
 
 from pathlib import PureWindowsPath
+from typing import Annotated
 from uuid import UUID
 
-from fastapi import Response, UploadFile
-from pydantic import TypeAdapter, ValidationError
+from fastapi import Form, Response, UploadFile
+from pydantic import Field, TypeAdapter, ValidationError
 
 from day28.domain.errors import InputError
 from day28.operations.data import uploads
 from day28.operations.data.ingest import ReadOptions
-from day28.operations.data.template import template
-from day28.services.dashboard.page import Fields, OnSite, SitePage, download, page_router, prefixed
+from day28.presentation.empty_workbook import template
+from day28.presentation.upload_review import review_form
+from day28.services.dashboard.forms import PageForm
+from day28.services.dashboard.page import OnSite, SitePage, download, page_router
 from day28.validation.sizes import MAX_FILE_MB
 
 router = page_router()
 _MAPPING = TypeAdapter(dict[str, str])
 
 
+class ReadingForm(PageForm):
+    dates: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    sheets: str = ""
+
+    def options(self, mapping: dict[str, str]) -> ReadOptions:
+        sheets = tuple(filter(None, map(str.strip, self.sheets.splitlines())))
+        return ReadOptions(mapping, self.dates, self.decimal, self.encoding, sheets)
+
+
+class UploadForm(ReadingForm):
+    files: list[UploadFile] = Field(default_factory=list)
+    review: bool = False
+
+
+class ConfirmationForm(ReadingForm):
+    """The first four are by the number of a header's row, and `answer` by that of a question."""
+
+    header: dict[str, str] = Field(default_factory=dict)
+    target: dict[str, str] = Field(default_factory=dict)
+    unit: dict[str, str] = Field(default_factory=dict)
+    was: dict[str, str] = Field(default_factory=dict)
+    answer: dict[str, str] = Field(default_factory=dict)
+    load: bool = False
+
+    def mapping(self) -> dict[str, str]:
+        """Only the columns that the person changed are mapped: the others stay as day28 recognises them."""
+        mapping = {}
+        for row, header in self.header.items():
+            target = ":".join(filter(None, (self.target.get(row), self.unit.get(row))))
+            if target and target != self.was.get(row):
+                mapping[header] = target
+        for answer in filter(None, self.answer.values()):
+            try:
+                mapping |= _MAPPING.validate_json(answer)
+            except ValidationError:
+                raise InputError("lab_files.no_such_answer") from None
+        return mapping
+
+
 @router.get("/upload")
 def upload_form(page: OnSite) -> Response:
-    return page.show("upload.html", megabytes=MAX_FILE_MB)
+    return page.show("upload.html", megabytes=MAX_FILE_MB, said=ReadOptions())
 
 
 @router.post("/upload")
-def upload(page: OnSite, files: list[UploadFile], fields: Fields) -> Response:
+def upload(page: OnSite, form: Annotated[UploadForm, Form()]) -> Response:
     """A workbook whose columns the site has confirmed before is loaded at once."""
-    contents = [(PureWindowsPath(file.filename).name, file.file.read()) for file in files if file.filename]
-    if not contents:
-        raise InputError("no file was chosen; choose the lab's workbook")
-    kept, review = uploads.keep_upload(page.workspace, page.site, contents, _options(fields), page.now)
-    if review.is_routine and "review" not in fields:
+    contents = [
+        (PureWindowsPath(file.filename).name, file.file.read()) for file in form.files if file.filename
+    ]
+    kept, review = uploads.keep_upload(page.workspace, page.site, contents, form.options({}), page.now)
+    if review.is_routine and not form.review:
         return _load(page, kept)
     return page.go(page.url(f"/upload/{kept.token}"))
 
@@ -38,15 +82,14 @@ def upload(page: OnSite, files: list[UploadFile], fields: Fields) -> Response:
 def review(page: OnSite, token: UUID) -> Response:
     kept = uploads.get_upload(page.workspace, page.site, token)
     found = uploads.review_upload(page.workspace, page.site, kept)
-    choices = uploads.column_choices(page.site.kind, found.columns)
-    return page.show("review.html", upload=kept, review=found, choices=choices)
+    return page.show("review.html", upload=kept, review=found, shown=review_form(page.site.kind, found))
 
 
 @router.post("/upload/{token}")
-def confirm(page: OnSite, token: UUID, fields: Fields) -> Response:
+def confirm(page: OnSite, token: UUID, form: Annotated[ConfirmationForm, Form()]) -> Response:
     kept = uploads.get_upload(page.workspace, page.site, token)
-    found = uploads.review_upload(page.workspace, page.site, kept, _options(fields))
-    if found.questions or "load" not in fields:
+    found = uploads.review_upload(page.workspace, page.site, kept, form.options(form.mapping()))
+    if found.questions or not form.load:
         return page.go(page.url(f"/upload/{token}"))
     return _load(page, kept)
 
@@ -59,20 +102,3 @@ def empty_workbook(page: OnSite) -> Response:
 def _load(page: SitePage, upload: uploads.Upload) -> Response:
     page.start("load", str(upload.token))
     return page.go(page.url())
-
-
-def _options(fields: dict[str, str]) -> ReadOptions:
-    """Only the columns that the person changed are mapped: the others stay as day28 recognises them."""
-    mapping = {}
-    for row, header in prefixed(fields, "header").items():
-        target = ":".join(filter(None, (fields.get(f"target.{row}"), fields.get(f"unit.{row}"))))
-        if target and target != fields.get(f"was.{row}"):
-            mapping[header] = target
-    for answer in filter(None, prefixed(fields, "answer").values()):
-        try:
-            mapping |= _MAPPING.validate_json(answer)
-        except ValidationError:
-            raise InputError("this answer is not one of the choices; reload the page") from None
-    sheets = tuple(filter(None, map(str.strip, fields.get("sheets", "").splitlines())))
-    dates, decimal, encoding = (fields.get(name) or None for name in ("dates", "decimal", "encoding"))
-    return ReadOptions(mapping, dates, decimal, encoding, sheets)

@@ -3,24 +3,13 @@
 import io
 from pathlib import Path
 
-from day28.domain.columns import DATE, Column, Kind, describe, usual_names
+from day28.domain.columns import Column, Kind, describe, usual_names
 from day28.domain.errors import InputError
-from day28.operations.data.export import write_file
+from day28.presentation.file_kinds import FILE_KINDS
+from day28.presentation.spreadsheets import write_file
 
 _ROWS_PREPARED = 5000
 _LEFT_OUT = ("residue_pct", "residue_80um_pct", "calcined_clay_pct", "silica_fume_pct", "c3a_pct")
-_HOW = {
-    "cement": (
-        "One row a sample. Fill in each result when it is measured, and save the same file again.",
-        "Leave unmeasured cells empty, and delete the columns that you do not measure.",
-        "Add any age or sieve by its name, such as compressive_14d_mpa or residue_32um_pct.",
-    ),
-    "concrete": (
-        "One row a test: the mix, the age and the strength. Leave the strength empty until it is known.",
-        "A forecast needs water, a binder and the age. Delete the columns that you do not use.",
-        "Add any component by a name that ends in _kg_m3, such as phosphogypsum_kg_m3.",
-    ),
-}
 
 
 def template(kind: Kind) -> bytes:
@@ -41,7 +30,7 @@ def template(kind: Kind) -> bytes:
         letter = header.column_letter
         sheet.column_dimensions[letter].width = max(len(column.name) + 4, 13)
         if column.holds != "number":
-            sheet.column_dimensions[letter].number_format = "yyyy-mm-dd" if column.name == DATE[kind] else "@"
+            sheet.column_dimensions[letter].number_format = "yyyy-mm-dd" if column.holds == "time" else "@"
         if column.possible:
             low, high = column.possible
             rule = DataValidation("decimal", low, high, allow_blank=True, showErrorMessage=True)
@@ -51,7 +40,11 @@ def template(kind: Kind) -> bytes:
 
     notes = workbook.create_sheet("How to fill in")
     notes.column_dimensions["A"].width = 110
-    for line in (*_HOW[kind], "", *(f"{column.name}: {_explained(column)}" for column in columns)):
+    for line in (
+        *FILE_KINDS[kind].how_to_fill,
+        "",
+        *(f"{column.name}: {_explained(column)}" for column in columns),
+    ):
         notes.append([line])
     workbook.save(content := io.BytesIO())
     return content.getvalue()
@@ -66,7 +59,7 @@ def _explained(column: Column) -> str:
 def write_template(kind: Kind, path: Path) -> None:
     """Never over an existing file, which may be a template that someone has filled in."""
     if path.suffix.lower() != ".xlsx":
-        raise InputError(f"a template is a workbook; end the name of {path.name} in .xlsx")
+        raise InputError("lab_files.template_not_xlsx", file=path.name)
     if path.exists():
-        raise InputError(f"{path} exists already; name another file with --output")
+        raise InputError("lab_files.template_exists", path=path)
     write_file(path, template(kind))
