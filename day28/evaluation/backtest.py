@@ -11,7 +11,7 @@ from day28.domain.kinds import KINDS
 from day28.domain.targets import Target
 from day28.evaluation.folds import Fold
 from day28.evaluation.kinds import EVALUATION
-from day28.models import rivals
+from day28.models import baselines
 from day28.models.base import StrengthRegressor
 
 Learner = Callable[[pd.DataFrame, pd.Series], Any]
@@ -19,12 +19,12 @@ Learner = Callable[[pd.DataFrame, pd.Series], Any]
 
 RIVALS: dict[Kind, dict[str, Learner]] = {
     "cement": {
-        "recent mean": lambda inputs, strength: rivals.RecentMean().fit(inputs, strength),
-        "plain regression": lambda inputs, strength: rivals.StageRegression().fit(inputs, strength),
+        "recent mean": lambda inputs, strength: baselines.RecentMean().fit(inputs, strength),
+        "plain regression": lambda inputs, strength: baselines.StageRegression().fit(inputs, strength),
     },
     "concrete": {
-        "mean at that age": lambda inputs, strength: rivals.MeanAtAge().fit(inputs, strength),
-        "plain regression": lambda inputs, strength: rivals.MixRegression().fit(inputs, strength),
+        "mean at that age": lambda inputs, strength: baselines.MeanAtAge().fit(inputs, strength),
+        "plain regression": lambda inputs, strength: baselines.MixRegression().fit(inputs, strength),
     },
 }
 _COLUMNS = ["method", "unit", "day", "type", "date", "measured", "forecast", "lower", "upper"]

@@ -28,7 +28,3 @@ KINDS: dict[Kind, ModelKind] = {
     "concrete": ModelKind("day28.models.concrete", "ConcreteRegressor", "weighted-transfer"),
 }
 PAPER_METHOD = {kind: each.paper_method for kind, each in KINDS.items()}
-
-
-def regressor_for(kind: Kind) -> Any:
-    return KINDS[kind].regressor

@@ -19,8 +19,8 @@ def test_the_report_warns_of_a_dead_cement_and_of_a_new_product(workspace):
         return done, done.report.read_text(encoding="utf-8")
 
     done, page = report(dead)
-    assert "unfamiliar: " in page and "compressive_3d_mpa" in done.outside_range
+    assert 'data-code="forecasts.unfamiliar"' in page and "compressive_3d_mpa" in done.outside_range
     greatest = done.sample.reasons("cement")[0].params["effects"][0].params
     assert greatest["column"].name == "compressive_3d_mpa" and greatest["effect"].value < 0
-    assert "forecast (new product" in report(new)[1]
-    assert "forecast (new product" not in report(usual)[1]
+    assert 'data-code="forecasts.new_' in report(new)[1]
+    assert 'data-code="forecasts.new_' not in report(usual)[1]

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, components, in_order
-from day28.operations.data.site_units import Units
+from day28.domain.columns import AGE, components, in_order
+from day28.domain.units import Units
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.forecast import what_if
 from day28.operations.forecasting.knowledge import for_forecast
 from day28.operations.forecasting.sample_story import with_typed
+from day28.operations.sites.batches import batch_keys, condition_columns
 from day28.operations.sites.naming import sample_names
-from day28.operations.sites.open_samples import batch_keys, condition_columns
 from day28.operations.sites.recall import current_samples
 from day28.storage.results import KEY
 from day28.storage.sites import Site
@@ -34,11 +34,12 @@ def newest_batches(workspace: Workspace, site: Site, start: int, count: int) -> 
     with workspace.read() as connection:
         samples = for_forecast(connection, site, samples)
     batch = batch_keys(site, samples)
-    firsts = samples.loc[batch.unique()].rename_axis(KEY).sort_values([DATE[site.kind], KEY], ascending=False)
-    names = sample_names(site, firsts.iloc[start : start + count])
-    return [Batch(key, name, samples.loc[batch.index[batch == key]]) for key, name in names.items()], len(
-        firsts
+    firsts = (
+        samples.loc[batch.unique()].rename_axis(KEY).sort_values([site.date_column, KEY], ascending=False)
     )
+    names = sample_names(site, firsts.iloc[start : start + count])
+    batches = [Batch(key, name, samples.loc[batch.index[batch == key]]) for key, name in names.items()]
+    return batches, len(firsts)
 
 
 def new_mix(

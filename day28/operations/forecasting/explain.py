@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, DATE, SAMPLE_ID, TARGET_AGE_DAYS, Kind
-from day28.domain.early_strengths import early_age
+from day28.domain.columns import CEMENT_TYPE, SAMPLE_ID, Kind
 from day28.domain.errors import NotFoundError
 from day28.domain.messages import ColumnName, Message, mpa
-from day28.domain.mixes import can_be_modelled
 from day28.evaluation.folds import in_time_order
 from day28.models.base import StrengthRegressor
+from day28.operations.kinds.forecasting import FORECASTING
 from day28.storage.sites import Site
 
 _SITE_ROWS = 120
@@ -61,23 +60,18 @@ def explain(model: StrengthRegressor, inputs: pd.DataFrame) -> Explained:
 def explain_site(site: Site, model: StrengthRegressor, samples: pd.DataFrame) -> Explained | None:
     """The newest samples that have a result, or None where there is none."""
     measured = samples[samples.reindex(columns=[site.target.column]).notna().all(axis="columns")]
-    measured = measured[can_be_modelled(measured)] if site.kind == "concrete" else measured
-    newest = in_time_order(measured).tail(_SITE_ROWS)
+    newest = in_time_order(FORECASTING[site.kind].modelled(measured)).tail(_SITE_ROWS)
     return explain(model, model_inputs(site, newest)) if len(newest) else None
 
 
 def model_inputs(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
     """The columns of stored samples that a model may see."""
-    return samples[[name for name in samples if site.is_input(name) or name == DATE[site.kind]]]
+    return samples[[name for name in samples if site.is_input(name) or name == site.date_column]]
 
 
-def inputs_for_28_days(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
-    """The same, for a 28-day forecast: a test of concrete stands for its batch, with any early results."""
-    inputs = model_inputs(site, samples)
-    if site.kind == "cement":
-        return inputs
-    early = {name: samples[name] for name in samples if early_age(name) and samples[name].notna().any()}
-    return inputs.assign(**early, **{AGE: float(TARGET_AGE_DAYS)})
+def inputs_for_target(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
+    """The same, for a forecast of the site's target."""
+    return FORECASTING[site.kind].at_target(site, model_inputs(site, samples), samples)
 
 
 def find_sample(site: Site, samples: pd.DataFrame, name: str) -> int:
@@ -87,4 +81,7 @@ def find_sample(site: Site, samples: pd.DataFrame, name: str) -> int:
             return int(named.index[-1])
     if name.startswith("#") and name[1:].isdecimal() and int(name[1:]) in samples.index:
         return int(name[1:])
-    raise NotFoundError(f"site {site.name} has no sample {name!r}; give its id, or its #number in the report")
+    raise NotFoundError("reasons.unknown_sample", site=site.name, name=name)
+
+
+inputs_for_28_days = inputs_for_target

@@ -13,7 +13,7 @@ from day28.domain.columns import SAMPLE_ID
 from day28.domain.products import products
 from day28.domain.unfamiliar import IN_DOUBT
 from day28.operations.forecasting.champion import Champion, load_champion
-from day28.operations.forecasting.explain import inputs_for_28_days
+from day28.operations.forecasting.explain import inputs_for_target
 from day28.operations.forecasting.knowledge import for_forecast, seen_by
 from day28.operations.forecasting.table import CONFIDENCE, forecast_table
 from day28.operations.forecasting.today import open_standing
@@ -65,8 +65,8 @@ def stored_inputs(workspace: Workspace, site: Site, keys: list[int]) -> pd.DataF
 
 
 def forecast_inputs(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
-    """`inputs_for_28_days` of samples from `for_forecast`, with what that says of their standing."""
-    return inputs_for_28_days(site, samples).assign(**samples.filter([IN_DOUBT, EARLY_TESTS]))
+    """`inputs_for_target` of samples from `for_forecast`, with what that says of their standing."""
+    return inputs_for_target(site, samples).assign(**samples.filter([IN_DOUBT, EARLY_TESTS]))
 
 
 def issue_forecasts(

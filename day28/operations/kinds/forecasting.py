@@ -5,7 +5,7 @@ from collections import defaultdict
 import pandas as pd
 
 from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, Kind
-from day28.domain.early_strengths import early_column
+from day28.domain.early_strengths import early_age, early_column
 from day28.domain.errors import NotEnoughDataError
 from day28.domain.mixes import can_be_modelled
 from day28.domain.stages import stage_reached, stages
@@ -30,6 +30,14 @@ class Forecasting:
     ) -> pd.DataFrame:
         """The samples with what other rows of the `record` tell of them. It adds to their `doubts`."""
         return samples
+
+    def modelled(self, samples: pd.DataFrame) -> pd.DataFrame:
+        """The rows that have all that a model needs."""
+        return samples
+
+    def at_target(self, site: Site, inputs: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+        """The `inputs` of these `samples`, as a question about the site's target."""
+        return inputs
 
     def learnable(self, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
         """The rows that a model can learn from."""
@@ -63,10 +71,18 @@ class _ByBatch(Forecasting):
         early = _early_results(tests.dropna(subset=STRENGTH))
         return samples.assign(**early.reindex(batch.reindex(samples.index)).set_axis(samples.index))
 
+    def modelled(self, samples: pd.DataFrame) -> pd.DataFrame:
+        return samples[can_be_modelled(samples)]
+
+    def at_target(self, site: Site, inputs: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+        """A test stands for its batch, with any early results."""
+        early = {name: samples[name] for name in samples if early_age(name) and samples[name].notna().any()}
+        return inputs.assign(**early, **{AGE: float(site.target.age_days)})
+
     def learnable(self, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
         if not len(samples):
             return samples
-        if (mixes := samples[can_be_modelled(samples)]).empty:
+        if (mixes := self.modelled(samples)).empty:
             raise NotEnoughDataError("training.no_recipes", site=site.name)
         return mixes
 

@@ -14,7 +14,8 @@ from day28.domain.targets import Target
 from day28.evaluation import folds
 from day28.evaluation.backtest import RIVALS, backtest
 from day28.evaluation.hashing import data_hash
-from day28.models.base import MODEL_FORMAT, StrengthRegressor
+from day28.models.base import StrengthRegressor
+from day28.models.formats import MODEL_FORMAT
 from day28.operations.kinds.learning import LEARNING
 from day28.operations.training.recipes import WITHOUT_TRANSFER, Recipe
 from day28.storage.sites import Site

@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from day28.domain.unfamiliar import IN_DOUBT
+from day28.domain.unfamiliar import IN_DOUBT, unfamiliar
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.explain import (
     Explained,
     explain,
     explain_site,
     find_sample,
-    inputs_for_28_days,
+    inputs_for_target,
 )
 from day28.operations.forecasting.knowledge import for_forecast
+from day28.operations.sites.recall import current_samples
 from day28.presentation.figures import shap as shap_figures
 from day28.presentation.html import write_report
-from day28.storage import results
 from day28.storage.shared_files import publish
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -33,16 +33,15 @@ class ExplanationReport:
 def write_explanation(workspace: Workspace, site: Site, sample_name: str | None) -> ExplanationReport:
     """The site's beeswarm and dependence plots and, where one is named, a sample's waterfall."""
     champion = load_champion(workspace, site)
+    samples = current_samples(workspace, site)
     with workspace.read() as connection:
-        samples = for_forecast(connection, site, results.samples(connection, site))
+        samples = for_forecast(connection, site, samples)
     sample, outside_range, file_name = None, [], "explain.html"
     if sample_name is not None:
         key = find_sample(site, samples, sample_name)
-        inputs = inputs_for_28_days(site, samples.loc[[key]])
-        sample, outside_range = (
-            explain(champion.model, inputs),
-            champion.model.forecast(inputs, in_doubt=[samples.at[key, IN_DOUBT]]).outside_range[0],
-        )
+        inputs = inputs_for_target(site, samples.loc[[key]])
+        sample = explain(champion.model, inputs)
+        outside_range = champion.model.forecast(inputs, in_doubt=[samples.at[key, IN_DOUBT]]).outside_range[0]
         file_name = f"explain-{key}.html"
     overall = explain_site(site, champion.model, samples)
     report = write_report(
@@ -51,7 +50,7 @@ def write_explanation(workspace: Workspace, site: Site, sample_name: str | None)
         site=site,
         version=champion.version.version,
         sample=sample_name,
-        outside_range=outside_range,
+        warning=unfamiliar(outside_range, site.kind),
         waterfall=sample and shap_figures.waterfall(sample, site.kind),
         beeswarm=overall and shap_figures.beeswarm(overall, site.kind),
         dependence=overall and [shap_figures.dependence(overall, site.kind, name) for name in overall.varied],

@@ -14,7 +14,7 @@ from day28.operations.data.due_tests import due_tests
 from day28.operations.data.questions import open_questions
 from day28.operations.forecasting import sample_story
 from day28.operations.forecasting.champion import Champion
-from day28.operations.forecasting.explain import explain, inputs_for_28_days
+from day28.operations.forecasting.explain import explain, inputs_for_target
 from day28.operations.forecasting.forecast import forecast_inputs, what_if
 from day28.operations.sites.naming import lab_numbers
 from day28.operations.sites.recall import current_samples
@@ -85,7 +85,7 @@ def sample(page: OnSite, key: int) -> Response:
 
 
 def _by_the_model(page: SitePage, champion: Champion, story: sample_story.Story) -> dict[str, Any]:
-    site, row = page.site, inputs_for_28_days(page.site, story.believed)
+    site, row = page.site, inputs_for_target(page.site, story.believed)
     names, typed = sample_story.changeable_inputs(site, champion), prefixed(page.query, "value")
     fields, problem, what_ifs = as_typed(page.units, story.believed, names), None, {}
     try:
