@@ -1,13 +1,13 @@
 """Prints a backtest's scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from day28.cli.terminal import say, say_table
 from day28.domain.wording import number, percent, shown, signed
 
 
-def say_scores(scores: Sequence[dict[str, Any]], by: str | None = None) -> None:
+def say_scores(scores: Sequence[Mapping[str, Any]], by: str | None = None) -> None:
     if not scores:
         return say("Accuracy is not measured yet: there are too few results to hold any back.")
     groups = [by] if by else []
