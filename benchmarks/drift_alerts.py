@@ -14,7 +14,9 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import Ridge
 
-from day28.domain.columns import CEMENT_TARGET, TARGET_AGE_DAYS, is_input
+from day28.domain.columns import is_input
+from day28.domain.kinds import CEMENT
+from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.evaluation.simulator import TYPES, Shift, simulate_plant, workbook_on
 from day28.monitoring.arrivals import arrivals
@@ -29,6 +31,7 @@ from day28.operations.forecasting.far_outside import far_outside
 from day28.operations.monitoring.model_health import missed_intervals
 from day28.storage.sites import Site
 
+TARGET = CEMENT.target
 START = pd.Timestamp("2023-01-01")
 STABLE_YEARS = 3
 FOLLOWED_DAYS = 150
@@ -36,7 +39,7 @@ PLANTS = {"one type": {"types": TYPES[:1]}, "four types": {}}
 BUSY_PLANT = {"four types, 4 samples a day, 3 early ages": {"samples_per_day": 4, "early_ages": (1, 3, 7)}}
 CHANGES = {
     "3 MPa less at every age": ("every_age", -3.0, "compressive"),
-    "3 MPa less at 28 days only": ("28d_only", -3.0, CEMENT_TARGET),
+    "3 MPa less at 28 days only": ("28d_only", -3.0, TARGET.column),
     "loss on ignition up 3 SD": ("loi_pct", 1.05, "loi_pct"),
     "scatter doubled": ("spread", 2.0, "compressive"),
 }
@@ -49,11 +52,11 @@ def inputs_of(samples: pd.DataFrame) -> list[str]:
 def issue_forecasts(samples: pd.DataFrame) -> pd.DataFrame:
     """A ledger from a plain ridge, refitted every 30 days on the last year's reported results."""
     table = pd.get_dummies(samples[inputs_of(samples)], dtype=float).ffill().fillna(0).to_numpy()
-    strength = samples[CEMENT_TARGET].to_numpy()
+    strength = samples[TARGET.column].to_numpy()
     day = (samples["sampled_at"] - samples["sampled_at"].min()).dt.days.to_numpy()
     forecast, reach = np.full((2, len(day)), np.nan)
     for refit in range(90, day.max() + 1, 30):
-        known = (day <= refit - TARGET_AGE_DAYS) & (day > refit - 365) & ~np.isnan(strength)
+        known = (day <= refit - TARGET.age_days) & (day > refit - 365) & ~np.isnan(strength)
         new = (day >= refit) & (day < refit + 30)
         if known.sum() >= 30 and new.any():
             scaled = table / np.maximum(table[known].std(axis=0), 1e-3 + 0.1 * table.std(axis=0))
@@ -74,7 +77,7 @@ def issue_forecasts(samples: pd.DataFrame) -> pd.DataFrame:
 
 def watch_all(samples: pd.DataFrame) -> Watch:
     """One run at the end finds what daily runs would, since no chart looks ahead."""
-    end = samples["sampled_at"].max() + pd.Timedelta(days=TARGET_AGE_DAYS)
+    end = samples["sampled_at"].max() + pd.Timedelta(days=TARGET.age_days)
     return watch("cement", samples, issue_forecasts(samples), inputs_of(samples), end)
 
 
@@ -95,7 +98,7 @@ def false_alerts(plants: int, seed: int) -> None:
 
 def other_false_alerts(samples: pd.DataFrame) -> Counter[str]:
     """What the monitors beside the charts raise on looks four weeks apart. No alert is acknowledged."""
-    site = Site(0, "", "cement", START, SiteSettings(timezone="UTC"), {}, [], None, False)
+    site = Site(0, "", "cement", START, SiteSettings(timezone="UTC"), Reading(), [])
     ledger, inputs = issue_forecasts(samples), inputs_of(samples)
     numbers = numeric_inputs(samples, inputs)
     raised, before, told = Counter[str](), set(), {}
@@ -114,7 +117,7 @@ def other_false_alerts(samples: pd.DataFrame) -> Counter[str]:
         raised.update(kind for kind, _ in found - before)
         before = found
         newest = known[known["sampled_at"] > day - pd.Timedelta(days=28)]
-        finished = known[known[CEMENT_TARGET].notna()]
+        finished = known[known[TARGET.column].notna()]
         raised["far outside"] += int(far_outside(newest, finished, numbers).astype(bool).sum())
     return raised
 
@@ -149,11 +152,11 @@ def false_reports(plants: int, seed: int) -> None:
 
 def days_by_28_day_chart(samples: pd.DataFrame, began: pd.Timestamp) -> float:
     """The rival: the same CUSUM on 28-day results alone, as sensitive as the early-strength chart."""
-    known = samples.dropna(subset=[CEMENT_TARGET])
+    known = samples.dropna(subset=[TARGET.column])
     days = (known["sampled_at"] - began).dt.days.to_numpy()
-    drawn = trace(known[CEMENT_TARGET].to_numpy(), days, pd.factorize(known["cement_type"])[0], EARLY)
+    drawn = trace(known[TARGET.column].to_numpy(), days, pd.factorize(known["cement_type"])[0], EARLY)
     falls = [days[signal.crossed] for signal in drawn.signals if signal.direction < 0]
-    return min((day + TARGET_AGE_DAYS for day in falls if day >= 0), default=np.inf)
+    return min((day + TARGET.age_days for day in falls if day >= 0), default=np.inf)
 
 
 def detection(plants: int, seed: int) -> None:

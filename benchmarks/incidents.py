@@ -27,16 +27,15 @@ from typing import Any, get_args
 import pandas as pd
 from starlette.testclient import TestClient
 
-from day28.domain.columns import age_when_known
+from day28.domain.kinds import CEMENT
 from day28.domain.progress import silent
 from day28.evaluation.simulator import TYPES, simulate_plant, workbook_on
 from day28.operations.data.ingest import ingest_table
 from day28.operations.forecasting.forecast import issue_forecasts
-from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
 from day28.operations.running.loop import Steps, follow_results
-from day28.operations.sites.recall import current_samples
 from day28.operations.training.train import train
+from day28.services.alarms import sound_alarms
 from day28.services.app import create_app
 from day28.services.dependencies import Now
 from day28.storage.environment import own_workspace
@@ -123,7 +122,7 @@ class Plant:
 
 def _forecast(workspace: Workspace, site: str, now: datetime) -> None:
     """From the record itself, as a replay does: the feature store would add nothing but time."""
-    issue_forecasts(workspace, site, now, known=current_samples(workspace, get_site(workspace, site)))
+    issue_forecasts(workspace, site, now, online=False)
 
 
 @contextmanager
@@ -156,7 +155,7 @@ def inject(before: Plant, began: pd.Timestamp, incident: Incident) -> tuple[bool
     """
     hit = before.samples["sampled_at"] >= began
     samples = pd.concat([before.samples[~hit], incident.change(before.samples[hit])])
-    columns = [name for name in samples if name.startswith(incident.shown_by) and age_when_known(name) < 28]
+    columns = [name for name in samples if name.startswith(incident.shown_by) and CEMENT.target.sees(name)]
     for day in pd.date_range(began, periods=FOLLOWED_DAYS):
         known = workbook_on(samples[hit], day)
         if ids := list(known.loc[known[columns].notna().any(axis="columns"), "sample_id"]):

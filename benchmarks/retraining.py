@@ -3,13 +3,13 @@
 import argparse
 import tempfile
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pandas as pd
 
 from day28.evaluation.simulator import Shift, simulate_plant
 from day28.operations.data.ingest import ReadOptions, read_files
 from day28.operations.running.replay import replay
+from day28.presentation.reports.replay import write_replay
 from day28.storage.environment import confine_frameworks
 from day28.storage.workspace import Workspace
 
@@ -36,7 +36,9 @@ def bias(workspace: Workspace, plants: int) -> None:
             SETTINGS,
             start=day(change - 14).date(),
         )
-        issued = pd.read_csv(done.forecasts_file, parse_dates=["sampled_at", "issued_at"])
+        issued = pd.read_csv(
+            write_replay(done, file.parent).forecasts_file, parse_dates=["sampled_at", "issued_at"]
+        )
         issued = issued[issued["stage_days"] == 3].drop_duplicates("sample_id")
         since = (issued["issued_at"] - day(change).replace(tzinfo=None)).dt.days
         error = issued["forecast_mpa"] - issued["measured_mpa"]
@@ -59,7 +61,7 @@ def main() -> None:
     parser.add_argument("--plants", type=int, default=8)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace(Path(folder))
+        workspace = Workspace(file.parent)
         confine_frameworks(workspace)
         bias(workspace, given.plants)
 

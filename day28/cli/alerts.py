@@ -9,8 +9,10 @@ import typer
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, author, now, open_workspace, turn_at
 from day28.cli.terminal import progress, say, say_json
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
+    from day28.presentation.alerts import WordedAlert
     from day28.storage.alerts import Alert
 
 app = typer.Typer()
@@ -21,9 +23,8 @@ def monitor(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOptio
     """Draw the control charts, run Evidently's reports and raise alerts. The next run acts on them."""
     from day28.operations.monitoring.alarms import check_alarms
     from day28.operations.monitoring.monitor import monitor as monitor_site
-    from day28.operations.monitoring.notifications import notify
-    from day28.presentation.html import write_report
-    from day28.storage.shared_files import publish
+    from day28.presentation.reports.run import write_monitoring_report
+    from day28.services.alarms import notify
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
@@ -31,15 +32,16 @@ def monitor(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOptio
     with turn_at(workspace, site) as started_at:
         check_alarms(workspace, site, started_at)
         done = monitor_site(workspace, site, started_at)
-    page = workspace.folder("reports", found.name) / "monitor.html"
-    report = publish(workspace, write_report(page, "monitor.html", site=found, monitoring=done))
+    report = write_monitoring_report(workspace, found, done)
     notify(workspace, found, now(), progress)
     if as_json:
         drift = {"drifted": done.drift.drifted, "reasons": done.drift.reasons}
-        return say_json({**drift, "alerts": done.alerts, "evidently": done.evidently, "report": report})
+        return say_json(
+            {**drift, "alerts": _worded(done.alerts), "evidently": done.evidently, "report": report}
+        )
     for line in [alert.text for alert in done.alerts if alert.open and alert.urgent] + done.lines():
         say(line)
-    return say(f"Report: {report}")
+    return say(Message("summary.report", path=report))
 
 
 @app.command()
@@ -60,28 +62,28 @@ def alerts(
     workspace = open_workspace(folder)
     found = get_site(workspace, site)
     if action == "test" and not numbers:
-        from day28.operations.monitoring.delivery import send_test
+        from day28.services.alarms import send_test
 
         sent = send_test(found)
-        return say_json({"sent": sent}) if as_json else say(f"Sent a test by {' and '.join(sent)}.")
+        return say_json({"sent": sent}) if as_json else say(Message("notices.test_sent", channels=sent))
     if action == "acknowledge" and numbers:
         shown = [acknowledge(workspace, found, number, now(), author()) for number in numbers]
     elif action == "list" and not numbers:
         check_alarms(workspace, site, now())
         shown = list_alerts(workspace, found, open_only=not everything)
     else:
-        raise InputError("that is no action on alerts; use list, acknowledge NUMBER or test")
+        raise InputError("alerts.unknown_action")
     if as_json:
-        return say_json({"alerts": shown})
+        return say_json({"alerts": _worded(shown)})
     say_alerts(shown, found.settings.timezone)
     if action == "list":
         state = attention(workspace, found, now())
         lasting = [] if everything else state.lasting
         say_alerts(lasting, found.settings.timezone)
         if state.alert_gaps:
-            say(f"Not everything at {found.name} could be judged: {'; '.join(state.alert_gaps)}.")
+            say(Message("alerts.not_all_judged", site=found.name, gaps=state.alert_gaps))
         elif not shown and not lasting:
-            say(f"Site {found.name} has no {'' if everything else 'open '}alerts.")
+            say(Message("alerts.none", site=found.name, open_only=not everything))
     return None
 
 
@@ -89,7 +91,22 @@ def say_alerts(shown: Sequence["Alert"], timezone: str) -> None:
     from zoneinfo import ZoneInfo
 
     for alert in shown:
-        raised = alert.raised_at.astimezone(ZoneInfo(timezone))
-        closed = f", acknowledged by {alert.acknowledged_by}" if alert.acknowledged_at else ""
-        say(f"Alert {alert.id}, {raised:%Y-%m-%d}, {alert.state}{closed}")
-        say(textwrap.fill(alert.text, 100, initial_indent="  ", subsequent_indent="  "))
+        say(
+            Message(
+                "alerts.listed",
+                number=alert.id,
+                day=alert.raised_at.astimezone(ZoneInfo(timezone)).date(),
+                state=alert.state,
+                acknowledged=bool(alert.acknowledged_at),
+                by=alert.acknowledged_by,
+            )
+        )
+        for line in textwrap.wrap(str(alert.text), 98):
+            say(f"  {line}")
+
+
+def _worded(listed: Sequence["Alert"]) -> list["WordedAlert"]:
+    from day28.presentation.alerts import WordedAlert
+    from day28.presentation.voice import PLAIN
+
+    return [WordedAlert.of(alert, PLAIN) for alert in listed]

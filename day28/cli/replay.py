@@ -10,7 +10,7 @@ from day28.cli.alerts import say_alerts
 from day28.cli.options import JsonOption, SetOption, WorkspaceOption, assignments, now, open_workspace
 from day28.cli.scores import say_scores
 from day28.cli.terminal import progress, say, say_json
-from day28.domain.wording import counted
+from day28.domain.messages import Message
 
 app = typer.Typer()
 
@@ -41,11 +41,12 @@ def replay(
 ) -> None:
     """Live through a file's history day by day, and report the forecasts, alerts and promotions."""
     from day28.operations.running.replay import replay as replay_files
+    from day28.presentation.reports.replay import replay_json, write_replay
 
-    settings = assignments(changes, "--set")
+    workspace, settings = open_workspace(folder), assignments(changes, "--set")
     options = reading.read_options(mapping, dates, decimal, encoding, sheets)
     done = replay_files(
-        open_workspace(folder),
+        workspace,
         lambda scratch, site: reading.lab_files(scratch, site, files, options, ask=not as_json),
         now(),
         settings,
@@ -53,13 +54,13 @@ def replay(
         start and start.date(),
         progress,
     )
+    written = write_replay(done, workspace.folder("replays"))
     if as_json:
-        return say_json(done)
-    say(
-        f"From {done.start} to {done.end}: {counted(done.forecasts, 'forecast')}, "
-        f"{counted(len(done.alerts), 'alert')} and {counted(len(done.promotions), 'promotion')}.\n"
-    )
+        return say_json(replay_json(done, written))
+    counts = {"forecasts": len(done.issued), "alerts": len(done.alerts), "promotions": len(done.promotions)}
+    say(Message("replay.summary", start=done.start, end=done.end, **counts))
+    say()
     say_scores(done.accuracy)
     say()
-    say_alerts(done.alerts, done.timezone)
-    return say(f"Report: {done.report}")
+    say_alerts(done.alerts, done.site.settings.timezone)
+    return say(Message("summary.report", path=written.report))

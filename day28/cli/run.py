@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -24,11 +24,9 @@ from day28.cli.options import (
     turn_at,
 )
 from day28.cli.questions import ask_at_terminal
-from day28.cli.terminal import progress, say, say_json, say_table
-from day28.domain.columns import Kind
+from day28.cli.run_summary import say_summary
+from day28.cli.terminal import progress, say, say_json
 from day28.domain.errors import NotEnoughDataError
-from day28.domain.unfamiliar import unfamiliar_warning
-from day28.domain.wording import chance, counted, number, shown, stage
 
 if TYPE_CHECKING:
     from day28.operations.data.ingest import IngestReport, LabFile
@@ -75,8 +73,8 @@ def run(
         with using_prefect(workspace), _attention_without_model(workspace, site):
             stored, summary = _run_and_ask(workspace, site, read, settings, ask=not as_json)
     if as_json:
-        return say_json({**summary.model_dump(), "stored": stored})
-    return _say_summary(summary)
+        return say_json({**vars(summary), "stored": stored})
+    return say_summary(summary)
 
 
 @app.command()
@@ -99,7 +97,7 @@ def demo(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
         return say_json({"sites": summaries})
     for summary in summaries:
         say()
-        _say_summary(summary)
+        say_summary(summary)
     elsewhere = [] if workspace.root == DEFAULT_WORKSPACE.resolve() else ["--workspace", str(workspace.root)]
     command = shlex.join([sys.argv[0], "serve", *elsewhere])
     return say(f"\nOpen the reports in a browser, or start the dashboard with: {command}")
@@ -138,7 +136,7 @@ def _notify(workspace: "Workspace", site_name: str) -> None:
     from day28.storage.sites import get_site
 
     if channels(site := get_site(workspace, site_name)):
-        from day28.operations.monitoring.notifications import notify
+        from day28.services.alarms import notify
 
         notify(workspace, site, now(), progress)
 
@@ -158,48 +156,3 @@ def _attention_without_model(workspace: "Workspace", site_name: str) -> Iterator
             progress(line)
         progress(f"Report: {report_path(workspace, site, now())}")
         raise
-
-
-def _say_summary(summary: "RunSummary") -> None:
-    cement = summary.kind == "cement"
-    simulated = " (simulated data)" if summary.simulated else ""
-    stored = counted(summary.samples, "sample" if cement else "test")
-    say(f"{summary.site}{simulated}: {stored}, {counted(summary.quarantined, 'value')} in quarantine")
-    for line in summary.attention:
-        say(line)
-    errors = {row["method"]: number(row["rmse_mpa"], 2) for row in summary.accuracy}
-    model = f"Model {summary.model}" + (" (provisional)" if summary.provisional else "")
-    if own := errors.pop(summary.method, None):
-        rivals = ", ".join(
-            f"{name} {error}" for name, error in sorted(errors.items(), key=lambda pair: float(pair[1]))
-        )
-        say(f"{model}: error of {own} MPa on unseen results ({rivals})")
-    else:
-        say(f"{model}: too few results to measure its error")
-    waiting = counted(summary.open_samples, *(("sample", "") if cement else ("mix", "mixes")))
-    say(f"{waiting} without a 28-day result" + ("; the newest:" if summary.newest_forecasts else ""))
-    if summary.newest_forecasts:
-        rows = [
-            [
-                f"  {row['sample']}",
-                shown(row["date"]),
-                stage(row["stage_days"]),
-                f"{number(row['forecast_mpa'])} ({number(row['lower_mpa'])} to {number(row['upper_mpa'])})",
-                number(row["limit_mpa"]),
-                chance(row["probability_below"]),
-                _remarks(row, summary.kind),
-            ]
-            for row in summary.newest_forecasts
-        ]
-        header = ["  Sample", "Date", "Known to", "Forecast, MPa (90%)", "Limit", "Below limit", ""]
-        filled = [at for at in range(len(header)) if any(row[at] not in ("", shown(None)) for row in rows)]
-        say_table([header[at] for at in filled], [[row[at] for at in filled] for row in rows])
-    for line in summary.drift:
-        if not any(line in told for told in summary.attention):
-            say(f"Drift: {line}")
-    say(f"Report: {summary.report}")
-
-
-def _remarks(forecast: Mapping[str, Any], kind: Kind) -> str:
-    remarks = [forecast["late"] and "late", unfamiliar_warning(forecast["outside_range"], kind)]
-    return "; ".join(filter(None, remarks))

@@ -11,11 +11,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, TARGET, TARGET_AGE_DAYS, Kind, age_when_known
+from day28.domain.columns import Kind
 from day28.monitoring.cusum import climb
-from day28.monitoring.history import Quantity, day_number, numeric_inputs
+from day28.monitoring.history import day_number, numeric_inputs
+from day28.monitoring.kinds import KINDS
+from day28.monitoring.measurands import Measurand
+from day28.monitoring.windows import GRACE_DAYS
 
-GRACE_DAYS = 4  # a weekend, and a day or two to enter a result
 _LOOKED_BACK_DAYS = 730
 _LEAST_FOR_A_HABIT = 5
 _ROUTINE = 0.75
@@ -31,7 +33,7 @@ _CEILING = 1.3 * _LIMIT
 class Shortfall:
     """Days count from 1970, and are days of sampling. `product` is None for the whole site."""
 
-    quantity: Quantity
+    quantity: Measurand
     product: str | None
     since: int
     crossed: int
@@ -43,7 +45,7 @@ class Shortfall:
 class Arrivals:
     """`measured` has a row for each `day` and `product`, in time order, and a column for each quantity."""
 
-    quantities: list[Quantity]
+    quantities: list[Measurand]
     measured: pd.DataFrame
 
     @cached_property
@@ -84,7 +86,7 @@ class Arrivals:
         )
         return int(((due > day_number(after)) & (due < day_number(before))).sum())
 
-    def _shortfall(self, quantity: Quantity, product: str | None, rows: np.ndarray) -> Shortfall | None:
+    def _shortfall(self, quantity: Measurand, product: str | None, rows: np.ndarray) -> Shortfall | None:
         had = self.measured[quantity.name].to_numpy()[rows]
         if had.all():
             return None
@@ -103,30 +105,16 @@ def arrivals(
     kind: Kind, samples: pd.DataFrame, products: pd.Series, inputs: Iterable[str]
 ) -> Arrivals | None:
     """None where no sample has a date."""
-    dates = pd.to_datetime(samples.reindex(columns=[DATE[kind]])[DATE[kind]])
+    dated_by = KINDS[kind].kind.date_column
+    dates = pd.to_datetime(samples.reindex(columns=[dated_by])[dated_by])
     recent = dates > dates.max() - pd.Timedelta(days=_LOOKED_BACK_DAYS)
     if not recent.any():
         return None
-    results = _results(kind, samples[recent], numeric_inputs(samples, inputs))
+    results = KINDS[kind].arrived(samples[recent], numeric_inputs(samples, inputs))
     days = dates[recent].to_numpy("datetime64[D]").astype(int)
     table = pd.DataFrame({quantity.name: had for quantity, had in results.items()})
     measured = table.assign(day=days, product=products[recent]).groupby(["day", "product"]).any()
     return Arrivals(list(results), measured)
-
-
-def _results(kind: Kind, samples: pd.DataFrame, inputs: list[str]) -> dict[Quantity, pd.Series]:
-    target = TARGET[kind]
-    known = samples.reindex(columns=[target, AGE])
-    broken = known[target].notna()
-    found = {Quantity(kind, name, age_when_known(name)): samples[name].notna() for name in inputs}
-    if kind == "cement":
-        return found | {Quantity(kind, target, TARGET_AGE_DAYS): broken}
-    # A test that is broken a day or two off its age has arrived all the same.
-    ages = known[AGE].fillna(TARGET_AGE_DAYS)
-    early = ages < TARGET_AGE_DAYS - 2
-    if early.any():
-        found[Quantity(kind, target, float(ages[early].mode().iloc[-1]))] = broken & early
-    return found | {Quantity(kind, target, TARGET_AGE_DAYS): broken & ~early}
 
 
 def _standing_signal(steps: np.ndarray) -> tuple[int, int] | None:

@@ -8,9 +8,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from day28.domain.messages import Message
 from day28.monitoring.baseline import LEAST_OF_A_GROUP, LEAST_RESULTS, Sensitivity
 from day28.monitoring.cusum import Trace, trace
-from day28.monitoring.history import ERROR, History, Quantity, as_dates
+from day28.monitoring.history import ERROR, History, as_dates
+from day28.monitoring.measurands import Measurand
 
 Measure = Literal["level", "spread", "error", "error spread"]
 
@@ -29,7 +31,7 @@ _PRODUCT_SHARE = 0.06
 class Chart:
     """One CUSUM chart. `product` is None for the whole site, where each product counts from its own level."""
 
-    quantity: Quantity
+    quantity: Measurand
     measure: Measure
     product: str | None
     rows: np.ndarray  # in the history's daily table
@@ -43,14 +45,13 @@ class Chart:
         return self.quantity.column
 
     @property
-    def title(self) -> str:
-        name = self.quantity.label
-        return {
-            "level": name,
-            "spread": f"Scatter of {name}",
-            "error": "Actual minus forecast",
-            "error spread": "Scatter of actual minus forecast",
-        }[self.measure]
+    def name(self) -> str:
+        """The same for the site's chart and a product's."""
+        return self.measure if self.measure.startswith("error") else f"{self.quantity.name} {self.measure}"
+
+    @property
+    def title(self) -> Message:
+        return Message("drift.chart", measure=self.measure.replace(" ", "_"), label=self.quantity.label)
 
     @cached_property
     def points(self) -> pd.DataFrame:
@@ -97,25 +98,19 @@ def draw_charts(history: History) -> list[Chart]:
     return charts
 
 
-def lack_for_charts(history: History) -> str | None:
+def lack_for_charts(history: History) -> Message | None:
     """What the first chart still waits for, as a clause; None once there can be one."""
     groups = history.daily["group"].to_numpy()
     tested = [groups[history.daily[each.name].notna().to_numpy()] for each in history.quantities]
-    group = "mix" if history.kind == "concrete" else "cement type"
     if not (enough := [each for each in tested if len(each) > LEAST_RESULTS]):
-        return (
-            f"control charts need {LEAST_RESULTS + 1} results of one test, counting one a day for each "
-            f"{group}, and the site has {max(map(len, tested))}"
-        )
+        most = max(map(len, tested))
+        return Message("drift.too_few_results", kind=history.kind, needed=LEAST_RESULTS + 1, most=most)
     if (most := max(np.bincount(each).max() for each in enough)) <= LEAST_OF_A_GROUP:
-        return (
-            f"control charts need one {group} with results on {LEAST_OF_A_GROUP + 1} days, "
-            f"and none has more than {most}"
-        )
+        return Message("drift.too_few_days", kind=history.kind, needed=LEAST_OF_A_GROUP + 1, most=most)
     return None
 
 
-def level_sensitivity(quantity: Quantity, history: History) -> Sensitivity:
+def level_sensitivity(quantity: Measurand, history: History) -> Sensitivity:
     """How closely the whole site's level of a quantity is watched."""
     if quantity.is_target:
         return TARGET
@@ -129,19 +124,19 @@ def _share(sensitivity: Sensitivity, part: float) -> Sensitivity:
     return replace(sensitivity, falls_a_year=falls, rises_a_year=rises)
 
 
-def _for_one_product(sensitivity: Sensitivity, quantity: Quantity) -> Sensitivity:
+def _for_one_product(sensitivity: Sensitivity, quantity: Measurand) -> Sensitivity:
     """One product's strengths are further apart, so they hang together less; inputs wander slowly."""
     usual = 1 + (sensitivity.usual_inflation - 1) * (2 / 3 if quantity.is_strength else 1)
     return replace(_share(sensitivity, _PRODUCT_SHARE), usual_inflation=usual)
 
 
-def _is_early_compressive(quantity: Quantity) -> bool:
+def _is_early_compressive(quantity: Measurand) -> bool:
     return quantity.is_strength and not quantity.is_target and not quantity.column.startswith("flexural")
 
 
 def _plan(
     history: History, groups: np.ndarray
-) -> Iterator[tuple[Quantity, Measure, np.ndarray, Sensitivity]]:
+) -> Iterator[tuple[Measurand, Measure, np.ndarray, Sensitivity]]:
     for quantity in history.quantities:
         series = history.daily[quantity.name].to_numpy()
         yield quantity, "level", series, level_sensitivity(quantity, history)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from day28.domain.columns import TARGET, age_when_known
+from day28.domain.messages import Message
 from day28.monitoring.episodes import Episode
 from day28.monitoring.reports import Summary
 from day28.monitoring.watch import Watch
@@ -13,7 +13,7 @@ from day28.monitoring.watch import Watch
 class Drift:
     """`since` and `results_since` are those of the newest change, where a chart has dated one."""
 
-    reasons: tuple[str, ...] = ()
+    reasons: tuple[Message, ...] = ()
     since: datetime | None = None
     results_since: int | None = None
 
@@ -31,22 +31,23 @@ def decide(watched: Watch, summary: Summary | None = None) -> Drift:
     inputs = {each["column"]: each for each in tested if each["role"] == "input"}
 
     def cleared(episode: Episode) -> bool:
+        moved = [part.chart.quantity for part in episode.parts]
         return episode.product is None and all(
-            name in inputs and not inputs[name]["drifted"] and not _is_strength(name)
-            for name in episode.columns
+            each.name in inputs and not inputs[each.name]["drifted"] and not each.is_strength
+            for each in moved
         )
 
     episodes = [episode for episode in watched.episodes if episode.ongoing and not cleared(episode)]
     failed = [
-        f"{each['label']} fails Evidently's drift test: "
-        f"{each['current_mean']:.3g} against {each['reference_mean']:.3g}."
+        Message(
+            "drift.fails_test",
+            label=each["label"],
+            current=each["current_mean"],
+            reference=each["reference_mean"],
+        )
         for each in inputs.values()
         if each["drifted"]
     ]
     reasons = (*(episode.sentence for episode in episodes), *failed)
     newest = max(episodes, key=lambda episode: episode.since, default=None)
     return Drift(reasons, newest.since, newest.results_since) if newest else Drift(reasons)
-
-
-def _is_strength(column: str) -> bool:
-    return column in TARGET.values() or age_when_known(column) > 0

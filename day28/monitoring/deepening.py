@@ -32,7 +32,7 @@ def newest_days(episode: Episode, known_on: date = date.max) -> dict[str, int]:
     """How far each of the episode's charts reaches, or can have reached on an earlier day."""
     charts = (part.chart for part in episode.parts if part.chart.product in (None, episode.product))
     return {
-        chart.title: int(min(chart.days[-1], day_number(known_on) - chart.quantity.age_days))
+        chart.name: int(min(chart.days[-1], day_number(known_on) - chart.quantity.age_days))
         for chart in charts
     }
 
@@ -49,7 +49,7 @@ def find_deepening(
         in_scope = part.chart.product in (None, episode.product)
         if watched and in_scope and (ever or part.signal.closed is None):
             first = next(each for each in episode.parts if _same_series(each, part))
-            known_until = max(told.get(part.chart.title, 0), first.crossed)
+            known_until = max(told.get(part.chart.name, 0), first.crossed)
             if found := _beyond(part, episode.product, max(first.since, level_since), known_until, ever):
                 return found
     return None

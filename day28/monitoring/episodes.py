@@ -7,19 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from day28.domain.wording import long_date
+from day28.domain.messages import Message, Quantity
 from day28.monitoring.charts import Chart, Measure
 from day28.monitoring.cusum import SETTLE_DAYS
 from day28.monitoring.history import History, as_date, day_number
 from day28.monitoring.merging import TOGETHER_DAYS, merge
+from day28.monitoring.phrases import amount, of_product
 from day28.monitoring.sightings import Sighting
 
 State = Literal["ongoing", "ended", "settled"]
-STATE_SENTENCES: dict[State, str] = {
-    "ongoing": "It is still going on.",
-    "ended": "It has since gone back.",
-    "settled": "It lasted, and now counts as the normal level.",
-}
 _LEAST_MEASURED = 10
 _LEAST_OF_OTHERS = 5
 _BEYOND_EXPERIENCE_SD = 4
@@ -41,7 +37,7 @@ class Episode:
     shift_28d_measured: bool  # from 28-day results, and not expected from the site's history
     results_since: int  # 28-day results of samples taken since the change
     columns: tuple[str, ...]  # all that moved
-    sentence: str
+    sentence: Message
     parts: tuple[Sighting, ...] = field(compare=False, repr=False)  # its signals
 
     @property
@@ -55,6 +51,11 @@ def find_episodes(
     merged = merge(charts)
     keys = _keys(merged, alerted)
     return [_episode(key, parts, history, as_of) for key, parts in zip(keys, merged, strict=True)]
+
+
+def as_withdrawn(sentence: Message) -> Message:
+    """An episode's message, once corrected results no longer show it."""
+    return Message(sentence.code, **{**sentence.params, "state": "withdrawn"})
 
 
 def _keys(merged: list[list[Sighting]], alerted: Collection[str]) -> list[str]:
@@ -94,7 +95,7 @@ def _episode(key: str, signals: list[Sighting], history: History, as_of: datetim
     product = _product(lead, history)
     chart = lead.chart if product == lead.chart.product else lead.site_chart() or lead.chart
     shift = lead.shift(chart, lead.during(chart, product))
-    mpa, measured = _at_28_days(lead, product, shift)
+    mpa, measured = _at_target_age(lead, product, shift)
     after = history.samples.iloc[history.samples["day"].searchsorted(lead.since) :]
     if product is not None:
         after = after[after["product"] == history.products.index(product)]
@@ -114,8 +115,12 @@ def _episode(key: str, signals: list[Sighting], history: History, as_of: datetim
         shift_28d_measured=measured,
         results_since=int(after[history.target.name].count()),
         columns=tuple(dict.fromkeys(part.chart.column for part in parts)),
-        sentence=" ".join(
-            filter(None, [_what(lead, product, shift), _effect(lead, mpa, measured), _rest(parts, state)])
+        sentence=Message(
+            "drift.episode",
+            what=_what(lead, product, shift),
+            effect=_effect(lead, history, mpa, measured),
+            others=_others(parts),
+            state="untested" if state == "ended" and lead.signal.closed is None else state,
         ),
         parts=tuple(signals),
     )
@@ -138,12 +143,12 @@ def _product(lead: Sighting, history: History) -> str | None:
     return (names[most] or None) if others.mean() < moved[made == most].mean() / 3 else None
 
 
-def _at_28_days(lead: Sighting, product: str | None, shift: float) -> tuple[float | None, bool]:
+def _at_target_age(lead: Sighting, product: str | None, shift: float) -> tuple[float | None, bool]:
     if lead.is_spread:
         return None, False
     if lead.chart.quantity.is_target:
         return shift, True
-    strength = lead.site_chart(at_28_days=True)
+    strength = lead.site_chart(of_target=True)
     if strength and len(rows := lead.during(strength, product)) >= _LEAST_MEASURED:
         return lead.shift(strength, rows), True
     return (None if lead.mpa_per_unit is None else shift * lead.mpa_per_unit), False
@@ -158,35 +163,30 @@ def _state(parts: list[Sighting], product: str | None, today: int) -> State:
     return "settled" if parts[0].signal.settled else "ended"
 
 
-def amount(shift: float, unit: str) -> str:
-    """The size of a change, without its sign."""
-    size = f"{abs(shift):.0f}" if abs(shift) >= 9.95 else f"{abs(shift):#.2g}"
-    return f"{size} {'percentage points' if unit == '%' else unit}".strip()
+def _what(lead: Sighting, product: str | None, shift: float) -> Message:
+    chart, of_error = lead.chart, lead.chart.measure == "error"
+    return Message(
+        "drift.off_forecast" if of_error else "drift.moved",
+        subject=of_product(chart.quantity.label if of_error else chart.title, product),
+        direction=_direction(lead),
+        size=amount(shift, chart.quantity.unit),
+        since=as_date(lead.since).date(),
+    )
 
 
-def _what(lead: Sighting, product: str | None, shift: float) -> str:
-    quantity, up, since = lead.chart.quantity, lead.signal.direction > 0, as_date(lead.since)
-    size = amount(shift, quantity.unit)
-    where = f" of {product}" if product else ""
-    when = f"from {long_date(since)}"
-    if lead.chart.measure == "error":
-        return f"{quantity.label}{where} came in {size} {'above' if up else 'below'} its forecasts {when}."
-    return f"{lead.chart.title}{where} {'rose' if up else 'fell'} by {size} {when}."
-
-
-def _effect(lead: Sighting, mpa: float | None, measured: bool) -> str:
+def _effect(lead: Sighting, history: History, mpa: float | None, measured: bool) -> Message | None:
     if mpa is None or lead.chart.quantity.is_target:
-        return ""
+        return None
+    shift, age = Quantity(mpa, "MPa", difference=True), history.target.age_days
     if measured:
-        return f"28-day results moved by {mpa:+z.1f} MPa in that time."
+        return Message("drift.measured_effect", shift=shift, age=age)
     if not lead.chart.quantity.is_strength and lead.signal.size_sd > _BEYOND_EXPERIENCE_SD:
-        return f"Smaller changes point to {mpa:+z.1f} MPa at 28 days, a rough guide for one this large."
-    return f"In this site's history that goes with {mpa:+z.1f} MPa at 28 days."
+        return Message("drift.rough_effect", shift=shift, age=age)
+    return Message("drift.usual_effect", shift=shift, age=age)
 
 
-def _rest(parts: list[Sighting], state: State) -> str:
-    others = dict.fromkeys(f"{part.chart.title} ({_direction(part)})" for part in parts)
-    also = f"Also moved: {', '.join(list(others)[1:])}. " if len(others) > 1 else ""
-    if state == "ended" and parts[0].signal.closed is None:
-        return also + "There are no recent results."
-    return also + STATE_SENTENCES[state]
+def _others(parts: list[Sighting]) -> list[Message]:
+    moved = dict.fromkeys(
+        Message("drift.also_moved", chart=part.chart.title, direction=_direction(part)) for part in parts
+    )
+    return list(moved)[1:]

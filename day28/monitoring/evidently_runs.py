@@ -23,7 +23,6 @@ from evidently.ui.workspace import Workspace
 from day28.monitoring.windows import Window, highest_cusum
 
 KEPT_DAYS = 180
-FORECAST_TITLE = "Forecast (MPa)"
 # Limits reach the test this way, not as thresholds: the dashboard starts a new line for each new threshold.
 _WINDOWS: ContextVar[dict[str, Window]] = ContextVar("windows")
 _MARKUP = re.compile(r"[<>\[\]{}&\\`]")
@@ -58,10 +57,10 @@ def plain(titles: Sequence[str]) -> list[str]:
 
 
 def drift_report(
-    windows: Sequence[Window], heading: str, at: datetime
+    windows: Sequence[Window], titles: Sequence[str], heading: str, at: datetime
 ) -> tuple[Any, list[tuple[float, bool]]]:
     """Evidently's snapshot, and its score and verdict for each window."""
-    by_title = dict(zip(plain([window.title for window in windows]), windows, strict=True))
+    by_title = dict(zip(plain(titles), windows, strict=True))
     _WINDOWS.set(by_title)
     preset = DataDriftPreset(method=windows[0].test, threshold=windows[0].threshold, drift_share=0.01)
     definition = DataDefinition(numerical_columns=list(by_title))
@@ -89,15 +88,15 @@ def quality_report(
     reference: pd.DataFrame | None,
     current: pd.DataFrame,
     missing: Sequence[str],
-    actual: str | None,
+    scored: tuple[str, str] | None,
     heading: str,
     at: datetime,
 ) -> Any:
-    """Missing results in the `missing` columns, and the forecasts' errors where `actual` names a column."""
-    metrics = [MeanError(), MAE(error_distr=False), RMSE(error_distr=False)] if actual else []
+    """Missing results in the `missing` columns, and the errors in the `scored` ones: actual and forecast."""
+    metrics = [MeanError(), MAE(error_distr=False), RMSE(error_distr=False)] if scored else []
     definition = DataDefinition(
         numerical_columns=list(current),
-        regression=[Regression(target=actual, prediction=FORECAST_TITLE)] if actual else None,
+        regression=[Regression(target=scored[0], prediction=scored[1])] if scored else None,
     )
     report = Report(
         [_Heading(text=heading), *metrics, *(MissingValueCount(column=title) for title in missing)]

@@ -1,31 +1,31 @@
 """The Evidently reports on inputs, forecasts, errors and missing results, and their summary."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, TypedDict
 
 import pandas as pd
 
-from day28.domain.columns import DATE, Kind
-from day28.domain.mixes import has_recipe
+from day28.domain.columns import Kind
+from day28.domain.messages import Message
 from day28.monitoring.history import FORECAST, History, day_number
+from day28.monitoring.kinds import KINDS
 from day28.monitoring.watch import Watch, watch
-from day28.monitoring.windows import WINDOW_DAYS, Role, Window, due_results, recent_windows, source_windows
+from day28.monitoring.windows import FORECAST_TITLE, WINDOW_DAYS, Basis, Role, Window, recent_windows
 
-Basis = Literal["recent", "row order", "source"]
-_COMPARED: dict[Basis, str] = {
-    "recent": f"The last {WINDOW_DAYS} days of results against the year before, adjusted for product mix",
-    "row order": "The last rows against the earlier ones, since the samples have no dates",
-    "source": "This site's mixes against the UCI source mixes: a difference, not a change",
+_COMPARED: dict[Basis, Message] = {
+    "recent": Message("drift.compared_recent", days=WINDOW_DAYS),
+    "row order": Message("drift.compared_by_row"),
+    "source": Message("drift.compared_with_source"),
 }
 _LEAST_SCORED = 5
 
 
 class ColumnDrift(TypedDict):
     column: str
-    label: str
+    label: Message
     role: Role
     test: Literal["cusum", "ks"]  # a cusum score drifts above its threshold, a ks p-value below
     score: float
@@ -37,16 +37,16 @@ class ColumnDrift(TypedDict):
 
 class ColumnMissing(TypedDict):
     column: str
-    label: str
+    label: Message
     reference_share: float
     current_share: float
 
 
 class Summary(TypedDict):
-    """Plain JSON values. Only the "recent" basis says anything about drift over time."""
+    """Only the "recent" basis says anything about drift over time."""
 
     basis: Basis | None
-    compared: str  # in words; where `basis` is None, why nothing was
+    compared: Message  # where `basis` is None, why nothing was
     columns: list[ColumnDrift]
     missing: list[ColumnMissing]
     html: dict[str, str]  # the paths of the "drift" and "quality" pages that were written
@@ -64,33 +64,35 @@ def run_reports(
     pages: Path,
     watched: Watch | None = None,
     simulated: bool = False,
+    word: Callable[[Message], str] = str,
 ) -> Summary:
     """Run the reports on what `watch` takes, keep them in Evidently's `workspace`, and save them in `pages`.
 
     `watched` is the result of `watch` on the same arguments, where the caller has it.
+    Evidently draws its own pages, so it is handed their headings and titles as `word` gives them.
     """
     watched = watched or watch(kind, samples, issued, inputs, as_of)
     basis: Basis = "recent"
-    if kind == "cement" and watched.history is None and len(samples):
-        basis, watched = "row order", _by_row_order(samples, issued, inputs, as_of)
     windows = recent_windows(watched.history, watched.charts) if watched.history else []
-    if kind == "concrete" and not windows and len(mixes := samples[has_recipe(samples)]):
-        from day28.models.concrete.source import uci_concrete
-
-        basis, windows = "source", source_windows(mixes, uci_concrete())
     if not windows:
-        why_not = "There are too few results to compare a recent window with; about seven weeks are needed."
-        return Summary(basis=None, compared=why_not, columns=[], missing=[], html={})
+        basis, windows = KINDS[kind].fallback_windows(watched.history, samples, issued, list(inputs), as_of)
+    if not windows:
+        return Summary(
+            basis=None, compared=Message("drift.nothing_to_compare"), columns=[], missing=[], html={}
+        )
 
-    notice = "Simulated data. " if simulated else ""
+    def heading(about: Message) -> str:
+        return word(Message("drift.simulated", heading=about) if simulated else about)
+
     with warnings.catch_warnings(action="ignore"):
         from day28.monitoring import evidently_runs
 
-        drift, verdicts = evidently_runs.drift_report(windows, notice + _COMPARED[basis], as_of)
+        titles = [word(window.title) for window in windows]
+        drift, verdicts = evidently_runs.drift_report(windows, titles, heading(_COMPARED[basis]), as_of)
         snapshots = {"drift": drift}
         missing: list[ColumnMissing] = []
         if basis == "recent" and watched.history:
-            quality, missing = _quality(watched.history, notice, as_of)
+            quality, missing = _quality(watched.history, heading(Message("drift.quality")), word, as_of)
             snapshots |= {"quality": quality} if quality else {}
         evidently_runs.keep(workspace, site, list(snapshots.values()), as_of)
         pages.mkdir(parents=True, exist_ok=True)
@@ -98,15 +100,7 @@ def run_reports(
         for name, snapshot in snapshots.items():
             snapshot.save_html(html[name])
     columns = [_column(window, *verdict) for window, verdict in zip(windows, verdicts, strict=True)]
-    return Summary(basis=basis, compared=f"{_COMPARED[basis]}.", columns=columns, missing=missing, html=html)
-
-
-def _by_row_order(
-    samples: pd.DataFrame, issued: pd.DataFrame, inputs: Sequence[str], as_of: datetime
-) -> Watch:
-    latest = samples.tail(1000)
-    dated = latest.assign(**{DATE["cement"]: pd.date_range(end=as_of, periods=len(latest))})
-    return watch("cement", dated, issued, inputs, as_of)
+    return Summary(basis=basis, compared=_COMPARED[basis], columns=columns, missing=missing, html=html)
 
 
 def _column(window: Window, score: float, drifted: bool) -> ColumnDrift:
@@ -123,13 +117,13 @@ def _column(window: Window, score: float, drifted: bool) -> ColumnDrift:
     )
 
 
-def _quality(history: History, notice: str, as_of: datetime) -> tuple[Any, list[ColumnMissing]]:
-    from day28.monitoring.evidently_runs import FORECAST_TITLE, plain, quality_report
+def _quality(
+    history: History, heading: str, word: Callable[[Message], str], as_of: datetime
+) -> tuple[Any, list[ColumnMissing]]:
+    from day28.monitoring.evidently_runs import plain, quality_report
 
-    reference, current = due_results(history, day_number(as_of))
+    reference, current, counted = KINDS[history.kind].quality_rows(history, day_number(as_of))
     target = history.target.name
-    # A row of concrete is a single test, so nothing is missing from it.
-    counted = [each for each in history.quantities if each.name in current and history.kind == "cement"]
     earlier, lately = (
         len(table.reindex(columns=[target, FORECAST]).dropna()) >= _LEAST_SCORED
         for table in (reference, current)
@@ -139,7 +133,7 @@ def _quality(history: History, notice: str, as_of: datetime) -> tuple[Any, list[
     titles = dict(
         zip(
             [FORECAST, *(each.name for each in history.quantities)],
-            plain([FORECAST_TITLE, *(each.title for each in history.quantities)]),
+            plain([word(FORECAST_TITLE), *(word(each.title) for each in history.quantities)]),
             strict=True,
         )
     )
@@ -147,8 +141,8 @@ def _quality(history: History, notice: str, as_of: datetime) -> tuple[Any, list[
         reference.rename(columns=titles) if earlier or not lately else None,
         current.rename(columns=titles),
         [titles[each.name] for each in counted],
-        titles[target] if lately else None,
-        f"{notice}Forecast errors and missing results, recent against earlier; pending results are left out",
+        (titles[target], titles[FORECAST]) if lately else None,
+        heading,
         as_of,
     )
     return snapshot, [

@@ -47,12 +47,12 @@ class Sighting:
     def is_spread(self) -> bool:
         return self.chart.measure.endswith("spread")
 
-    def site_chart(self, at_28_days: bool = False) -> Chart | None:
+    def site_chart(self, of_target: bool = False) -> Chart | None:
         """The whole site's chart of the same thing, or of 28-day strength."""
         for chart in self.charts:
             same = (chart.quantity, chart.measure) == (self.chart.quantity, self.chart.measure)
             if chart.product is None and (
-                chart.quantity.is_target and chart.measure == "level" if at_28_days else same
+                chart.quantity.is_target and chart.measure == "level" if of_target else same
             ):
                 return chart
         return None
@@ -75,7 +75,7 @@ class Sighting:
     @cached_property
     def mpa_per_unit(self) -> float | None:
         """The slope of 28-day strength on this column, in results that were known when the signal came."""
-        own, strength = self.site_chart(), self.site_chart(at_28_days=True)
+        own, strength = self.site_chart(), self.site_chart(of_target=True)
         if own is None or strength is None:
             return None
         end = min(self.since, self.raised - strength.quantity.age_days)

@@ -7,10 +7,12 @@ from functools import cached_property
 
 import pandas as pd
 
-from day28.domain.columns import DATE, Kind
+from day28.domain.columns import Kind
+from day28.domain.messages import Message
 from day28.monitoring.charts import Chart, draw_charts, lack_for_charts
 from day28.monitoring.episodes import Episode, find_episodes
-from day28.monitoring.history import CONFIDENCE, COVERED, History, as_dates, history
+from day28.monitoring.history import CONFIDENCE, COVERED, History, as_dates
+from day28.monitoring.kinds import KINDS
 
 COVERAGE_RESULTS = 60
 _LEAST_FOR_COVERAGE = 10
@@ -23,7 +25,7 @@ class Watch:
     history: History | None = None
     charts: list[Chart] = field(default_factory=list)
     episodes: list[Episode] = field(default_factory=list)  # oldest first
-    why_not: str | None = None
+    why_not: Message | None = None
 
     @cached_property
     def coverage(self) -> pd.DataFrame:
@@ -59,15 +61,12 @@ def watch(
     `issued` holds the ledger's forecasts that were not late. `alerted` holds the keys of earlier runs'
     episodes, which they then keep even where a late or corrected result has moved their dates.
     """
-    past = history(kind, samples, issued, inputs, as_of)
+    past = KINDS[kind].history(samples, issued, inputs, as_of)
     if past is None:
-        return Watch(
-            why_not=f"No sample has a date up to today, so nothing can be followed over time; "
-            f"give the dates in a {DATE[kind]} column."
-        )
+        return Watch(why_not=Message("drift.no_dates", column=KINDS[kind].kind.date_column))
     charts = draw_charts(past)
     if not charts:
-        return Watch(past, why_not=f"There is too little history: {lack_for_charts(past)}.")
+        return Watch(past, why_not=Message("drift.too_little_history", lack=lack_for_charts(past)))
     return Watch(past, charts, find_episodes(past, charts, as_of, frozenset(alerted)))
 
 

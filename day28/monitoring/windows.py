@@ -7,16 +7,21 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import TARGET_AGE_DAYS, components, label
+from day28.domain.columns import components
+from day28.domain.messages import ColumnName, Message
 from day28.domain.mixes import mix_ids
 from day28.monitoring.baseline import LEAST_RESULTS, Sensitivity, calibrate
 from day28.monitoring.charts import ERRORS, TARGET, Chart, level_sensitivity
 from day28.monitoring.cusum import REFERENCE_DAYS, climb, scores
 from day28.monitoring.history import ERROR, FORECAST, History
+from day28.monitoring.measurands import with_unit
 
+Basis = Literal["recent", "row order", "source"]
 Role = Literal["input", "target", "forecast", "error"]
 WINDOW_DAYS = 30
-GRACE_DAYS = 4  # a result is missing only once it is this long overdue
+GRACE_DAYS = 4  # before a result is missing: a weekend, and a day or two to enter it
+FORECAST_TITLE = with_unit(Message("drift.forecast"), "MPa")
+_ERROR_TITLE = with_unit(Message("drift.chart", measure="error", label=None), "MPa")
 _LEAST_IN_WINDOW = 15
 _LEAST_REFERENCE = 20
 _UNLIKE_P = 0.01
@@ -27,7 +32,7 @@ class Window:
     """One column's values. The "cusum" test takes them in order, with this allowance and limit."""
 
     column: str
-    title: str
+    title: Message
     role: Role
     reference: np.ndarray
     current: np.ndarray
@@ -48,7 +53,7 @@ def highest_cusum(reference: np.ndarray, current: np.ndarray, allowance_sd: floa
 def recent_windows(history: History, charts: list[Chart]) -> list[Window]:
     """Each column's latest results against the year before, with every product brought to a common level."""
     site_charts = {(chart.quantity, chart.measure): chart for chart in charts if chart.product is None}
-    wanted: list[tuple[str, str, Role, Sensitivity, Chart | None]] = [
+    wanted: list[tuple[str, Message, Role, Sensitivity, Chart | None]] = [
         (
             quantity.name,
             quantity.title,
@@ -59,14 +64,14 @@ def recent_windows(history: History, charts: list[Chart]) -> list[Window]:
         for quantity in history.quantities
     ]
     wanted += [
-        (FORECAST, "Forecast (MPa)", "forecast", TARGET, site_charts.get((history.target, "level"))),
-        (ERROR, "Actual minus forecast (MPa)", "error", ERRORS, site_charts.get((history.target, "error"))),
+        (FORECAST, FORECAST_TITLE, "forecast", TARGET, site_charts.get((history.target, "level"))),
+        (ERROR, _ERROR_TITLE, "error", ERRORS, site_charts.get((history.target, "error"))),
     ]
     return [window for each in wanted for window in _recent_window(history, *each)]
 
 
 def _recent_window(
-    history: History, column: str, title: str, role: Role, sensitivity: Sensitivity, chart: Chart | None
+    history: History, column: str, title: Message, role: Role, sensitivity: Sensitivity, chart: Chart | None
 ) -> Iterator[Window]:
     known = history.daily[np.isfinite(history.daily[column])]
     values, days = known[column].to_numpy(), known["day"].to_numpy()
@@ -120,7 +125,7 @@ def source_windows(tests: pd.DataFrame, source: pd.DataFrame) -> list[Window]:
     return [
         Window(
             name,
-            f"{label(name, 'concrete')} (kg/m³)",
+            with_unit(Message("drift.column", column=ColumnName(name, "concrete")), "kg/m³"),
             "input",
             other[name].to_numpy(),
             own[name].to_numpy(),
@@ -132,18 +137,20 @@ def source_windows(tests: pd.DataFrame, source: pd.DataFrame) -> list[Window]:
     ]
 
 
+def answered_forecasts(history: History) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The earlier and the latest forecasts, each with the strength that answered it."""
+    samples, target = history.samples.dropna(subset=[ERROR]), history.target.name
+    answered = samples.assign(**{target: samples[FORECAST] + samples[ERROR]})[[target, FORECAST]]
+    return answered.iloc[:-WINDOW_DAYS], answered.iloc[-WINDOW_DAYS:]
+
+
 def due_results(history: History, today: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Reference and current cells that should be filled by now; pending ones are in neither.
 
     Each column runs to its own newest due sample, so that the rows of different ages do not line up.
-    For concrete, the batches whose forecasts have been answered.
     """
     samples, days = history.samples, history.samples["day"].to_numpy()
-    if history.kind == "concrete":
-        samples = samples.assign(**{history.target.name: samples[FORECAST] + samples[ERROR]})
-        samples = samples.dropna(subset=[ERROR])[[history.target.name, FORECAST]]
-        return samples.iloc[:-WINDOW_DAYS], samples.iloc[-WINDOW_DAYS:]
-    ages = {FORECAST: float(TARGET_AGE_DAYS)} | {each.name: each.age_days for each in history.quantities}
+    ages = {FORECAST: history.target.age_days} | {each.name: each.age_days for each in history.quantities}
     ends = {
         name: days.searchsorted(today - age - GRACE_DAYS * (age > 0), "right") for name, age in ages.items()
     }

@@ -43,7 +43,19 @@ class SampleWords:
 
 
 @dataclass(frozen=True)
+class RunWords:
+    """What a run counts: the rows on record, and what waits for a result. A `count_` is a message's code."""
+
+    stored: str
+    open: str
+    count_stored: str
+    count_open: str
+    row_heading: str
+
+
+@dataclass(frozen=True)
 class KindShown:
+    run: RunWords
     samples: SampleWords
     day_axis: str
     testing: TestingWords
@@ -51,6 +63,7 @@ class KindShown:
 
 
 _CEMENT = KindShown(
+    run=RunWords("samples", "samples", "summary.samples", "summary.samples", row_heading="Sample"),
     samples=SampleWords(
         one="sample",
         many="samples",
@@ -86,6 +99,7 @@ _CEMENT = KindShown(
     ),
 )
 _CONCRETE = KindShown(
+    run=RunWords("tests", "mixes", "summary.tests", "summary.mixes", row_heading="Mix, kg/m³"),
     samples=SampleWords(
         one="batch",
         many="batches",

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
+from day28.domain.messages import Message
 from day28.storage.schema import alerts
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -28,10 +29,10 @@ class Alert:
     direction: Literal["up", "down"]
     since: date
     shift_mpa: float | None  # at 28 days; None but for a change of level whose effect the history tells
-    sentence: str
+    sentence: Message
     state: State
     historic: bool
-    action: str  # what was done about it or should be, as a sentence
+    action: Message | None  # what was done about it, or should be
     answered_at: datetime | None  # when a retraining answered it
     acknowledged_at: datetime | None
     acknowledged_by: str | None
@@ -48,8 +49,10 @@ class Alert:
         return self.kind in ("breach", "rule")
 
     @property
-    def text(self) -> str:
-        return f"{self.sentence} {self.action}".strip()
+    def text(self) -> Message:
+        if self.action is None:
+            return self.sentence
+        return Message("alerts.with_action", sentence=self.sentence, action=self.action)
 
 
 def read(connection: sa.Connection, site: Site, kind: AlertKind | None = None) -> list[Alert]:
@@ -84,7 +87,7 @@ class Changes:
     updated: list[tuple[Alert, dict[str, Any]]] = field(default_factory=list)
 
     def add(self, kind: AlertKind, raised_at: datetime, **values: Any) -> None:
-        usual = {"direction": "down", "historic": False, "action": ""}
+        usual = {"direction": "down", "historic": False}
         self.added.append(usual | values | {"kind": kind, "raised_at": raised_at})
 
     def update(self, alert: Alert, **values: Any) -> None:

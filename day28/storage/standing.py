@@ -133,10 +133,10 @@ def alert_on_model(
         column="model",
         direction="down",
         since=now.date(),
-        sentence=str(sentence),
+        sentence=sentence,
         state="ended",
         historic=False,
-        action=str(action),
+        action=action,
     )
 
 

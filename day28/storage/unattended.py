@@ -6,6 +6,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
+from day28.domain.messages import Message
 from day28.storage.schema import forecasts, inbox_files, loads, notices, results, scheduled_runs
 from day28.storage.sites import Site
 
@@ -15,7 +16,7 @@ class Notice:
     id: int
     channel: str
     topic: str
-    text: str
+    text: Message
 
 
 def queued_keys(connection: sa.Connection, site: Site, channel: str, topic: str) -> set[str]:
@@ -24,7 +25,12 @@ def queued_keys(connection: sa.Connection, site: Site, channel: str, topic: str)
 
 
 def queue_notices(
-    connection: sa.Connection, site: Site, channel: str, topic: str, texts: Mapping[str, str], now: datetime
+    connection: sa.Connection,
+    site: Site,
+    channel: str,
+    topic: str,
+    texts: Mapping[str, Message],
+    now: datetime,
 ) -> None:
     """Add the `texts` whose keys the channel has not had under this topic."""
     fixed = {"site_id": site.id, "channel": channel, "topic": topic}
@@ -51,7 +57,7 @@ def load_times(connection: sa.Connection, site: Site) -> list[datetime]:
 
 
 def last_forecast_at(connection: sa.Connection, site: Site) -> datetime | None:
-    query = sa.select(forecasts.c.issued_at).filter_by(site_id=site.id)
+    query = sa.select(forecasts.c.issued_at).filter_by(site_id=site.id, target=site.target.key)
     return connection.scalar(query.order_by(forecasts.c.id.desc()).limit(1))
 
 

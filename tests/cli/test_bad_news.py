@@ -9,14 +9,17 @@ import pytest
 from typer.testing import CliRunner
 
 from day28.cli.main import app
+from day28.domain.messages import Message
 from day28.evaluation.simulator import simulate_plant, workbook_on
 from day28.operations.data.ingest import ingest_table
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.forecasting.today import site_today
+from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.sites.settings import change_settings
 from day28.operations.training.train import train
 from day28.storage.sites import get_site
 from tests.flows.listeners import webhook
+from tests.monitoring.told import figure, parts, results_named, sent_lines, subject
 from tests.plants import QUICK, trial_mixes
 
 EARLY = "compressive_3d_mpa"
@@ -66,31 +69,61 @@ def chloride(*values):
     ]
 
 
-def test_new_and_worse_alerts_are_printed_once_and_never_into_json(day28):
-    assert "Alert 1: Chloride of CEM I 42.5 N is above" in day28("ingest", chloride(0.14)).stdout
-    assert "Alert" not in day28("ingest", chloride(0.14, 0.13)).output
+def newest_alert(workspace):
+    return list_alerts(workspace, get_site(workspace, "lab"))[0]
+
+
+def printed(done):
+    return "".join(line for line in done.splitlines() if line.startswith("Alert"))
+
+
+def numbered(alert, text=None):
+    return str(Message("alerts.numbered", number=alert.id, alert=text or alert.text))
+
+
+def test_new_and_worse_alerts_are_printed_once_and_never_into_json(workspace, day28):
+    assert printed(day28("ingest", chloride(0.14)).stdout) == numbered(newest_alert(workspace))
+    assert not printed(day28("ingest", chloride(0.14, 0.13)).output)
     done = day28("ingest", chloride(0.14, 0.13, 0.45), "--json")
     assert json.loads(done.stdout)["new_samples"] == 1
-    assert "Alert 1: It has grown worse." in done.stderr
+    alert = newest_alert(workspace)
+    assert printed(done.stderr) == numbered(alert, Message("alerts.worse", alert=alert.sentence))
+    (listed,) = json.loads(day28("alerts", "--json").stdout)["alerts"]
+    assert (listed["code"], listed["sentence"], listed["action"]) == (
+        "alerts.breach",
+        str(alert.sentence),
+        "",
+    )
 
 
-def test_new_limits_and_a_reinstated_result_print_their_alerts(day28):
+def test_new_limits_and_a_reinstated_result_print_their_alerts(workspace, day28):
+    def tells_of_the_result(done):
+        alert = newest_alert(workspace)
+        assert results_named(alert.sentence) == [("S0", 0.08)]
+        return json.loads(done.stdout) and printed(done.stderr) == numbered(alert)
+
     day28("ingest", chloride(0.08))
-    done = day28("limits", "--product", "CEM I 42.5 N", "--limit", "cl_pct.max=0.05", "--json")
-    assert json.loads(done.stdout) and "0.08 % in S0" in done.stderr
-    assert "Alert" not in day28("withdraw", "S0", "cl_pct", "--reason", "retest").output
-    done = day28("reinstate", "S0", "cl_pct", "--json")
-    assert json.loads(done.stdout) and "0.08 % in S0" in done.stderr
+    assert tells_of_the_result(
+        day28("limits", "--product", "CEM I 42.5 N", "--limit", "cl_pct.max=0.05", "--json")
+    )
+    assert not printed(day28("withdraw", "S0", "cl_pct", "--reason", "retest").output)
+    assert tells_of_the_result(day28("reinstate", "S0", "cl_pct", "--json"))
 
 
 def test_an_answer_that_brings_a_breach_is_printed_and_notified(workspace, day28, hook):
     stored(workspace, table := cement(), notify_webhook=hook.url)
-    assert "Alert" not in day28("ingest", table.assign(so3_pct=table["so3_pct"] * 1.6)).output
+    assert not printed(day28("ingest", table.assign(so3_pct=table["so3_pct"] * 1.6)).output)
     (question,) = json.loads(day28("questions", "--json").stdout)["questions"]
-    assert [each["subject"] for each in hook.received] == ["day28, lab: a question waits for an answer"]
-    breach = "SO3 of P.O 42.5 is above the limit of 3.5 %"
-    assert f"Alert 1: {breach}" in day28("answer", question["id"], "follow").stdout
-    assert sum(each["body"].startswith(breach) for each in hook.received) == 1
+    assert [each["subject"] for each in hook.received] == [subject("question", "lab", simulated=False)]
+    said = day28("answer", question["id"], "follow").stdout
+    breach = list_alerts(workspace, get_site(workspace, "lab"))[-1]
+    assert (breach.column, breach.direction, figure(breach.sentence.params["limit"])) == (
+        "so3_pct",
+        "up",
+        3.5,
+    )
+    assert numbered(breach) in said
+    assert sent_lines(workspace, hook.received).count(breach.text) == 1
 
 
 def test_ingest_forecasts_with_the_model_at_hand_and_no_old_forecast_gives_comfort(workspace, day28, hook):
@@ -109,13 +142,19 @@ def test_ingest_forecasts_with_the_model_at_hand_and_no_old_forecast_gives_comfo
     assert listed.index[listed["out_of_date"]].tolist() == [table.loc[first, "sample_id"]]
 
     table.loc[second, EARLY], name = 11, table.loc[second, "sample_id"]
-    assert f"At risk: {name}: " in day28("ingest", table).stdout
+    said = day28("ingest", table).stdout
     now = pd.read_csv(io.StringIO(day28("export", "forecasts").stdout), index_col="sample_id")
     assert not now["out_of_date"].any()
     assert listed.loc[name, "probability_below"] < 0.2 < now.loc[name, "probability_below"]
-    lines = [line for each in hook.received for line in each["body"].splitlines()]
-    (line,) = [line for line in lines if line.startswith(f"{name} is unfamiliar")]
-    assert "is 11 MPa, where" in line and f"is {now.loc[name, 'forecast_mpa']:.1f} MPa (" in line
+    lines = sent_lines(workspace, hook.received)
+    (risk,) = [line for line in lines if line.code == "notices.risk" and line.params["sample"] == name]
+    assert str(Message("notices.at_risk", risk=risk)) in said
+    (far,) = [
+        line for line in lines if name in [each["sample"] for each in parts(line, "notices.far_outside")]
+    ]
+    assert [figure(each["value"]) for each in parts(far, "notices.far_input")] == [11]
+    forecast_told = far.params["forecast"].params["forecast"].value
+    assert forecast_told == pytest.approx(now.loc[name, "forecast_mpa"], abs=0.05)
 
 
 def test_a_concrete_forecast_is_out_of_date_once_its_batch_has_a_correction(workspace, day28):

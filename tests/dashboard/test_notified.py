@@ -11,6 +11,7 @@ from day28.operations.sites.settings import change_settings
 from day28.storage.sites import get_site
 from tests.flows.listeners import webhook
 from tests.labs import load
+from tests.monitoring.told import results_named, sent_lines
 
 LIMIT = {"values": {"so3_pct.max": 4.5}}
 
@@ -38,7 +39,7 @@ def test_a_breach_is_notified_whether_the_result_or_the_limit_comes_last(
         change_settings(workspace, "lab", {"notify_webhook": hook.url})
         for step in steps if limit_first else reversed(steps):
             step()
-    assert ["4.9 % in A1" in message["body"] for message in hook.received] == [True]
+    assert list(map(results_named, sent_lines(workspace, hook.received))) == [[("A1", 4.9)]]
 
 
 def test_a_breach_that_an_answer_brings_is_notified(visitor, workspace):
@@ -51,4 +52,4 @@ def test_a_breach_that_an_answer_brings_is_notified(visitor, workspace):
         change_settings(workspace, "lab", {"notify_webhook": hook.url})
         visitor.send(f"/sites/lab/questions/{question.id}", {"choice": "follow"})
         visitor.work()
-    assert sum("5.9 % in S9" in message["body"] for message in hook.received) == 1
+    assert results_named(sent_lines(workspace, hook.received)).count(("S9", 5.9)) == 1

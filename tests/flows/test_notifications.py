@@ -4,18 +4,19 @@ import pytest
 from pydantic_core import to_json
 
 from day28.domain.errors import InputError
+from day28.domain.messages import Message, verbatim
 from day28.domain.progress import silent
 from day28.domain.settings import SiteSettings
 from day28.evaluation.simulator import Shift
 from day28.operations.data.ingest import recording
 from day28.operations.forecasting.forecast import issue_forecasts
-from day28.operations.monitoring.alarms import notifying
-from day28.operations.monitoring.delivery import send_test
 from day28.operations.monitoring.monitor import raise_alerts
-from day28.operations.monitoring.notifications import notify
 from day28.operations.training.train import train
+from day28.services.alarms import notify, notifying, send_test
 from tests.flows.listeners import mail_server, webhook
+from tests.monitoring.told import parts, sent_lines, subject
 from tests.plants import day, plant, save
+from tests.refusals import refused
 
 
 def new_site(workspace, **settings):
@@ -36,21 +37,18 @@ def test_news_goes_once_to_each_channel_and_old_episodes_to_none(workspace):
         hook.status, said = 503, []
         notify(workspace, site, day(299), said.append)
         assert (hook.received, len(mail.received)) == ([], 6)
-        assert "webhook was not delivered" in said[0]
-        assert "SECRET" not in "".join(said)
+        assert "notices.webhook_undelivered" in said[0].codes()
+        assert "SECRET" not in repr(said)
         hook.status = 200
         for _ in range(2):
             notify(workspace, site, day(300), silent)
 
     alert, risk, unfamiliar = hook.received
-    assert "is far outside its product's earlier results" in unfamiliar["body"]
-    assert (alert["path"], alert["subject"]) == (
-        "/SECRET",
-        "day28, plant (simulated data): a change was found",
-    )
-    assert len(alert["body"].splitlines()) == 1
-    assert "fell by" in alert["body"]
-    assert "was retrained" in alert["body"]
+    assert parts(sent_lines(workspace, [unfamiliar]), "notices.far_outside")
+    assert (alert["path"], alert["subject"]) == ("/SECRET", subject("alert"))
+    (line,) = sent_lines(workspace, [alert])
+    assert parts(line, "drift.moved")[0]["direction"] == "down"
+    assert line.params["action"].code == "alerts.retrained"
     for text in (risk["body"], risk["text"]):
         assert "{{$HOME}} <b>: " in text
     emailed = [(each["Subject"], each.get_content().splitlines()) for each in mail.received]
@@ -62,16 +60,19 @@ def test_a_failing_run_is_reported_once_a_day(workspace):
     with webhook() as hook:
         new_site(workspace, notify_webhook=hook.url)
         for now in (day(1), day(1.01), day(2)):
-            with pytest.raises(OSError), notifying(workspace, "plant", "monitor run", now, silent):
+            with pytest.raises(OSError), notifying(workspace, "plant", "monitor", now, silent):
                 raise OSError("the disk is full")
-    assert [each["body"] for each in hook.received] == ["The monitor run failed: the disk is full"] * 2
+    assert (
+        sent_lines(workspace, hook.received)
+        == [Message("notices.failed", job="monitor", error=verbatim("the disk is full"))] * 2
+    )
 
 
 def test_a_password_is_not_sent_to_a_server_without_tls(workspace):
     with mail_server() as mail:
         server = mail.url.replace("//", "//lab:SECRET@")
         site = new_site(workspace, notify_email="a@example.org", mail_server=server)
-        with pytest.raises(InputError, match="email was not delivered"):
+        with refused("notices.email_undelivered", InputError):
             send_test(site)
     assert mail.commands
     assert not any(command.upper().startswith(("AUTH", "MAIL")) for command in mail.commands)

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TARGET, is_input
+from day28.domain.columns import is_input
+from day28.domain.kinds import CEMENT
 from day28.evaluation.simulator import workbook_on
 from day28.monitoring.watch import watch
 
@@ -45,7 +46,7 @@ def ledger(forecast, issued_at, reach=1.645, stage=3):
 def honest_ledger(plant):
     """Forecasts whose errors on this plant have an SD of 1 MPa."""
     noise = np.random.default_rng(0).standard_normal(len(plant))
-    return ledger(plant[CEMENT_TARGET] + noise, plant["sampled_at"] + pd.Timedelta(days=3))
+    return ledger(plant[CEMENT.target.column] + noise, plant["sampled_at"] + pd.Timedelta(days=3))
 
 
 def ready_mix(days, drop_from=None):

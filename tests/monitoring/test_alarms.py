@@ -4,20 +4,23 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from day28.domain.messages import Message
 from day28.domain.standards.limits import ProductLimits
+from day28.domain.unfamiliar import unfamiliar
 from day28.evaluation.simulator import Shift, workbook_on
 from day28.operations.data.ingest import ingest_table
 from day28.operations.data.questions import answer, open_questions
-from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.monitor import raise_alerts, watch_site
 from day28.operations.sites.limits import set_limits
 from day28.operations.sites.settings import change_settings
+from day28.services.alarms import sound_alarms
 from day28.services.watchman import make_round
-from day28.storage import ledger
+from day28.storage import ledger, unattended
 from day28.storage.sites import get_site
 from tests.flows.listeners import webhook
+from tests.monitoring.told import figure, parts, results_named, sent_lines, subject
 from tests.plants import QUICK, day, plant, save
 
 TARGET, EARLY = "compressive_28d_mpa", "compressive_3d_mpa"
@@ -25,14 +28,15 @@ ONE_TYPE = ["P.O 42.5"]
 
 
 @pytest.fixture
-def hook():
+def hook(workspace):
     with webhook() as listening:
+        listening.workspace = workspace
         yield listening
 
 
 def heard(hook):
     """The lines that have arrived since the last call."""
-    lines = [line for message in hook.received for line in message["body"].splitlines()]
+    lines = sent_lines(hook.workspace, hook.received)
     hook.received.clear()
     return lines
 
@@ -57,7 +61,7 @@ def finished(sampled, strength, product="Own"):
     ]
 
 
-def issue(workspace, today, risks, **fields):
+def issue(workspace, today, risks, target=None, **fields):
     usual = {"model": "v1", "stage_days": 0, "inputs": {}, "confidence": 0.9, "limit_mpa": 40, "late": False}
     usual |= {
         "forecast_mpa": 45,
@@ -68,28 +72,28 @@ def issue(workspace, today, risks, **fields):
     }
     entries = [usual | {"sample_key": key, "probability_below": risk} | fields for key, risk in risks.items()]
     with workspace.write() as connection:
-        ledger.append(connection, site(workspace), entries)
+        ledger.append(connection, site(workspace), entries, target=target or site(workspace).target)
     sound_alarms(workspace, "plant", day(today))
 
 
 def test_a_run_of_breaches_is_one_alert_and_one_after_its_acknowledgement_is_another(workspace, hook):
     load(workspace, 30, finished([1], [38]), limit_mpa="40", notify_webhook=hook.url)
-    assert hook.received[0]["subject"].endswith("results outside a limit")
-    assert heard(hook) == [
+    assert hook.received[0]["subject"] == subject("breach", simulated=False)
+    assert list(map(str, heard(hook))) == [
         "28-day compressive strength of Own is below the limit of 40 MPa for a single result, "
         "set by the site: 38 MPa in S1 of 2 January 2025."
     ]
     load(workspace, 31, finished([2], [37]))
     (alert,) = raised(workspace, "breach")
     assert (heard(hook), alert.state) == ([], "ongoing")
-    assert "in 2 results" in alert.sentence
+    assert alert.sentence.params["count"] == 2
 
     acknowledge(workspace, site(workspace), alert.id, day(31), "lab")
     sound_alarms(workspace, "plant", day(32))
     assert (heard(hook), raised(workspace, "breach")) == ([], [])
     assert [each.id for each in attention(workspace, site(workspace), day(32)).lasting] == [alert.id]
     load(workspace, 33, finished([3, 4], [39, 45]))
-    assert [line.partition(": ")[2] for line in heard(hook)] == ["39 MPa in S3 of 4 January 2025."]
+    assert list(map(results_named, heard(hook))) == [[("S3", 39)]]
     assert {each.state for each in raised(workspace, "breach", open_only=False)} == {"ended"}
 
 
@@ -103,9 +107,9 @@ def test_old_breaches_in_a_first_load_are_historic_and_a_late_entry_is_not(works
     load(workspace, 200, finished([1, 90, 170], [38, None, 39]), limit_mpa="40", notify_webhook=hook.url)
     old, new = raised(workspace, "breach", open_only=False)
     assert (old.historic, new.historic) == (True, False)
-    assert ["S170" in line for line in heard(hook)] == [True]
+    assert list(map(results_named, heard(hook))) == [[("S170", 39)]]
     load(workspace, 201, finished([90], [30]))
-    assert ["S90" in line for line in heard(hook)] == [True]
+    assert list(map(results_named, heard(hook))) == [[("S90", 30)]]
 
 
 def test_new_limits_raise_a_breach_and_their_removal_withdraws_it(workspace):
@@ -124,7 +128,7 @@ def test_a_characteristic_value_alerts_when_its_rule_fails(workspace, hook):
     load(workspace, 60, finished(range(30), strength, "CEM I 42.5 N"), notify_webhook=hook.url)
     (alert,) = raised(workspace, "rule")
     assert (alert.column, raised(workspace, "breach")) == (TARGET, [])
-    assert [line.startswith("CEM I 42.5 N does not conform.") for line in heard(hook)] == [True]
+    assert (heard(hook), alert.sentence.params["product"]) == ([alert.text], "CEM I 42.5 N")
 
 
 def silences(workspace, samples, today):
@@ -141,7 +145,10 @@ def test_results_that_stop_and_inputs_that_go_missing_are_alerted_until_they_arr
     samples.loc[late, ["blaine_m2_kg", "residue_45um_pct"]] = np.nan
     inputs, strength = silences(workspace, samples, 199)
     assert (strength.column, strength.since) == (TARGET, day(120).date())
-    assert "Blaine fineness" in inputs.sentence and "Residue" in inputs.sentence
+    assert {each["column"].name for each in parts(inputs.sentence, "drift.column")} == {
+        "blaine_m2_kg",
+        "residue_45um_pct",
+    }
     assert [each.state for each in silences(workspace, whole, 199.01)] == ["ended", "ended"]
 
 
@@ -171,7 +178,9 @@ def test_a_service_notices_a_silent_lab_and_tries_its_notification_again(workspa
     make_round(workspace, day(86), checked)
     hook.status = 200
     make_round(workspace, day(86.01), checked)
-    assert [line.startswith("No result has arrived since 22 March 2025") for line in heard(hook)] == [True]
+    assert [line.params["sentence"] for line in heard(hook)] == [
+        Message("alerts.nothing_arrives", since=day(80).date())
+    ]
 
 
 def test_a_lab_that_loads_every_fortnight_is_given_time(workspace):
@@ -188,7 +197,7 @@ def test_a_history_that_ended_long_ago_is_no_silence_but_is_not_called_sound(wor
     load(workspace, 900, workbook_on(plant(100, types=ONE_TYPE), day(99).date()))
     state = attention(workspace, site(workspace), day(900))
     assert state.alerts == []
-    assert any(gap.startswith("there is no sample since") for gap in state.alert_gaps)
+    assert parts(state.alert_gaps, "attention.dormant")
 
 
 @pytest.mark.parametrize("what", ["every_age", "28d_only"])
@@ -209,7 +218,7 @@ def test_an_acknowledged_drop_stays_visible_and_is_alerted_again_once_it_deepens
     for today in (242, 250, 262):
         follow(today)
         (deeper,) = raised(workspace, "deepening")
-    assert "fell by a further" in deeper.sentence
+    assert (deeper.sentence.code, deeper.sentence.params["direction"]) == ("drift.deepened", "down")
     assert abs((deeper.since - day(230).date()).days) <= 4
 
 
@@ -223,17 +232,23 @@ def test_a_creep_too_slow_for_the_charts_is_alerted(workspace):
     assert (creep.column, raised(workspace, "change")) == (TARGET, [])
 
 
+def chances(line):
+    return [line.params[name].params["probability"] for name in ("chance", "before") if line.params[name]]
+
+
 def test_a_risk_is_told_at_the_sites_threshold_with_its_limit_and_again_when_it_rises(workspace, hook):
     load(workspace, 3, finished([1, 2], [None, None]), limit_mpa="40", notify_webhook=hook.url)
     issue(workspace, 3, {1: 0.15, 2: 0.25})
     assert attention(workspace, site(workspace), day(3)).today.at_risk == 1
     (line,) = heard(hook)
-    assert line.startswith("S2: 25% chance of less than 40 MPa (least single result, set by the site)")
+    assert (line.params["sample"], chances(line)) == ("S2", [0.25])
+    assert figure(line.params["limit"].params["figure"]) == 40
     issue(workspace, 4, {2: 0.4})
     assert heard(hook) == []
     issue(workspace, 5, {2: 0.9}, outside_range=["so3_pct"])
     (line,) = heard(hook)
-    assert "up from 25%" in line and "unfamiliar: SO3" in line
+    assert chances(line) == [0.9, 0.25]
+    assert line.params["forecast"].params["warning"] == unfamiliar(["so3_pct"], "cement")
     change_settings(workspace, "plant", {"notify_risk": "0.1"})
     assert attention(workspace, site(workspace), day(5)).today.at_risk == 2
 
@@ -245,19 +260,50 @@ def test_a_sample_far_outside_is_told_whatever_its_risk_and_one_just_outside_is_
     save(workspace, samples, 99, notify_webhook=hook.url)
     issue(workspace, 99, dict.fromkeys([len(samples) - 1, len(samples)], 0.001))
     (line,) = heard(hook)
-    assert line.startswith(f"{samples['sample_id'].iloc[-1]} is unfamiliar: it is far outside")
+    assert line.params["news"].params["sample"] == samples["sample_id"].iloc[-1]
     low, high = samples.loc[samples["sampled_at"] < str(day(72).date()), "blaine_m2_kg"].quantile([0.1, 0.9])
-    assert f"Blaine fineness is 250 m²/kg, where {low:.0f} to {high:.0f} is usual." in line
+    (far,) = parts(line, "notices.far_input")
+    assert far["column"].name == "blaine_m2_kg"
+    assert [figure(far[name]) for name in ("value", "low", "high")] == pytest.approx(
+        [250, low, high], abs=0.5
+    )
     # These forecasts were issued without the sample's inputs.
-    assert line.endswith("Its forecast is out of date, and the next run renews it.") and "45.0" not in line
+    assert line.params["forecast"] == Message("notices.outdated_forecast")
 
 
 def test_a_risk_that_is_out_of_date_is_told_without_its_figures(workspace, hook):
     load(workspace, 4, [finished([1], [None])[0] | {EARLY: 9}], limit_mpa="40", notify_webhook=hook.url)
     issue(workspace, 4, {1: 0.3})
-    assert heard(hook) == ["S1 was at risk. Its forecast is out of date, and the next run renews it."]
+    assert heard(hook) == [
+        Message("notices.was_at_risk", sample="S1", forecast=Message("notices.outdated_forecast"))
+    ]
     issue(workspace, 4, {1: 0.4}, stage_days=3, inputs={EARLY: 9})
-    assert [line.startswith("S1: 40% chance") for line in heard(hook)] == [True]
+    assert list(map(chances, heard(hook))) == [[0.4]]
+
+
+def test_an_early_risk_is_told_once_beside_the_later_one_and_is_no_sign_of_later_forecasts(workspace, hook):
+    load(workspace, 1, finished([1], [None], "P.O 42.5"), notify_webhook=hook.url)
+    assert "early_forecast" in lacks(workspace, 1)
+    for _ in range(2):
+        issue(workspace, 1, {1: 0.6}, site(workspace).target_of(EARLY), limit_mpa=17)
+    (line,) = heard(hook)
+    assert (line.params["age"], chances(line), figure(line.params["limit"].params["figure"])) == (
+        3,
+        [0.6],
+        17,
+    )
+    assert lacks(workspace, 1) == ["forecast"]
+    with workspace.read() as connection:
+        assert unattended.last_forecast_at(connection, site(workspace)) is None
+    issue(workspace, 1, {1: 0.5}, limit_mpa=42.5)
+    assert [(line.params["age"], chances(line)) for line in heard(hook)] == [(28, [0.5])]
+    lines = attention(workspace, site(workspace), day(1)).risk_lines()
+    assert [line.code for line in lines] == ["attention.at_risk", "attention.at_early_risk"]
+
+
+def lacks(workspace, today):
+    gaps = attention(workspace, site(workspace), day(today)).risk_gaps
+    return [each["lack"] for each in parts(gaps, "attention.lacking")]
 
 
 @pytest.mark.parametrize(
@@ -276,36 +322,39 @@ def test_an_open_run_of_breaches_is_told_again_when_it_is_clearly_worse(
     for at, value in enumerate(values):
         load(workspace, 31 + at, [finished([at + 1], [None])[0] | {column: value}])
         sound_alarms(workspace, "plant", day(31.01 + at))
-        messages += [(at, line) for line in heard(hook) if "the limit" in line]
+        messages += [(at, line) for line in heard(hook) if results_named(line)]
     assert ([at for at, _ in messages], len(raised(workspace, "breach"))) == (told, 1)
-    assert [line.startswith("It has grown worse.") for _, line in messages] == [False, True, True]
-    assert all(f": {values[at]} " in line for at, line in messages)
+    assert [(line.code == "alerts.worse") for _, line in messages] == [False, True, True]
+    assert all(results_named(line)[0][1] == values[at] for at, line in messages)
 
 
 def test_a_breach_is_shown_as_it_was_written(workspace):
     load(workspace, 30, finished([1, 2], ["<40", "39.9998"]), limit_mpa="40")
     (alert,) = raised(workspace, "breach")
-    assert "39.9998 MPa in S2" in alert.sentence and "<40 MPa in S1" in alert.sentence
+    assert "39.9998 MPa in S2" in str(alert.sentence) and "<40 MPa in S1" in str(alert.sentence)
 
 
 def test_a_quarantined_result_is_told_once_unless_it_is_history_in_a_first_load(workspace, hook):
     rows = [row | {"so3_pct": 285} for row in finished([1, 195, 2], [50, None, 50])]
     rows[2]["sampled_at"] = None
     load(workspace, 200, rows, notify_webhook=hook.url)
-    assert hook.received[0]["subject"].endswith("results are in quarantine")
+    assert hook.received[0]["subject"] == subject("quarantine", simulated=False)
     (line,) = heard(hook)
-    assert line.startswith("S195 of 15 July 2025 has a value in quarantine, which is not judged: SO3 of 285")
+    assert (line.params["sample"], line.params["day"]) == ("S195", day(195).date())
+    assert "285" in str(line.params["reason"])
     load(workspace, 201, rows)
     assert heard(hook) == []
     load(workspace, 202, [rows[2] | {"so3_pct": 290}])
-    assert [line.startswith("S2 has a value") and "290" in line for line in heard(hook)] == [True]
+    assert [(line.params["sample"], line.params["day"], "290" in str(line)) for line in heard(hook)] == [
+        ("S2", None, True)
+    ]
 
 
 @pytest.mark.parametrize(
     ("days", "mixes", "lack"),
     [
-        (range(0, 90, 3), 3, "31 results of one test, counting one a day for each mix, and the site has 30"),
-        (range(0, 120, 3), 8, "one mix with results on 11 days, and none has more than 5"),
+        (range(0, 90, 3), 3, Message("drift.too_few_results", kind="concrete", needed=31, most=30)),
+        (range(0, 120, 3), 8, Message("drift.too_few_days", kind="concrete", needed=11, most=5)),
         (range(0, 120, 3), 3, None),
     ],
 )
@@ -315,10 +364,14 @@ def test_a_site_without_control_charts_is_told_what_they_lack(workspace, days, m
         for n, at in enumerate(days)
     ]
     load(workspace, 150, tests, limit_mpa="30")
-    gaps = [gap for gap in attention(workspace, site(workspace), day(150)).alert_gaps if "charts" in gap]
+    gaps = [
+        gap
+        for gap in attention(workspace, site(workspace), day(150)).alert_gaps
+        if gap.code.startswith("drift.")
+    ]
     why_not = watch_site(workspace, site(workspace), day(150)).why_not
-    assert gaps == ([f"control charts need {lack}"] if lack else [])
-    assert why_not == (lack and f"There is too little history: {gaps[0]}.")
+    assert gaps == ([lack] if lack else [])
+    assert why_not == (lack and Message("drift.too_little_history", lack=lack))
 
 
 def test_forecasts_that_have_stopped_are_alerted_and_an_old_forecast_is_not_trusted(workspace):
@@ -326,7 +379,7 @@ def test_forecasts_that_have_stopped_are_alerted_and_an_old_forecast_is_not_trus
     issue(workspace, 1, {1: 0.001})
     assert attention(workspace, site(workspace), day(1)).risk_gaps == []
     load(workspace, 4, [finished([1], [None])[0] | {EARLY: 9}])
-    assert "from before the newest results" in attention(workspace, site(workspace), day(4)).risk_gaps[0]
+    assert lacks(workspace, 4) == ["fresh_forecast"]
     assert raised(workspace, "forecasts") == []
     sound_alarms(workspace, "plant", day(7))
     assert [each.state for each in raised(workspace, "forecasts")] == ["ongoing"]
@@ -353,10 +406,15 @@ def test_forecasts_that_mostly_miss_are_alerted_before_the_charts_have_enough_of
                 "upper_mpa": wrong + 2,
                 "confidence": 0.9,
             }
-            ledger.append(connection, site(workspace), [entry | {"outside_range": [], "late": False}])
+            ledger.append(
+                connection,
+                site(workspace),
+                [entry | {"outside_range": [], "late": False}],
+                target=site(workspace).target,
+            )
     raise_alerts(workspace, "plant", day(128))
     (alert,) = raised(workspace, "misses")
-    assert alert.sentence.startswith("The forecasts' error has jumped to 6.0 MPa")
+    assert alert.sentence.params["error"].value == pytest.approx(6)
 
 
 def test_a_strength_in_question_is_as_loud_as_a_breach_until_it_is_answered(workspace, hook):
@@ -368,11 +426,12 @@ def test_a_strength_in_question_is_as_loud_as_a_breach_until_it_is_answered(work
         save(workspace, samples, 99)
         sound_alarms(workspace, "plant", day(99))
     (question,) = open_questions(workspace, site(workspace))
-    subjects = [each["subject"].rpartition(": ")[2] for each in hook.received]
-    assert subjects[0] == "results outside a limit"
-    assert subjects.count("a question waits for an answer") == 1
+    subjects = [each["subject"] for each in hook.received]
+    assert subjects[0] == subject("breach")
+    assert subjects.count(subject("question")) == 1
     (alert,) = attention(workspace, site(workspace), day(99)).urgent
-    assert "may be below" in alert.sentence and "in question" in alert.sentence
+    assert not alert.sentence.params["certain"]
+    assert [each["in_question"] for each in parts(alert.sentence, "alerts.result")] == [True]
 
     answer(workspace, site(workspace), question.id, question.suggested, day(99.01))
     sound_alarms(workspace, "plant", day(99.01))
@@ -383,7 +442,7 @@ def test_a_result_below_the_limit_of_detection_is_no_breach_of_a_lower_limit(wor
     load(workspace, 5, {"sample_id": ["a", "b"], "cement_type": "Own", "cl_pct": ["<0.2", "0.15"]})
     set_limits(workspace, "plant", "Own", ProductLimits(values={"cl_pct.max": 0.1}))
     sound_alarms(workspace, "plant", day(5))
-    assert [each.sentence.partition(": ")[2] for each in raised(workspace, "breach")] == ["0.15 % in b."]
+    assert [results_named(each.sentence) for each in raised(workspace, "breach")] == [[("b", 0.15)]]
 
 
 def test_a_concrete_test_without_a_recipe_is_judged_by_the_mean_of_its_specimens(workspace):
@@ -391,4 +450,4 @@ def test_a_concrete_test_without_a_recipe_is_judged_by_the_mean_of_its_specimens
     tests |= {"age_days": [28, 28, 28, 28, 7], "strength_mpa": [29, 32, 27, 28, 20]}
     load(workspace, 30, tests, limit_mpa="30")
     (alert,) = raised(workspace, "breach")
-    assert alert.sentence.endswith(": 27.5 MPa in b of 2 January 2025.")
+    assert results_named(alert.sentence) == [("b", 27.5)]

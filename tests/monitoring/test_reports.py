@@ -11,6 +11,7 @@ from day28.evaluation.simulator import TYPES, Shift, simulate_plant, workbook_on
 from day28.monitoring import evidently_runs
 from day28.monitoring.decision import decide
 from day28.monitoring.reports import run_reports
+from day28.presentation.voice import PLAIN
 from tests.monitoring.plants import NO_FORECASTS, honest_ledger, inputs_of, ledger, on, ready_mix, watched_on
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -40,7 +41,8 @@ def shifted(tmp_path_factory):
 
 def test_the_input_that_moved_drifts_and_the_product_mix_does_not(shifted):
     _, summary = shifted
-    assert json.loads(json.dumps(summary, allow_nan=False)) == summary
+    worded = PLAIN.worded(summary)
+    assert json.loads(json.dumps(worded, allow_nan=False)) == worded
     assert drifted(summary) == ["so3_pct"]
     assert {each["role"] for each in summary["columns"]} == {"input", "target", "forecast", "error"}
     [so3] = [each for each in summary["columns"] if each["drifted"]]
@@ -104,7 +106,7 @@ def test_undated_concrete_is_compared_with_the_source_domain(tmp_path):
         }
     )
     summary = report(tmp_path, "concrete", mixes, 0)
-    assert summary["basis"] == "source" and "UCI" in summary["compared"]
+    assert summary["basis"] == "source" and summary["compared"].code == "drift.compared_with_source"
     assert {"water_kg_m3", "phosphogypsum_kg_m3"} <= set(drifted(summary))
     assert "cement_kg_m3" not in drifted(summary)
 
@@ -126,5 +128,5 @@ def test_undated_cement_is_compared_by_row_order(tmp_path):
 
 def test_too_short_a_history_says_so_and_writes_nothing(tmp_path):
     summary = report(tmp_path, "cement", simulate_plant(25), 25)
-    assert summary["basis"] is None and "too few results" in summary["compared"]
+    assert summary["basis"] is None and summary["compared"].code == "drift.nothing_to_compare"
     assert not list(tmp_path.iterdir())

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from day28.domain.columns import CEMENT_TARGET
+from day28.domain.kinds import CEMENT, KINDS
 from day28.evaluation.simulator import TYPES, Shift, simulate_plant
 from day28.monitoring.watch import watch
 from tests.monitoring.plants import (
@@ -18,6 +18,7 @@ from tests.monitoring.plants import (
     since,
     watched_on,
 )
+from tests.monitoring.told import parts
 from tests.shared_data import shared_file
 
 EARLY = "compressive_3d_mpa"
@@ -50,9 +51,9 @@ def test_a_lasting_drop_is_one_episode_that_says_what_when_and_how_much():
     assert abs(early.since - on(400)).days <= 5
     assert (early.results_since, early.shift_28d_measured) == (0, False)
     assert early.shift_28d_mpa == pytest.approx(-5, abs=2)
-    assert early.sentence.startswith("3-day compressive strength fell by ")
+    assert early.sentence.codes() >= {"drift.moved", "drift.usual_effect"}
     assert (late.key, late.raised_at, late.state) == (early.key, early.raised_at, "settled")
-    assert CEMENT_TARGET in late.columns and late.shift_28d_measured and late.results_since > 150
+    assert CEMENT.target.column in late.columns and late.shift_28d_measured and late.results_since > 150
     assert (late.shift, late.shift_28d_mpa) == pytest.approx((-4, -5), abs=1)
 
 
@@ -78,7 +79,9 @@ def test_an_input_and_the_loss_of_strength_that_it_causes_are_one_episode():
 def test_a_drop_at_28_days_only_shows_in_the_errors_until_the_forecasts_follow():
     stable, plant = (simulate_plant(600, shifts=shifts) for shifts in ([], [Shift("28d_only", 400, -3)]))
     issued = honest_ledger(stable)
-    [episode] = [each for each in since(watched_on(plant, 445, issued), 400) if each.column == CEMENT_TARGET]
+    [episode] = [
+        each for each in since(watched_on(plant, 445, issued), 400) if each.column == CEMENT.target.column
+    ]
     assert (episode.measure, episode.direction, episode.ongoing) == ("error", "down", True)
     assert episode.shift == pytest.approx(-3, abs=0.7)
     assert episode.key in [each.key for each in watched_on(plant, 600, issued).episodes if each.ongoing]
@@ -98,7 +101,7 @@ def test_wider_scatter_is_reported():
 def test_a_drop_in_one_type_names_it():
     plant = simulate_plant(500, samples_per_day=3, shifts=[Shift("every_age", 400, -7, cement_type=TYPES[1])])
     [episode] = [each for each in since(watched_on(plant, 450), 400) if each.column == EARLY]
-    assert episode.product == TYPES[1] and TYPES[1] in episode.sentence
+    assert episode.product == TYPES[1] and parts(episode.sentence, "drift.subject")[0]["product"] == TYPES[1]
     assert episode.shift == pytest.approx(-5.6, abs=1.5)
 
 
@@ -117,7 +120,7 @@ def test_a_new_product_is_not_drift():
         alerts["same"] += len(since(watched_on(plant, 550), 400))
         new = plant["sampled_at"] >= on(400)
         plant.loc[new, "cement_type"] = "CEM II/B"
-        plant.loc[new, ["loi_pct", EARLY, CEMENT_TARGET]] += [6, -9, -12]
+        plant.loc[new, ["loi_pct", EARLY, CEMENT.target.column]] += [6, -9, -12]
         alerts["new"] += len(since(watched_on(plant, 550), 400))
     assert alerts["new"] <= alerts["same"] + 3
 
@@ -168,7 +171,7 @@ def test_row_order_and_later_samples_change_nothing():
 
 def test_coverage_scores_each_samples_last_forecast():
     plant = simulate_plant(400)
-    day_0 = ledger(plant[CEMENT_TARGET] + 9, plant["sampled_at"], stage=0)
+    day_0 = ledger(plant[CEMENT.target.column] + 9, plant["sampled_at"], stage=0)
     coverage = watched_on(plant, 400, pd.concat([honest_ledger(plant), day_0])).coverage
     site = coverage[coverage["product"].isna()]
     assert site["coverage"].mean() == pytest.approx(0.9, abs=0.04)
@@ -184,7 +187,7 @@ def test_concrete_is_charted_by_mix():
     watched = watch("concrete", tests, issued, inputs_of(tests, "concrete"), on(300))
     [episode] = watched.episodes
     assert (episode.column, episode.product) == ("strength_mpa", "the mix of cement 400, water 170")
-    assert episode.sentence.startswith("7-day strength of the mix of cement 400, water 170 fell by")
+    assert (parts(episode.sentence, "drift.strength_at")[0], episode.direction) == ({"age": 7}, "down")
     assert episode.shift_28d_mpa == pytest.approx(-4, abs=0.8)
     assert {chart.measure for chart in watched.charts} == {"level", "spread", "error", "error spread"}
 
@@ -192,22 +195,23 @@ def test_concrete_is_charted_by_mix():
 @pytest.mark.parametrize(
     ("kind", "samples", "reason"),
     [
-        ("cement", simulate_plant(100).drop(columns="sampled_at"), "sampled_at"),
-        ("cement", simulate_plant(100).assign(sampled_at=None), "sampled_at"),
-        ("cement", simulate_plant(100).iloc[:0], "sampled_at"),
-        ("cement", simulate_plant(20), "too little history"),
-        ("cement", simulate_plant(100)[["sampled_at"]], "too little history"),
-        ("concrete", ready_mix(100).drop(columns="cast_at"), "cast_at"),
+        ("cement", simulate_plant(100).drop(columns="sampled_at"), "drift.no_dates"),
+        ("cement", simulate_plant(100).assign(sampled_at=None), "drift.no_dates"),
+        ("cement", simulate_plant(100).iloc[:0], "drift.no_dates"),
+        ("cement", simulate_plant(20), "drift.too_little_history"),
+        ("cement", simulate_plant(100)[["sampled_at"]], "drift.too_little_history"),
+        ("concrete", ready_mix(100).drop(columns="cast_at"), "drift.no_dates"),
         (
             "concrete",
             ready_mix(100).assign(cement_kg_m3=lambda t: 200 + 5.0 * t.index),
-            "one mix with results on 11 days",
+            "drift.too_few_days",
         ),
     ],
 )
 def test_a_site_that_cannot_be_monitored_says_why(kind, samples, reason):
     watched = watch(kind, samples, NO_FORECASTS, inputs_of(samples, kind), on(200))
-    assert reason in watched.why_not
+    assert reason in watched.why_not.codes()
+    assert all(each["column"] == KINDS[kind].date_column for each in parts(watched.why_not, "drift.no_dates"))
     assert (watched.charts, watched.episodes, len(watched.coverage)) == ([], [], 0)
 
 

@@ -17,8 +17,10 @@ from day28.operations.running.replay import replay
 from day28.operations.training.adapt import adapt
 from day28.operations.training.train import train
 from day28.presentation.reports.adapt import write_adaptation_report
+from day28.presentation.reports.replay import write_replay
 from day28.storage.sites import all_sites, get_site
 from tests.plants import QUICK, day, plant, save, trial_mixes
+from tests.refusals import refused
 
 TARGET = "compressive_28d_mpa"
 
@@ -95,6 +97,7 @@ def test_a_replay_reports_the_drop_and_beats_a_model_that_is_never_retrained(
     options = ["--start", "2025-06-01", "--workspace", str(workspace.root), "--json"]
     done = json.loads(CliRunner().invoke(app, ["replay", str(tmp_path / "lab.csv"), *options]).stdout)
     alert = done["alerts"][0]
+    assert alert["code"] == "drift.episode"
     assert alert["column"].endswith("_3d_mpa")
     assert "2025-06-13" < alert["raised_at"] < "2025-06-25"
     errors = {row["method"]: row["rmse_mpa"] for row in done["accuracy"]}
@@ -110,7 +113,11 @@ def test_later_results_change_no_replayed_forecast(workspace, tmp_path):
     for name, age in (("compressive_3d_mpa", 3), (TARGET, 28)):
         other.loc[other["sampled_at"] + pd.Timedelta(days=age) > "2025-04-01", name] += 5
     first, second = (
-        pd.read_csv(replayed(workspace, each, tmp_path, start=date(2025, 3, 22)).forecasts_file)
+        pd.read_csv(
+            write_replay(
+                replayed(workspace, each, tmp_path, start=date(2025, 3, 22)), tmp_path
+            ).forecasts_file
+        )
         .drop(columns="measured_mpa")
         .sort_values(["issued_at", "sample_id"], ignore_index=True)
         for each in (samples, other)
@@ -122,5 +129,5 @@ def test_later_results_change_no_replayed_forecast(workspace, tmp_path):
 
 
 def test_a_file_without_dates_cannot_be_replayed(workspace, tmp_path):
-    with pytest.raises(InputError, match="sampled_at"):
+    with refused("replay.no_dates", InputError, column="sampled_at"):
         replayed(workspace, plant(60).drop(columns="sampled_at"), tmp_path)

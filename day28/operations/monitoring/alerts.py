@@ -8,8 +8,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from day28.domain.errors import NotFoundError
-from day28.domain.wording import long_date
-from day28.monitoring.episodes import STATE_SENTENCES, Episode
+from day28.domain.messages import Message
+from day28.monitoring.episodes import Episode, as_withdrawn
+from day28.operations.changes import note_change
 from day28.storage import alerts
 from day28.storage.alerts import Alert
 from day28.storage.sites import Site, site_time
@@ -17,11 +18,10 @@ from day28.storage.workspace import Workspace
 
 # An episode that is over, and could have been seen longer ago than this, is history and not news.
 NEWS = timedelta(days=35)
-WITHDRAWN = "The results and limits as they now stand no longer show it."
+WITHDRAWN = Message("alerts.withdrawn")
 WORSENED = "worsened"  # among an alert's facts
-_WAITING = "A retraining is due."
-_TUNED = "fine-tuned toward the change"
-_OVER = "Nothing was done, since it was over when it was found."
+_RETRAINING_DUE = Message("alerts.retraining_due")
+_OVER_WHEN_FOUND = Message("alerts.over_when_found")
 
 
 def list_alerts(workspace: Workspace, site: Site, open_only: bool = False) -> list[Alert]:
@@ -38,7 +38,7 @@ def alerts_to_tell(workspace: Workspace, site: Site) -> dict[str, Alert]:
     for alert in (each for each in reversed(raised) if each.open):
         if times := facts.get(alert.id, {}).get(WORSENED):
             told[f"{alert.key} worse {times}"] = replace(
-                alert, sentence=f"It has grown worse. {alert.sentence}"
+                alert, sentence=Message("alerts.worse", alert=alert.sentence)
             )
         else:
             told[alert.key] = alert
@@ -50,13 +50,15 @@ def acknowledge(workspace: Workspace, site: Site, alert_id: int, now: datetime, 
     with workspace.write() as connection:
         alert = next((each for each in alerts.read(connection, site) if each.id == alert_id), None)
         if alert is None:
-            raise NotFoundError(f"site {site.name} has no alert {alert_id}; day28 alerts lists them")
+            raise NotFoundError("alerts.unknown", site=site.name, number=alert_id)
         if alert.acknowledged_at:
             return alert
         facts = alerts.facts(connection, site, alert.kind)[alert.id]
         # A change deepens from the level at which it was acknowledged.
         heard = {"facts": facts | {"told": facts["seen"]}} if "seen" in facts else {}
         alerts.update(connection, alert, acknowledged_at=now, acknowledged_by=by, **heard)
+        old, new = ({"alert": alert.id, "acknowledged": done} for done in (False, True))
+        note_change(connection, site, "acknowledgement", now, by, old=old, new=new)
     return replace(alert, acknowledged_at=now, acknowledged_by=by)
 
 
@@ -70,7 +72,7 @@ def record_episodes(workspace: Workspace, site: Site, episodes: Sequence[Episode
                 alerts.add(connection, site, **told, **_first_seen(site, episode, now))
                 continue
             if not alert.answered_at:
-                told["action"] = _WAITING if episode.ongoing else _unanswered(alert)
+                told["action"] = _RETRAINING_DUE if episode.ongoing else _unanswered(alert)
             if episode.ongoing:
                 told["historic"] = False
             if any(getattr(alert, name) != value for name, value in told.items()):
@@ -83,15 +85,19 @@ def record_episodes(workspace: Workspace, site: Site, episodes: Sequence[Episode
 
 def answer_alerts(connection: sa.Connection, site: Site, now: datetime, tuned_for: Alert | None) -> None:
     """Note a training, and the champion that it left, on the alerts that waited for one."""
-    today = site_time(site, now)
-    outcome = f"but {site.champion} is pinned" if site.pinned else f"and {site.champion} was promoted"
+    outcome = {"day": site_time(site, now).date(), "version": site.champion, "pinned": site.pinned}
+    facts = alerts.facts(connection, site, "change")
     for alert in alerts.read(connection, site, "change"):
-        tuned = tuned_for is not None and tuned_for.id == alert.id
-        done = f"{_TUNED if tuned else 'retrained'} on {long_date(today)}, {outcome}."
-        if not alert.answered_at and (tuned or alert.state == "ongoing"):
-            alerts.update(connection, alert, action=f"The model was {done}", answered_at=now)
-        elif tuned and _TUNED not in alert.action:
-            alerts.update(connection, alert, action=f"{alert.action} It was {done}")
+        if tuned_for and tuned_for.id == alert.id and not facts[alert.id].get("tuned"):
+            action = (
+                Message("alerts.tuned_later", earlier=alert.action, **outcome)
+                if alert.answered_at
+                else Message("alerts.tuned", **outcome)
+            )
+            tuned = facts[alert.id] | {"tuned": True}
+            alerts.update(connection, alert, action=action, answered_at=alert.answered_at or now, facts=tuned)
+        elif not alert.answered_at and alert.state == "ongoing":
+            alerts.update(connection, alert, action=Message("alerts.retrained", **outcome), answered_at=now)
 
 
 def _told(episode: Episode) -> dict[str, Any]:
@@ -114,16 +120,14 @@ def _first_seen(site: Site, episode: Episode, now: datetime) -> dict[str, Any]:
         "key": episode.key,
         "raised_at": visible_at if historic else now,
         "historic": historic,
-        "action": _WAITING if episode.ongoing else _OVER,
+        "action": _RETRAINING_DUE if episode.ongoing else _OVER_WHEN_FOUND,
     }
 
 
 def _withdrawn(alert: Alert) -> dict[str, Any]:
-    sentence = alert.sentence
-    for state in STATE_SENTENCES.values():
-        sentence = sentence.replace(state, WITHDRAWN)
-    return {"state": "withdrawn", "sentence": sentence, "action": alert.action if alert.answered_at else ""}
+    action = alert.action if alert.answered_at else None
+    return {"state": "withdrawn", "sentence": as_withdrawn(alert.sentence), "action": action}
 
 
-def _unanswered(alert: Alert) -> str:
-    return _OVER if alert.action == _OVER else "It was over before a retraining."
+def _unanswered(alert: Alert) -> Message:
+    return _OVER_WHEN_FOUND if alert.action == _OVER_WHEN_FOUND else Message("alerts.over_before_retraining")

@@ -2,22 +2,23 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import pandas as pd
 
-from day28.domain.columns import DATE
+from day28.domain.messages import Message, Text
+from day28.domain.products import products
 from day28.domain.standards.limits import Specification, product_name
-from day28.domain.wording import chance, counted, long_date
 from day28.monitoring.charts import lack_for_charts
-from day28.monitoring.history import history
+from day28.monitoring.kinds import KINDS
 from day28.operations.data.questions import open_questions
 from day28.operations.decisions.conformity import Standing
 from day28.operations.forecasting.today import Today, site_today
+from day28.operations.kinds.following import FOLLOWING
 from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.breaches import standings
-from day28.operations.monitoring.notices import far_line, limit_name, new_product_line
+from day28.operations.monitoring.notices import chance, far_line, limit_name, new_product_line, risks
 from day28.operations.sites.limits import product_specification
-from day28.operations.sites.naming import products
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage.alerts import Alert
 from day28.storage.results import KEY
@@ -41,50 +42,79 @@ class Attention:
     alerts: list[Alert]  # open; breaches first
     lasting: list[Alert]  # no longer open, but not over
     failing: list[Standing]
-    questions: list[str]
+    questions: list[Message]
     quarantined: int
-    risk_gaps: list[str]
-    alert_gaps: list[str]
+    risk_gaps: list[Message]
+    alert_gaps: list[Message]
 
     @property
     def urgent(self) -> list[Alert]:
         return [alert for alert in self.alerts if alert.urgent]
 
     @property
-    def gaps(self) -> list[str]:
+    def gaps(self) -> list[Message]:
         return list(dict.fromkeys([*self.risk_gaps, *self.alert_gaps]))
 
     @property
-    def failing_names(self) -> str:
-        return ", ".join(product_name(each.product) for each in self.failing)
+    def not_judged(self) -> Message:
+        return Message("attention.clauses", gaps=self.gaps)
 
-    def risk_lines(self) -> list[str]:
+    @property
+    def not_watched(self) -> Message:
+        return Message("attention.clauses", gaps=self.alert_gaps)
+
+    @property
+    def nonconformity(self) -> Message:
+        return Message("attention.nonconformity", products=self.failing_names)
+
+    @property
+    def failing_names(self) -> list[Text]:
+        return [product_name(each.product) for each in self.failing]
+
+    @property
+    def other_alerts(self) -> list[Alert]:
+        return [alert for alert in self.alerts if not alert.urgent]
+
+    @property
+    def has_lesser_news(self) -> bool:
+        """Whether a site with results has anything to say besides its breaches."""
+        news = self.other_alerts or self.lasting or self.gaps or self.today.at_risk or self.unfamiliar_lines()
+        return bool(self.today.samples and news)
+
+    def risk_lines(self) -> list[Message]:
         return [
-            f"At risk: {len(rows)} of {product_name(str(product))}, with a chance of up to "
-            f"{chance(rows['probability_below'].max())} of less than {limit_name(self.site, str(product))}."
-            for product, rows in self.today.risky.groupby("product")
+            Message(
+                "attention.at_risk" if target == self.site.target else "attention.at_early_risk",
+                count=len(rows),
+                product=product_name(str(product)),
+                chance=chance(rows["probability_below"].max()),
+                limit=limit_name(self.site, str(product), target),
+                age=target.age_days,
+            )
+            for target, risky in risks(self.site, self.today).items()
+            for product, rows in risky.groupby("product")
         ]
 
-    def unfamiliar_lines(self) -> list[tuple[int, str]]:
+    def unfamiliar_lines(self) -> list[tuple[int, Message]]:
         """New products and the newest samples that are far outside, each with a sample's key."""
         new, far = self.today.new_products.tail(_NAMED), self.today.far_outside.head(_NAMED)
         return [(row.Index, new_product_line(row)) for row in new.itertuples()] + [
             (row.Index, far_line(self.site, row)) for row in far.itertuples()
         ]
 
-    def lines(self) -> list[str]:
+    def lines(self) -> list[Message]:
         """For a terminal, the most urgent first."""
-        lines = [f"Alert {alert.id}: {alert.text}" for alert in self.alerts]
-        lines += [f"Still so: {alert.sentence}" for alert in self.lasting]
-        lines += [f"Does not conform: {self.failing_names}"] * bool(self.failing)
-        lines += [f"Question: {text}" for text in self.questions]
+        lines = [Message("alerts.numbered", number=alert.id, alert=alert.text) for alert in self.alerts]
+        lines += [Message("attention.still_so", alert=alert.sentence) for alert in self.lasting]
+        if self.failing:
+            lines.append(Message("attention.failing", products=self.failing_names))
+        lines += [Message("attention.question", question=text) for text in self.questions]
         if self.questions:
-            lines.append(
-                f"Answer with day28 questions --site {self.site.name}, "
-                f"or at /sites/{self.site.name}/quarantine in the dashboard."
-            )
+            lines.append(Message("attention.how_to_answer", site=self.site.name))
         lines += self.risk_lines() + [line for _, line in self.unfamiliar_lines()]
-        return lines + [f"Not judged: {'; '.join(self.gaps)}."] * bool(self.gaps)
+        if self.gaps:
+            lines.append(Message("attention.not_judged", gaps=self.gaps))
+        return lines
 
 
 def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
@@ -93,7 +123,7 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
     questions = [question.text for question in open_questions(workspace, site)]
     unused = _unused(workspace, site)
     quarantined = int((unused["state"] == QUARANTINED).sum())
-    asked = _clause(len(questions), "question is open", "questions are open")
+    asked = _unless_zero(Message("attention.questions_open", count=len(questions)))
     doubted = int(today.waiting.index.isin(unused[KEY].dropna()).sum())
     return Attention(
         site,
@@ -110,7 +140,7 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
         [
             *_unwatched(workspace, site),
             *_dormant(today, local),
-            *_clause(quarantined, "value is in quarantine", "values are in quarantine"),
+            *_unless_zero(Message("attention.in_quarantine", count=quarantined)),
             *asked,
         ],
     )
@@ -122,25 +152,26 @@ def _lasts(alert: Alert, today: datetime) -> bool:
     return alert.state == "ongoing" or (alert.state == "settled" and weaker and recent)
 
 
-def _clause(count: int, one: str, many: str) -> list[str]:
-    return [counted(count, one, many)] if count else []
+def _unless_zero(*clauses: Message) -> list[Message]:
+    return [clause for clause in clauses if clause.params["count"]]
 
 
-def _risk_gaps(site: Site, today: Today, doubted: int) -> list[str]:
-    one, many = ("sample", "samples") if site.kind == "cement" else ("batch", "batches")
-    counts = {
-        "no forecast": today.without_forecast,
-        "a forecast from before the newest results or limits": today.outdated,
-        "no limit for 28-day strength": today.without_limit,
-        "no recipe to forecast from": today.without_recipe,
-        "a value in quarantine or in question": doubted,
-        "inputs far outside the earlier ones": len(today.far_outside),
+def _risk_gaps(site: Site, today: Today, doubted: int) -> list[Message]:
+    lacking = {
+        "forecast": today.without_forecast,
+        "fresh_forecast": today.outdated,
+        "early_forecast": today.early_not_judged,
+        "limit": today.without_limit,
+        "recipe": today.without_recipe,
+        "sure_values": doubted,
+        "usual_inputs": len(today.far_outside),
     }
+    kind = FOLLOWING[site.kind]
     return [
-        clause
-        for what, count in counts.items()
-        for clause in _clause(count, f"open {one} has {what}", f"open {many} have {what}")
-    ] + _clause(len(today.left_behind), f"older {one} is not counted", f"older {many} are not counted")
+        Message("attention.lacking", subject=kind.open_ones_have(count), lack=lack, age=site.target.age_days)
+        for lack, count in lacking.items()
+        if count
+    ] + _unless_zero(kind.older_ones_not_counted(len(today.left_behind)))
 
 
 @remembered(256)
@@ -151,11 +182,11 @@ def _unused(workspace: Workspace, site: Site) -> pd.DataFrame:
 
 
 @remembered(256)
-def _unwatched(workspace: Workspace, site: Site) -> list[str]:
+def _unwatched(workspace: Workspace, site: Site) -> list[Message]:
     samples = current_samples(workspace, site)
-    dates = samples[DATE[site.kind]]
+    dates = samples[site.date_column]
     made = products(samples)[~(dates < dates.max() - _IN_PRODUCTION)].unique()
-    limits = {product_name(name): product_specification(site, name) for name in made}
+    limits = {name: product_specification(site, name) for name in made}
     free = [name for name, wanted in limits.items() if not _has_limit(wanted)]
     unconfirmed = [
         name
@@ -163,27 +194,30 @@ def _unwatched(workspace: Workspace, site: Site) -> list[str]:
         if name not in free
         and any(each.value is None and each.column in samples for each in wanted.requirements)
     ]
-    gaps = _naming("no limit is set for", free) + _naming("a limit is not confirmed for", unconfirmed)
+    gaps = _unless_zero(
+        Message("attention.no_limit", **_first_of(free)),
+        Message("attention.unconfirmed_limit", **_first_of(unconfirmed)),
+    )
     # The newest samples nearly always settle it, which spares a long history.
     lack = _lack_for_charts(site, samples.tail(_NEWEST_ROWS)) and _lack_for_charts(site, samples)
     return [*gaps, lack] if lack else gaps
 
 
-def _lack_for_charts(site: Site, samples: pd.DataFrame) -> str | None:
+def _lack_for_charts(site: Site, samples: pd.DataFrame) -> Message | None:
     inputs = [name for name in samples if site.is_input(name)]
-    past = history(site.kind, samples, pd.DataFrame(), inputs, datetime.max)
-    return lack_for_charts(past) if past else "the results have no dates, so no change can be seen"
+    past = KINDS[site.kind].history(samples, pd.DataFrame(), inputs, datetime.max)
+    return lack_for_charts(past) if past else Message("attention.no_dates")
 
 
 def _has_limit(wanted: Specification) -> bool:
     return bool(wanted.limit_28d_mpa) or any(limit.value is not None for limit in wanted.requirements)
 
 
-def _naming(clause: str, names: list[str]) -> list[str]:
-    others = f" and {len(names) - _NAMED} more" if len(names) > _NAMED else ""
-    return [f"{clause} {', '.join(names[:_NAMED])}{others}"] if names else []
+def _first_of(names: list[str]) -> dict[str, Any]:
+    named = list(map(product_name, names[:_NAMED]))
+    return {"products": named, "count": len(names), "more": len(names) - len(named)}
 
 
-def _dormant(today: Today, now: datetime) -> list[str]:
+def _dormant(today: Today, now: datetime) -> list[Message]:
     old = today.newest is not None and (now - today.newest).days > _DORMANT_DAYS
-    return [f"there is no sample since {long_date(today.newest)}"] if old and today.newest else []
+    return [Message("attention.dormant", day=today.newest.date())] if old and today.newest else []

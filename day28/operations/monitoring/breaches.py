@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, SAMPLE_ID, TARGET_AGE_DAYS
+from day28.domain.columns import AGE, SAMPLE_ID
+from day28.domain.messages import Message
+from day28.domain.products import products
 from day28.domain.standards.arithmetic import TOLERANCE
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.rules import EachResult
-from day28.domain.wording import counted, long_date, shown
+from day28.monitoring.phrases import of_product, rounded
 from day28.operations.decisions.conformity import Standing, standing
 from day28.operations.monitoring.alerts import NEWS, WITHDRAWN, WORSENED
 from day28.operations.monitoring.findings import Finding
-from day28.operations.monitoring.notices import unit_after
+from day28.operations.monitoring.site_terms import column_name, quantity, unit_of
 from day28.operations.sites.acceptance import at_age
 from day28.operations.sites.limits import breaches
-from day28.operations.sites.naming import products
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import alerts, questions, results
 from day28.storage.alerts import Alert
@@ -28,9 +29,11 @@ from day28.storage.unjudged import IN_QUESTION, unjudged
 from day28.storage.workspace import Workspace
 
 # Breaches that were sampled further apart than this are separate runs.
-_RUN = pd.Timedelta(days=TARGET_AGE_DAYS)
+_RUN = pd.Timedelta(weeks=4)
 _WORSE_BY_SHARE_OF_LIMIT, _WORSE_BY_SHARE_OF_GAP = 0.1, 0.5
 _NAMED = 3
+_DECIMALS = 3
+_CLOSE_TO_LIMIT = 1e-3  # of the limit
 _ROWS_A_QUESTION = 10**7
 
 
@@ -79,32 +82,35 @@ def failed_rules(workspace: Workspace, site: Site, now: datetime) -> Iterator[Fi
         for column in dict.fromkeys(verdict.column for verdict in failed):
             reasons = [verdict for verdict in failed if verdict.column == column]
             own = samples[_product_keys(samples) == product_key(each.product)]
-            newest = own.loc[_tested(own, column), DATE[site.kind]].max()
+            newest = own.loc[_tested(own, column), site.date_column].max()
             yield Finding(
                 subject=f"{column} {product_key(each.product)}",
                 column=column,
                 product=each.product or None,
                 since=(today if pd.isna(newest) else newest).date(),
-                sentence=f"{each.product or 'The product'} does not conform. "
-                + " ".join(
-                    f"{verdict.title} ({verdict.standard}): {verdict.reason.rstrip('.')}."
-                    for verdict in reasons
+                sentence=Message(
+                    "alerts.rule_fails",
+                    product=each.product or None,
+                    verdicts=[
+                        Message("alerts.verdict", title=one.title, standard=one.standard, reason=one.reason)
+                        for one in reasons
+                    ],
                 ),
-                action="The conformity report has the figures.",
-                news=not newest < today - NEWS - timedelta(days=TARGET_AGE_DAYS),
+                action=Message("alerts.see_conformity"),
+                news=not newest < today - NEWS - timedelta(days=site.target.age_days),
             )
 
 
 def _with_low_readings(site: Site, samples: pd.DataFrame, unused: pd.DataFrame) -> pd.DataFrame:
     asked = unused[(unused["state"] == IN_QUESTION) & unused["low"].notna()]
-    asked = asked[asked["column"].map(lambda name: unit_after(site, name) == " MPa").astype(bool)]
+    asked = asked[asked["column"].map(lambda name: unit_of(site, name) == "MPa").astype(bool)]
     if asked.empty:
         return samples
     # A row that belongs to no sample yet stands alone, under a key that is the same at each look.
     alone = -(asked["question"] * _ROWS_A_QUESTION + asked.groupby("question").cumcount())
     asked = asked.assign(**{KEY: asked[KEY].fillna(alone).astype("int64")})
     low = asked.pivot_table("low", KEY, "column", "min")
-    names = {SAMPLE_ID: "sample_id", DATE[site.kind]: "date", "product": "product"}
+    names = {SAMPLE_ID: "sample_id", site.date_column: "date", "product": "product"}
     names |= {AGE: AGE} if AGE in samples else {}
     rows = asked.drop_duplicates(KEY).set_index(KEY).drop(samples.index, errors="ignore")
     doubted = samples.combine_first(pd.DataFrame({own: rows[name] for own, name in names.items()}))
@@ -158,8 +164,8 @@ def _newest_tested(site: Site, samples: pd.DataFrame, found: pd.DataFrame) -> di
     """By column and product, the date of the newest result that the limits apply to."""
     if found.empty:
         return {}
-    tests = at_age(samples, TARGET_AGE_DAYS) if AGE in samples else samples
-    dates = pd.to_datetime(tests.reindex(columns=[DATE[site.kind]])[DATE[site.kind]])
+    tests = at_age(samples, site.target.age_days) if AGE in samples else samples
+    dates = pd.to_datetime(tests.reindex(columns=[site.date_column])[site.date_column])
     keys = _product_keys(tests)
     return {name: dates[_tested(tests, name)].groupby(keys).max() for name in found["column"].unique()}
 
@@ -178,7 +184,8 @@ def _told(site: Site, run: pd.DataFrame, newest: dict[str, pd.Series], now: date
     last, first_date = run.iloc[-1], run["date"].min()
     today = site_time(site, now)
     unanswered = last["date"] >= max(
-        newest[last["column"]].get(last["key"], last["date"]), today - NEWS - timedelta(days=TARGET_AGE_DAYS)
+        newest[last["column"]].get(last["key"], last["date"]),
+        today - NEWS - timedelta(days=site.target.age_days),
     )
     return {
         "column": last["column"],
@@ -187,7 +194,7 @@ def _told(site: Site, run: pd.DataFrame, newest: dict[str, pd.Series], now: date
         "since": (today if pd.isna(first_date) else first_date).date(),
         "sentence": _sentence(site, run),
         "state": "ongoing" if unanswered else "ended",
-        "action": "Answer the question under Questions and quarantine." if run["in_question"].any() else "",
+        "action": Message("alerts.answer_the_question") if run["in_question"].any() else None,
         "facts": {"results": dict(zip(run[KEY].astype(str), run["value"], strict=True))},
     }
 
@@ -204,29 +211,32 @@ def _worsening(run: pd.DataFrame, before: dict[str, Any]) -> dict[str, Any]:
     return {"worst_told": float(mark), WORSENED: before.get(WORSENED, 0) + int(clearly)}
 
 
-def _figure(value: float, limit: float) -> str:
-    """Not rounded onto its limit."""
-    return shown(value if round(value, 3) == round(limit, 3) else round(value, 3))
-
-
-def _sentence(site: Site, run: pd.DataFrame) -> str:
+def _sentence(site: Site, run: pd.DataFrame) -> Message:
     last = run.iloc[-1]
-    unit = unit_after(site, last["column"])
     worst = run["value"].idxmin() if last["side"] == "below" else run["value"].idxmax()
-    named = run.loc[
-        list(dict.fromkeys([*run.index[::-1][: _NAMED - 1], worst, *run.index[-_NAMED:]]))[:_NAMED]
-    ]
-    listed = "; ".join(
-        f"{row.sign}{_figure(row.value, row.limit)}{unit} in {row.sample}"
-        + ("" if pd.isna(row.date) else f" of {long_date(row.date)}")
-        + (", if a value that is in question is read low" if row.in_question else "")
-        for row in named.itertuples()
+    named = list(dict.fromkeys([*run.index[::-1][: _NAMED - 1], worst, *run.index[-_NAMED:]]))[:_NAMED]
+    return Message(
+        "alerts.breach",
+        subject=of_product(column_name(site, last["column"]), last["product"]),
+        certain=not run["in_question"].all(),
+        side=last["side"],
+        limit=rounded(quantity(site, last["column"], last["limit"]), _DECIMALS),
+        whose=last["whose"],
+        count=len(run),
+        results=[_result(site, row) for row in run.loc[named].itertuples()],
+        more=len(run) - len(named),
     )
-    what = site.label(last["column"]) + (f" of {last['product']}" if last["product"] else "")
-    verb = "may be" if run["in_question"].all() else "is"
-    count = f", in {counted(len(run), 'result')}" if len(run) > 1 else ""
-    more = f"; and {len(run) - _NAMED} more" if len(run) > _NAMED else ""
-    return (
-        f"{what} {verb} {last['side']} the limit of {shown(round(float(last['limit']), 3))}{unit} "
-        f"for a single result, set by {last['whose']}{count}: {listed}{more}."
+
+
+def _result(site: Site, row: Any) -> Message:
+    value = quantity(site, row.column, row.value)
+    # No result is rounded onto its limit, in whichever unit it is shown.
+    close = abs(row.value - row.limit) <= _CLOSE_TO_LIMIT * max(abs(row.limit), 1)
+    return Message(
+        "alerts.result",
+        sign=row.sign,
+        value=value if close else rounded(value, _DECIMALS),
+        sample=row.sample,
+        day=None if pd.isna(row.date) else row.date.date(),
+        in_question=bool(row.in_question),
     )

@@ -1,4 +1,4 @@
-"""Sends a message through one of Prefect's notification blocks, which need no Prefect server."""
+"""Sends finished text through one of Prefect's notification blocks, which need no Prefect server."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,8 +10,7 @@ from day28.storage.sites import Site
 
 
 @dataclass(frozen=True)
-class Message:
-    channel: str
+class Notification:
     subject: str
     body: str
 
@@ -21,27 +20,15 @@ def channels(site: Site) -> list[str]:
     return [channel for channel, address in wanted.items() if address]
 
 
-def send_test(site: Site) -> list[str]:
-    """Send a message through each of the site's channels, and name them."""
-    if not channels(site):
-        raise InputError(
-            f"site {site.name} notifies no one; set notify_webhook, or notify_email and mail_server"
-        )
-    for channel in channels(site):
-        send(
-            site, Message(channel, f"day28, {site.name}: a test", "Notifications from this site arrive here.")
-        )
-    return channels(site)
-
-
-def send(site: Site, message: Message) -> None:
-    block = _webhook(site) if message.channel == "webhook" else _email(site.settings)
+def send(site: Site, channel: str, notification: Notification) -> None:
+    block = _webhook(site) if channel == "webhook" else _email(site.settings)
     try:
         with block.raise_on_failure():
-            block.notify(message.body, message.subject)
+            block.notify(notification.body, notification.subject)
     except Exception:  # The libraries' own messages quote the URL, and with it the secret.
-        setting = "notify_webhook" if message.channel == "webhook" else "mail_server"
-        raise InputError(f"the {message.channel} was not delivered; check the setting {setting}") from None
+        raise InputError(
+            "notices.webhook_undelivered" if channel == "webhook" else "notices.email_undelivered"
+        ) from None
 
 
 def _webhook(site: Site) -> Any:
@@ -60,7 +47,7 @@ def _email(settings: SiteSettings) -> Any:
     from prefect.blocks.notifications import AppriseNotificationBlock
 
     if not settings.mail_server:
-        raise InputError("no email can be sent without a server; set mail_server")
+        raise InputError("notices.no_mail_server")
     server = urlsplit(settings.mail_server)
     login = unquote(server.username or "")
     # A password never travels in the clear.

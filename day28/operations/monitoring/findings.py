@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
+from day28.domain.messages import Message
 from day28.storage import alerts
 from day28.storage.alerts import Alert, AlertKind, State
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
-OVER = "It is over."
+OVER = Message("alerts.over")
 _RELAPSE = timedelta(days=14)
 
 
@@ -21,8 +22,8 @@ class Finding:
     column: str
     product: str | None
     since: date
-    sentence: str
-    action: str
+    sentence: Message
+    action: Message | None
     news: bool = True
     state: State = "ongoing"
 

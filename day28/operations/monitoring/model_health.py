@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from statistics import median
 
-from day28.domain.columns import TARGET_AGE_DAYS
-from day28.domain.wording import counted, long_date, number, percent
+from day28.domain.messages import Message, mpa
 from day28.monitoring.history import COVERED, ERROR, as_date, day_number
 from day28.monitoring.watch import Watch
 from day28.operations.forecasting.today import site_today
@@ -28,7 +27,7 @@ def stopped_forecasts(workspace: Workspace, site: Site, now: datetime) -> Iterat
     """Open samples have had new results for days, and the site has issued no forecast since."""
     today = site_time(site, now)
     waiting = site_today(workspace, site, today.date()).waiting
-    behind = waiting[~waiting["current"] & ~is_late(waiting["date"], today)]
+    behind = waiting[~waiting["current"] & ~is_late(waiting["date"], today, site.target)]
     if behind.empty:
         return
     with workspace.read() as connection:
@@ -41,9 +40,8 @@ def stopped_forecasts(workspace: Workspace, site: Site, now: datetime) -> Iterat
             column=site.target.column,
             product=None,
             since=since,
-            sentence=f"No forecast has been issued since {long_date(since)}, although "
-            f"{counted(len(behind), 'open sample has', 'open samples have')} newer results.",
-            action="Update the forecasts; if that fails, it says why.",
+            sentence=Message("alerts.forecasts_stopped", since=since, count=len(behind)),
+            action=Message("alerts.update_the_forecasts"),
         )
 
 
@@ -51,7 +49,7 @@ def worse_model(workspace: Workspace, site: Site, now: datetime) -> Iterator[Fin
     """The champion's error on unseen results, against that of the versions served before it."""
     with workspace.read() as connection:
         served = served_versions(connection, site)
-        versions = registry.versions(connection, site, _VERSIONS_READ)
+        versions = registry.versions(connection, site, _VERSIONS_READ, target=site.target)
     champion = next((each for each in versions if each.version == site.champion), None)
     if champion is None or not (error := champion.rmse_mpa):
         return
@@ -69,9 +67,13 @@ def worse_model(workspace: Workspace, site: Site, now: datetime) -> Iterator[Fin
         column=site.target.column,
         product=None,
         since=site_time(site, champion.trained_at).date(),
-        sentence=f"The error of model {champion.version} on unseen results has jumped to {number(error, 2)} "
-        f"MPa, from {number(usual if jumped else min(earlier), 2)} in earlier models.",
-        action="Check the newest loads for wrong results.",
+        sentence=Message(
+            "alerts.model_error_jumped",
+            version=champion.version,
+            error=mpa(error),
+            earlier=mpa(usual if jumped else min(earlier)),
+        ),
+        action=Message("alerts.check_the_loads"),
         news=jumped,
         state="ongoing" if jumped else "settled",
     )
@@ -83,7 +85,7 @@ def missed_intervals(site: Site, watched: Watch, now: datetime) -> Iterator[Find
         return
     scored = watched.history.samples.dropna(subset=[COVERED])
     days = scored.groupby("day")[COVERED].mean().tail(_SCORED_DAYS)
-    age = day_number(site_time(site, now)) - days.index.max() - TARGET_AGE_DAYS
+    age = day_number(site_time(site, now)) - days.index.max() - site.target.age_days
     if len(days) < _SCORED_DAYS or age > NEWS.days or (missed := 1 - days.mean()) < _OFTEN_MISSED:
         return
     errors, since = scored.loc[scored["day"] >= days.index[0], ERROR], as_date(int(days.index[0]))
@@ -93,8 +95,9 @@ def missed_intervals(site: Site, watched: Watch, now: datetime) -> Iterator[Find
         column=site.target.column,
         product=None,
         since=since.date(),
-        sentence=f"The forecasts' error has jumped to {number((errors**2).mean() ** 0.5)} MPa: "
-        f"{percent(missed)} of the results sampled since {long_date(since)} fell outside their intervals.",
-        action="Trust the open forecasts less until it is back.",
+        sentence=Message(
+            "alerts.intervals_missed", error=mpa((errors**2).mean() ** 0.5), share=missed, since=since.date()
+        ),
+        action=Message("alerts.trust_less"),
         news=missed >= _MOSTLY_MISSED and not charted,
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from day28.domain.columns import Kind
-from day28.domain.wording import counted
+from day28.domain.messages import Message
 from day28.monitoring.decision import Drift, decide
 from day28.monitoring.episodes import Episode
 from day28.monitoring.reports import Summary, run_reports
@@ -18,8 +18,6 @@ from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.findings import record_findings
 from day28.operations.monitoring.model_health import missed_intervals
 from day28.operations.monitoring.worsening import record_deepenings, slow_losses
-from day28.presentation.figures.control_charts import overview
-from day28.presentation.figures.plots import Figure
 from day28.storage import ledger, results
 from day28.storage.alerts import Alert
 from day28.storage.shared_files import publish
@@ -32,45 +30,49 @@ _Record = tuple[Kind, pd.DataFrame, pd.DataFrame, list[str], datetime]
 @dataclass(frozen=True)
 class Monitoring:
     episodes: list[Episode]
-    why_not: str | None
+    why_not: Message | None
     evidently: Summary
     drift: Drift
     alerts: list[Alert]
     watched: Watch
-    unjudged: list[str]
+    unjudged: list[Message]
 
-    def lines(self) -> list[str]:
+    @property
+    def ongoing(self) -> list[Alert]:
+        """But for the breaches, which head every page anyway."""
+        return [alert for alert in self.alerts if alert.state == "ongoing" and not alert.urgent]
+
+    @property
+    def past(self) -> list[Alert]:
+        return [alert for alert in self.alerts if alert.state in ("ended", "settled")]
+
+    def lines(self) -> list[Message]:
         """What is going on now and what was done about it, in a few sentences."""
-        ongoing = [alert.text for alert in self.alerts if alert.state == "ongoing" and not alert.urgent]
+        ongoing = [alert.text for alert in self.ongoing]
         return ongoing or list(self.drift.reasons) or [self.why_not or self._without_alert()]
 
-    def _without_alert(self) -> str:
+    def _without_alert(self) -> Message:
         """Evidently compares the newest results however old they are; an alert needs recent ones."""
         recent = self.evidently["columns"] if self.evidently["basis"] == "recent" else []
         waiting = sum(alert.open for alert in self.alerts)
-        opened = f"{counted(waiting, 'alert is', 'alerts are')} open" if waiting else "No alert is open"
-        if moved := ", ".join(each["label"] for each in recent if each["drifted"]):
-            return f"{opened}, but the last results on record differ from earlier ones in: {moved}."
-        if but := [opened] * bool(waiting) + self.unjudged:
-            return f"The charts show no change, but {'; '.join(but)}."
-        return "No change is going on."
-
-    def figures(self) -> list[Figure]:
-        return overview(self.watched)
+        opened = Message("drift.alerts_open", count=waiting) if waiting else Message("drift.no_alert_open")
+        if moved := [each["label"] for each in recent if each["drifted"]]:
+            return Message("drift.last_results_differ", alerts=opened, columns=moved)
+        if gaps := [opened] * bool(waiting) + self.unjudged:
+            return Message("drift.no_change_but", gaps=gaps)
+        return Message("drift.no_change")
 
 
-def watch_site(workspace: Workspace, site: Site, now: datetime, known: pd.DataFrame | None = None) -> Watch:
-    """The charts and their episodes. Writes nothing. A replay gives the samples as `known` at `now`."""
-    return watch(*_record(workspace, site, now, known), _alerted(workspace, site))
+def watch_site(workspace: Workspace, site: Site, now: datetime) -> Watch:
+    """The charts and their episodes, from the results known at `now`. Writes nothing."""
+    return watch(*_record(workspace, site, now), _alerted(workspace, site))
 
 
-def raise_alerts(
-    workspace: Workspace, site_name: str, now: datetime, known: pd.DataFrame | None = None
-) -> None:
+def raise_alerts(workspace: Workspace, site_name: str, now: datetime) -> None:
     """Put what the charts show on record."""
     with site_lock(workspace, site_name):
         site = get_site(workspace, site_name)
-        _put_on_record(workspace, site, watch_site(workspace, site, now, known), now)
+        _put_on_record(workspace, site, watch_site(workspace, site, now), now)
 
 
 def monitor(workspace: Workspace, site_name: str, now: datetime) -> Monitoring:
@@ -103,11 +105,11 @@ def _put_on_record(workspace: Workspace, site: Site, watched: Watch, now: dateti
     record_findings(workspace, site, "misses", missed_intervals(site, watched, now), now)
 
 
-def _record(workspace: Workspace, site: Site, now: datetime, known: pd.DataFrame | None = None) -> _Record:
+def _record(workspace: Workspace, site: Site, now: datetime) -> _Record:
     """The results and the forecasts that were made in time, on the site's clock."""
     with workspace.read() as connection:
-        samples = results.samples(connection, site, now) if known is None else known
-        issued = ledger.entries(connection, site, in_time_only=True)
+        samples = results.samples(connection, site, now)
+        issued = ledger.entries(connection, site, target=site.target, in_time_only=True)
     issued_at = issued["issued_at"].dt.tz_convert(site.settings.timezone).dt.tz_localize(None)
     inputs = [name for name in samples if site.is_input(name)]
     return site.kind, samples, issued.assign(issued_at=issued_at), inputs, site_time(site, now)

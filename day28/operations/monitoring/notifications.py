@@ -1,18 +1,19 @@
-"""What people are told, and that they are told once."""
+"""What people are told, and that they are told once: the outbox."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Literal, get_args
 
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.domain.progress import Progress
 from day28.operations.data.questions import open_questions
 from day28.operations.forecasting.today import site_today
 from day28.operations.locks import SiteLock, site_lock
 from day28.operations.monitoring.alerts import alerts_to_tell
-from day28.operations.monitoring.delivery import Message, channels, send
-from day28.operations.monitoring.notices import risk_notices, unfamiliar_notices
+from day28.operations.monitoring.delivery import channels
+from day28.operations.monitoring.notices import risk_notices, risks, unfamiliar_notices
 from day28.operations.monitoring.quarantined import quarantine_notices
 from day28.operations.sites.open_samples import is_late
 from day28.storage import unattended
@@ -20,22 +21,17 @@ from day28.storage.alerts import Alert
 from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
+# The most urgent first.
 Topic = Literal["breach", "alert", "silence", "risk", "unfamiliar", "question", "quarantine", "failure"]
-_SUBJECTS: dict[Topic, str] = {
-    "breach": "results outside a limit",
-    "alert": "a change was found",
-    "silence": "results or forecasts are missing",
-    "risk": "strength at risk",
-    "unfamiliar": "unfamiliar samples",
-    "question": "a question waits for an answer",
-    "quarantine": "results are in quarantine",
-    "failure": "something failed",
-}
+Post = Callable[[str, Topic, list[Message]], None]
+"""Words a topic's lines and sends them through a channel, or raises an `InputError`."""
+
 _RETRIED_FOR = timedelta(days=7)
-_LINES_SHOWN = 30
 
 
-def queue(workspace: Workspace, site: Site, topic: Topic, texts: Mapping[str, str], now: datetime) -> bool:
+def queue(
+    workspace: Workspace, site: Site, topic: Topic, texts: Mapping[str, Message], now: datetime
+) -> bool:
     """Put lines in the outbox, each under a key that is never sent twice. Returns whether any was new."""
     with workspace.read() as connection:
         behind = [
@@ -49,84 +45,77 @@ def queue(workspace: Workspace, site: Site, topic: Topic, texts: Mapping[str, st
     return bool(behind)
 
 
-def notify(workspace: Workspace, site: Site, now: datetime, progress: Progress, retry: bool = True) -> None:
-    """Queue what is new, and send it. Without `retry`, no channel is tried unless something is."""
-    if channels(site):
-        with _outbox(workspace, site):
-            if _queue_alerts(workspace, site, now) | _queue_samples(workspace, site, now) or retry:
-                send_waiting(workspace, site, now, progress)
-
-
-def notify_alerts(workspace: Workspace, site: Site, now: datetime, progress: Progress) -> None:
-    """All news but that of the open samples, where they are about to be forecast."""
-    if channels(site):
-        with _outbox(workspace, site):
-            if _queue_alerts(workspace, site, now):
-                send_waiting(workspace, site, now, progress)
-
-
-def send_waiting(workspace: Workspace, site: Site, now: datetime, progress: Progress) -> None:
-    """One message a channel and topic, the most urgent first. What cannot be delivered waits."""
-    for channel in channels(site):
-        with _outbox(workspace, site):
-            with workspace.read() as connection:
-                waiting = unattended.unsent_notices(connection, site, now - _RETRIED_FOR)
-            try:
-                for topic in _SUBJECTS:
-                    if notices := [
-                        each for each in waiting if (each.channel, each.topic) == (channel, topic)
-                    ]:
-                        send(site, _message(site, channel, topic, notices))
-                        with workspace.write() as connection:
-                            unattended.mark_sent(connection, [notice.id for notice in notices], now)
-            except InputError as error:
-                progress(f"{error}. It will be tried again.")
-
-
-def bad_news(workspace: Workspace, site: Site, now: datetime) -> dict[str, str]:
-    """For a terminal: the open alerts, breaches first, and the samples at risk, by their notices' keys."""
-    raised = sorted(alerts_to_tell(workspace, site).items(), key=lambda pair: not pair[1].urgent)
-    lines = {key: f"Alert {alert.id}: {alert.text}" for key, alert in raised}
-    if site.champion:
-        risks = risk_notices(site, site_today(workspace, site, site_time(site, now).date()).risky, ())
-        lines |= {key: f"At risk: {line}" for key, line in risks.items()}
-    return lines
-
-
-def _outbox(workspace: Workspace, site: Site) -> SiteLock:
-    """A lock of its own, so that sending never waits for a training."""
-    return site_lock(workspace, f"{site.name}.outbox")
-
-
-def _queue_alerts(workspace: Workspace, site: Site, now: datetime) -> bool:
-    where = f"Answer it at /sites/{site.name}/quarantine in the dashboard, or with day28 questions."
-    texts: dict[Topic, dict[str, str]] = defaultdict(dict)
+def queue_alerts(workspace: Workspace, site: Site, now: datetime) -> bool:
+    """All news but that of the open samples."""
+    texts: dict[Topic, dict[str, Message]] = defaultdict(dict)
     for key, alert in alerts_to_tell(workspace, site).items():
         texts[_topic(alert)][key] = alert.text
     texts["quarantine"] = quarantine_notices(workspace, site, now)
-    texts["question"] = {str(each.id): f"{each.text} {where}" for each in open_questions(workspace, site)}
+    texts["question"] = {
+        str(each.id): Message("notices.question", question=each.text, site=site.name)
+        for each in open_questions(workspace, site)
+    }
     return sum(queue(workspace, site, topic, lines, now) for topic, lines in texts.items()) > 0
 
 
-def _queue_samples(workspace: Workspace, site: Site, now: datetime) -> bool:
+def queue_samples(workspace: Workspace, site: Site, now: datetime) -> bool:
+    """The open samples that are at risk or unfamiliar, while their test is still to come."""
     local = site_time(site, now)
     today = site_today(workspace, site, local.date())
-    risky, new, far = (
-        rows[~is_late(rows["date"], local)] for rows in (today.risky, today.new_products, today.far_outside)
-    )
     with workspace.read() as connection:
         told = set.union(*(unattended.queued_keys(connection, site, each, "risk") for each in channels(site)))
-    risks = queue(workspace, site, "risk", risk_notices(site, risky, told), now)
-    return queue(workspace, site, "unfamiliar", unfamiliar_notices(site, new, far), now) or risks
+    at_risk: dict[str, Message] = {}
+    for target, risky in risks(site, today).items():
+        at_risk |= risk_notices(site, target, risky[~is_late(risky["date"], local, target)], told)
+    new, far = (
+        rows[~is_late(rows["date"], local, site.target)] for rows in (today.new_products, today.far_outside)
+    )
+    unfamiliar = unfamiliar_notices(site, new, far)
+    return queue(workspace, site, "risk", at_risk, now) | queue(
+        workspace, site, "unfamiliar", unfamiliar, now
+    )
+
+
+def empty_outbox(workspace: Workspace, site: Site, now: datetime, post: Post, progress: Progress) -> None:
+    """One notification a channel and topic, the most urgent first. What cannot be delivered waits."""
+    for channel in channels(site):
+        with outbox(workspace, site):
+            with workspace.read() as connection:
+                waiting = unattended.unsent_notices(connection, site, now - _RETRIED_FOR)
+            try:
+                for topic in get_args(Topic):
+                    if notices := [
+                        each for each in waiting if (each.channel, each.topic) == (channel, topic)
+                    ]:
+                        post(channel, topic, [notice.text for notice in notices])
+                        with workspace.write() as connection:
+                            unattended.mark_sent(connection, [notice.id for notice in notices], now)
+            except InputError as error:
+                progress(Message("notices.tried_again", error=error.message))
+
+
+def bad_news(workspace: Workspace, site: Site, now: datetime) -> dict[str, Message]:
+    """For a terminal: the open alerts, breaches first, and the samples at risk, by their notices' keys."""
+    raised = sorted(alerts_to_tell(workspace, site).items(), key=lambda pair: not pair[1].urgent)
+    lines = {key: Message("alerts.numbered", number=alert.id, alert=alert.text) for key, alert in raised}
+    if site.champion:
+        today = site_today(workspace, site, site_time(site, now).date())
+        for target, risky in risks(site, today).items():
+            for key, line in risk_notices(site, target, risky, ()).items():
+                lines[key] = Message("notices.at_risk", risk=line)
+    return lines
+
+
+def outbox(workspace: Workspace, site: Site) -> SiteLock:
+    """A lock of its own, so that sending never waits for a training."""
+    return site_lock(workspace, f"{site.name}.outbox")
 
 
 def _topic(alert: Alert) -> Topic:
     return "breach" if alert.urgent else "silence" if alert.kind in ("silence", "forecasts") else "alert"
 
 
-def _message(site: Site, channel: str, topic: Topic, notices: list[unattended.Notice]) -> Message:
-    lines = [notice.text for notice in notices[:_LINES_SHOWN]]
-    if len(notices) > _LINES_SHOWN:
-        lines.append(f"The dashboard shows {len(notices) - _LINES_SHOWN} more.")
-    name = site.name + (" (simulated data)" if site.settings.simulated else "")
-    return Message(channel, f"day28, {name}: {_SUBJECTS[topic]}", "\n".join(lines))
+# UNTIL THE CALLERS HAVE MOVED
+from day28.operations.monitoring.alarms import _moved  # noqa
+
+notify, send_waiting = map(_moved, ("notify", "send_waiting"))

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from day28.domain.wording import long_date
+from day28.domain.messages import Message
 from day28.operations.monitoring.alerts import NEWS
 from day28.operations.sites.recall import remembered
 from day28.storage import loads, quarantine
@@ -15,21 +15,20 @@ from day28.storage.unjudged import QUARANTINED, unjudged
 from day28.storage.workspace import Workspace
 
 
-def quarantine_notices(workspace: Workspace, site: Site, now: datetime) -> dict[str, str]:
+def quarantine_notices(workspace: Workspace, site: Site, now: datetime) -> dict[str, Message]:
     """Those that are news, each under a key for its cell and value."""
-    where = f"Settle it at /sites/{site.name}/quarantine in the dashboard, or with day28 quarantine."
     held = _quarantined(workspace, site)
     return {
-        f"{row[KEY]} {row['column']} {row['value']}": f"{_line(row)} {where}"
+        f"{row[KEY]} {row['column']} {row['value']}": _line(site, row)
         for row in held
         if row["known_at"] >= now - NEWS
     }
 
 
-def _line(row: dict[str, Any]) -> str:
+def _line(site: Site, row: dict[str, Any]) -> Message:
     sample = f"#{row[KEY]}" if pd.isna(row["sample_id"]) else row["sample_id"]
-    when = "" if pd.isna(row["date"]) else f" of {long_date(row['date'])}"
-    return f"{sample}{when} has a value in quarantine, which is not judged: {row['reason']}."
+    day = None if pd.isna(row["date"]) else row["date"].date()
+    return Message("notices.quarantined", sample=sample, day=day, reason=row["reason"], site=site.name)
 
 
 @remembered(256)

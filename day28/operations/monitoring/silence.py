@@ -7,11 +7,11 @@ from itertools import groupby
 import numpy as np
 
 from day28.domain.columns import AGE, WATER, components
-from day28.domain.wording import long_date, percent
+from day28.domain.messages import Message
+from day28.domain.products import products
 from day28.monitoring.arrivals import Arrivals, Shortfall, arrivals
 from day28.monitoring.history import as_date, day_number
 from day28.operations.monitoring.findings import Finding
-from day28.operations.sites.naming import products
 from day28.operations.sites.recall import current_samples
 from day28.storage import unattended
 from day28.storage.sites import Site, site_time
@@ -52,8 +52,8 @@ def _silent(site: Site, record: Arrivals, loaded: list[date], today: date) -> It
             column=site.target.column,
             product=None,
             since=loaded[-1],
-            sentence=f"No result has arrived since {long_date(loaded[-1])}, although tests have fallen due.",
-            action="Check that the lab's newest file is the one that day28 reads.",
+            sentence=Message("alerts.nothing_arrives", since=loaded[-1]),
+            action=Message("alerts.check_the_file"),
         )
 
 
@@ -74,20 +74,22 @@ def _missing(shortfalls: list[Shortfall], today: int) -> Iterator[Finding]:
 
 def _finding(together: list[Shortfall], today: int) -> Finding:
     lead, since = together[0], as_date(min(each.since for each in together))
-    what = ", ".join(each.quantity.label for each in together) + (
-        f" of {lead.product}" if lead.product else ""
-    )
-    stopped = lead.missing_share >= _STOPPED
-    how = "stopped with the samples of" if stopped else f"are {percent(lead.missing_share)} missing since"
     given_up = not lead.quantity.is_target and today - lead.crossed > _GIVEN_UP_DAYS
     return Finding(
         subject=f"{lead.quantity.name} {lead.product or ''}",
         column=lead.quantity.column,
         product=lead.product,
         since=since.date(),
-        sentence=f"Results for {what} {how} {long_date(since)}.",
-        action="Until they arrive, "
-        + ("these samples are not judged." if lead.quantity.is_target else "forecasts do without them."),
+        sentence=Message(
+            "alerts.tests_stopped" if lead.missing_share >= _STOPPED else "alerts.tests_missing",
+            tests=[each.quantity.label for each in together],
+            product=lead.product,
+            share=lead.missing_share,
+            since=since.date(),
+        ),
+        action=Message(
+            "alerts.not_judged_meanwhile" if lead.quantity.is_target else "alerts.forecast_without"
+        ),
         news=not given_up and today - lead.last - lead.quantity.age_days <= _NEWS_DAYS,
         state="settled" if given_up else "ongoing",
     )

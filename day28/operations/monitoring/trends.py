@@ -6,14 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from day28.domain.columns import AGE, DATE, TARGET_AGE_DAYS, describe, in_order
+from day28.domain.columns import AGE, describe, in_order
+from day28.domain.products import products
 from day28.domain.standards.limits import Limit
 from day28.monitoring.watch import Watch
-from day28.operations.forecasting.forecast import measured_28d
+from day28.operations.kinds.following import FOLLOWING
 from day28.operations.monitoring.monitor import watch_site
 from day28.operations.sites.limits import product_specification
-from day28.operations.sites.naming import products, sample_names
-from day28.operations.sites.open_samples import batch_keys
+from day28.operations.sites.naming import sample_names
+from day28.operations.sites.open_samples import measured_results
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import ledger
 from day28.storage.results import KEY
@@ -57,12 +58,12 @@ def trend_columns(workspace: Workspace, site: Site) -> list[str]:
     names = [
         name for name in samples.select_dtypes(float) if describe(name, site.kind) or site.is_input(name)
     ]
-    return [target, *(name for name in in_order(names, site.kind) if name not in (target, "age_days"))]
+    return [target, *(name for name in in_order(names, site.kind) if name not in (target, AGE))]
 
 
 def months_on_record(workspace: Workspace, site: Site) -> list[str]:
     """Such as 2026-03, the newest first."""
-    dates = current_samples(workspace, site)[DATE[site.kind]].dropna()
+    dates = current_samples(workspace, site)[site.date_column].dropna()
     return sorted(map(str, dates.dt.to_period("M").unique()), reverse=True)
 
 
@@ -71,23 +72,22 @@ def site_trends(workspace: Workspace, site: Site, column: str, months: int) -> l
     """One trend a product, the most tested first, over the last `months` of samples; 0 takes them all."""
     everything = current_samples(workspace, site)
     is_target = column == site.target.column
-    measured = measured_28d(site, everything) if is_target else everything[column]
-    samples = everything
-    if site.kind == "concrete":
-        batches = batch_keys(site, everything)
-        # A test without a recipe belongs to no batch, and stands for itself.
-        alone = everything.drop(batches.index).reindex(columns=[AGE, site.target.column])
-        alone = alone.loc[alone[AGE] == TARGET_AGE_DAYS, site.target.column]
-        samples = everything.loc[[*batches.unique(), *alone.index]]
-        measured = measured.reindex(samples.index).fillna(alone) if is_target else measured
-    samples, at = _period(samples, samples[DATE[site.kind]], months)
+    samples, unfollowed = FOLLOWING[site.kind].trend_rows(site, everything)
+    measured = (
+        measured_results(site, everything).reindex(samples.index).fillna(unfollowed)
+        if is_target
+        else everything[column]
+    )
+    samples, at = _period(samples, samples[site.date_column], months)
     with workspace.read() as connection:
         keys = samples.index.tolist() if is_target else []
-        in_time = ledger.entries(connection, site, keys=keys, latest_only=True, in_time_only=True)
+        in_time = ledger.entries(
+            connection, site, target=site.target, keys=keys, latest_only=True, in_time_only=True
+        )
         # A late forecast is never scored, so it shows only until its result is in.
         unanswered = measured.reindex(keys).isna()
         latest = ledger.entries(
-            connection, site, keys=unanswered.index[unanswered].tolist(), latest_only=True
+            connection, site, target=site.target, keys=unanswered.index[unanswered].tolist(), latest_only=True
         )
     issued = latest.set_index(KEY)[_FORECAST].combine_first(in_time.set_index(KEY)[_FORECAST])
     rows = pd.DataFrame({"at": at, "sample": sample_names(site, samples), "product": products(samples)})
@@ -102,8 +102,7 @@ def site_trends(workspace: Workspace, site: Site, column: str, months: int) -> l
 
 @remembered(8)
 def site_watch(workspace: Workspace, site: Site, today: date) -> Watch:
-    end_of_day = datetime.combine(today, time.max, site.zone)
-    return watch_site(workspace, site, end_of_day, current_samples(workspace, site))
+    return watch_site(workspace, site, datetime.combine(today, time.max, site.zone))
 
 
 def drift_reports(workspace: Workspace, site: Site) -> dict[str, Path]:

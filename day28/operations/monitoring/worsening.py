@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from day28.domain.wording import long_date, number
+from day28.domain.messages import Message, mpa
 from day28.monitoring.creep import RECENT_DAYS, creeps
 from day28.monitoring.deepening import Deepening, find_deepening, newest_days
-from day28.monitoring.episodes import Episode, amount
+from day28.monitoring.episodes import Episode
 from day28.monitoring.history import as_date, day_number
+from day28.monitoring.phrases import amount, of_product
 from day28.monitoring.watch import Watch
 from day28.operations.monitoring.alerts import NEWS, WITHDRAWN
 from day28.operations.monitoring.findings import OVER, Finding
@@ -31,7 +32,10 @@ def record_deepenings(workspace: Workspace, site: Site, episodes: Sequence[Episo
         if alert.state != "withdrawn" and not (episode and _shows(episode, facts[alert.id])):
             changes.update(alert, state="withdrawn", action=WITHDRAWN)
         elif alert.state != "withdrawn" and episode:
-            changes.update(alert, state=episode.state, action=OVER if episode.state == "ended" else "")
+            changes.update(alert, state=episode.state, action=OVER if episode.state == "ended" else None)
+            # One that was stored as plain text is told afresh.
+            if alert.sentence.code != "drift.deepened" and (found := _found_again(episode, facts[alert.id])):
+                changes.update(alert, sentence=_deeper(episode, found))
     for episode in filter(lambda each: each.ongoing, episodes):
         later = [
             each for each in deeper if facts[each.id]["episode"] == episode.key and each.state == "ongoing"
@@ -60,15 +64,23 @@ def record_deepenings(workspace: Workspace, site: Site, episodes: Sequence[Episo
 
 
 def _shows(episode: Episode, facts: dict[str, Any]) -> bool:
-    return not episode.ongoing or find_deepening(episode, **facts["before"], ever=True) is not None
+    return not episode.ongoing or _found_again(episode, facts) is not None
 
 
-def _deeper(episode: Episode, found: Deepening) -> str:
-    unit, where = found.chart.quantity.unit, f" of {episode.product}" if episode.product else ""
-    return (
-        f"The change of {long_date(episode.since)} has deepened. {found.chart.title}{where} "
-        f"{'rose' if found.rising else 'fell'} by a further {amount(found.further, unit)} from "
-        f"{long_date(as_date(found.since))}, to {amount(found.in_all, unit)} in all."
+def _found_again(episode: Episode, facts: dict[str, Any]) -> Deepening | None:
+    return find_deepening(episode, **facts["before"], ever=True)
+
+
+def _deeper(episode: Episode, found: Deepening) -> Message:
+    unit = found.chart.quantity.unit
+    return Message(
+        "drift.deepened",
+        began=episode.since.date(),
+        subject=of_product(found.chart.title, episode.product),
+        direction="up" if found.rising else "down",
+        further=amount(found.further, unit),
+        since=as_date(found.since).date(),
+        in_all=amount(found.in_all, unit),
     )
 
 
@@ -87,7 +99,7 @@ def slow_losses(workspace: Workspace, site: Site, watched: Watch, now: datetime)
     )
     site_wide = any(each.product is None and each.clarity >= _STILL_LOW for each in found)
     for creep in (each for each in found if each.clarity >= _STILL_LOW):
-        first, last = (f"{as_date(day):%B %Y}" for day in creep.reference)
+        first, last = (as_date(day).date() for day in creep.reference)
         recent = today - creep.recent_since <= RECENT_DAYS + 2 * NEWS.days
         settled = now - raised.get(creep.product, now) > timedelta(days=RECENT_DAYS)
         yield Finding(
@@ -95,9 +107,14 @@ def slow_losses(workspace: Workspace, site: Site, watched: Watch, now: datetime)
             column=site.target.column,
             product=creep.product,
             since=as_date(creep.recent_since).date(),
-            sentence=f"28-day strength{f' of {creep.product}' if creep.product else ''} has crept down. "
-            f"It is {number(creep.loss_mpa)} MPa lower than from {first} to {last}.",
-            action="It now counts as the normal level." if settled else "",
+            sentence=Message(
+                "drift.crept",
+                subject=of_product(Message("drift.strength_at", age=site.target.age_days), creep.product),
+                loss=mpa(creep.loss_mpa),
+                first=first,
+                last=last,
+            ),
+            action=Message("alerts.new_normal") if settled else None,
             news=creep.clarity >= 1 and recent and not falling and not (creep.product and site_wide),
             state="settled" if settled else "ongoing",
         )

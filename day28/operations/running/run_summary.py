@@ -1,5 +1,6 @@
 """What a run found, kept so that a run with nothing new can answer at once."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel, ValidationError
 
 from day28.domain.columns import Kind
+from day28.domain.messages import Message
 from day28.operations.training.due import training_due
 from day28.storage import alerts, questions, results
 from day28.storage.files import replace_atomically
@@ -15,7 +17,8 @@ from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
 
-class RunSummary(BaseModel):
+@dataclass(frozen=True)
+class RunSummary:
     site: str
     kind: Kind
     simulated: bool
@@ -27,12 +30,12 @@ class RunSummary(BaseModel):
     accuracy: list[dict[str, Any]]
     open_samples: int
     newest_forecasts: list[dict[str, Any]]
-    drift: list[str]
-    attention: list[str]  # alerts, questions, risks and what was not judged, in sentences
+    drift: list[Message]
+    attention: list[Message]  # alerts, questions, risks and what was not judged
     open_alerts: int
     questions: int
     at_risk: int
-    not_judged: list[str]
+    not_judged: list[Message]
     report: Path
 
 
@@ -57,7 +60,7 @@ def standing_summary(workspace: Workspace, site: Site, now: datetime) -> RunSumm
     """The last run's summary, if that run finished and a new one would have nothing to add."""
     try:
         last = _Remembered.model_validate_json(_file(workspace, site).read_bytes())
-    except (OSError, ValidationError):
+    except (OSError, ValidationError, TypeError):  # An earlier release kept text where messages are now.
         return None
     with workspace.read() as connection:
         same = last.state == site_state(connection, site)

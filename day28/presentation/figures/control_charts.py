@@ -8,6 +8,7 @@ from day28.domain.wording import long_date
 from day28.monitoring.charts import Chart
 from day28.monitoring.watch import COVERAGE_RESULTS, Watch
 from day28.presentation.figures.plots import BLUE, GREY, INK, ORANGE, RED, Figure, figure, line, points, text
+from day28.presentation.voice import PLAIN, Voice
 
 _RECENT = pd.Timedelta(days=365)
 _CUSUM_RANGE = 2.0
@@ -31,11 +32,11 @@ def main_charts(watched: Watch) -> list[Chart]:
     return list(filter(shown, watched.charts))
 
 
-def chart_title(chart: Chart) -> str:
-    return chart.title + (f", {chart.product}" if chart.product else "")
+def chart_title(chart: Chart, voice: Voice = PLAIN) -> str:
+    return voice.say(chart.title) + (f", {chart.product}" if chart.product else "")
 
 
-def control_chart(chart: Chart, whole_history: bool = False) -> Figure:
+def control_chart(chart: Chart, whole_history: bool = False, voice: Voice = PLAIN) -> Figure:
     """Above, each result's distance from its product's level; below, the two CUSUMs between their limits."""
     rows = chart.points.dropna(subset="centre")
     if not whole_history:
@@ -71,7 +72,7 @@ def control_chart(chart: Chart, whole_history: bool = False) -> Figure:
             *(_band(max(a, dates.min()), b) for a, b in spans if b >= dates.min()),
         ],
         title=_heading(
-            chart_title(chart) + (f": signals since {long_date(spans[-1][0])}" if signals else "")
+            chart_title(chart, voice) + (f": signals since {long_date(spans[-1][0])}" if signals else "")
         ),
         margin={"t": 64},
         height=380,

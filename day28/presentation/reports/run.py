@@ -1,105 +1,55 @@
-"""The report of a run: forecasts, accuracy, reasons, drift and quarantine, in one offline file."""
+"""The reports of a run and of monitoring alone, each in one offline file."""
 
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from day28.domain.wording import shown
-from day28.operations.data.quarantine import quarantined
-from day28.operations.forecasting.champion import Champion, load_champion
-from day28.operations.forecasting.explain import explain, explain_site, inputs_for_28_days
-from day28.operations.forecasting.forecast import open_forecasts
-from day28.operations.forecasting.knowledge import for_forecast
+from day28.domain.messages import Message
+from day28.domain.unfamiliar import unfamiliar
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.monitor import Monitoring
-from day28.operations.records import as_records
-from day28.operations.running.run_summary import RunSummary, remember, report_path, site_state
+from day28.operations.running.run_findings import RunFindings, run_findings
+from day28.operations.running.run_summary import RunSummary, remember, report_path
+from day28.presentation.figures import control_charts
 from day28.presentation.figures import shap as shap_figures
 from day28.presentation.figures import strength as strength_figures
 from day28.presentation.html import write_report
-from day28.storage import registry, results
 from day28.storage.shared_files import publish
 from day28.storage.sites import Site, get_site, site_time
 from day28.storage.workspace import Workspace
 
-_LISTED_FORECASTS = 60
+_UNFOLDED_FORECASTS = 15
 _LISTED_CELLS = 100
-_SUMMARISED_FORECASTS = 5
 
 
 def write_run_report(
     workspace: Workspace, site_name: str, monitoring: Monitoring, now: datetime
 ) -> RunSummary:
-    site = get_site(workspace, site_name)
-    champion = load_champion(workspace, site)
-    with workspace.read() as connection:
-        state = site_state(connection, site)
-        samples = results.samples(connection, site)
-        waiting = open_forecasts(connection, site, samples)
-        known = for_forecast(connection, site, samples)
-        decisions = registry.decision_log(connection, site)
-    heading = attention(workspace, site, now)
-    first = [*heading.today.risky.index, *heading.today.far_outside.index, *waiting.index]
-    listed = waiting.loc[pd.Index(first).intersection(waiting.index, sort=False)[:_LISTED_FORECASTS]]
-    cells = quarantined(workspace, site)
-    today = site_time(site, now)
+    found = run_findings(workspace, site_name, monitoring, now)
+    site, version = found.site, found.champion.version
     report = write_report(
         report_path(workspace, site, now),
         "run.html",
         site=site,
-        attention=heading,
-        today=today,
-        samples=len(samples),
-        champion=champion.version,
-        why_champion=next(past.reason for past in decisions if past.version == champion.version.version),
-        waiting=len(waiting),
-        strength_plots=strength_figures.overview(site, champion.model, known, listed),
-        monitoring=monitoring,
-        cells=cells.tail(_LISTED_CELLS),
-        quarantined=len(cells),
-        **_explanations(site, champion, known, listed),
+        today=site_time(site, now),
+        run=found,
+        attention=found.attention,
+        champion=version,
+        own_scores=version.evidence.score_of(version.method),
+        strength_plots=strength_figures.overview(site, found.champion.model, found.inputs, found.listed),
+        waterfall=found.listed_reasons and shap_figures.waterfall(found.listed_reasons, site.kind),
+        beeswarm=found.site_reasons and shap_figures.beeswarm(found.site_reasons, site.kind),
+        cells=found.quarantined.tail(_LISTED_CELLS).fillna({"sheet": ""}),
+        **_forecasts(found),
+        **_drift(monitoring),
     )
     publish(workspace, report)
-    fields = [
-        "sample",
-        "date",
-        "stage_days",
-        "forecast_mpa",
-        "lower_mpa",
-        "upper_mpa",
-        "limit_mpa",
-        "probability_below",
-        "late",
-        "outside_range",
-    ]
-    newest = waiting[fields].head(_SUMMARISED_FORECASTS).round(3)
-    newest["date"] = newest["date"].dropna().map(shown)
-    summary = RunSummary(
-        site=site.name,
-        kind=site.kind,
-        simulated=site.settings.simulated,
-        samples=len(samples),
-        quarantined=len(cells),
-        model=champion.version.version,
-        method=champion.version.method,
-        provisional=champion.version.provisional,
-        accuracy=champion.version.evidence["overall"],
-        open_samples=len(waiting),
-        newest_forecasts=as_records(newest),
-        drift=monitoring.lines(),
-        attention=heading.lines(),
-        open_alerts=len(heading.alerts),
-        questions=len(heading.questions),
-        at_risk=heading.today.at_risk,
-        not_judged=heading.gaps,
-        report=report,
-    )
-    remember(workspace, site, state, summary, now)
+    summary = found.summary(report)
+    remember(workspace, site, found.state, summary, now)
     return summary
 
 
-def write_report_without_model(workspace: Workspace, site_name: str, reason: str, now: datetime) -> None:
+def write_report_without_model(workspace: Workspace, site_name: str, reason: Message, now: datetime) -> None:
     """The day's report where no model could be trained, since a breach needs none."""
     site = get_site(workspace, site_name)
     context = {"site": site, "today": site_time(site, now), "attention": attention(workspace, site, now)}
@@ -108,15 +58,34 @@ def write_report_without_model(workspace: Workspace, site_name: str, reason: str
     )
 
 
-def _explanations(
-    site: Site, champion: Champion, samples: pd.DataFrame, listed: pd.DataFrame
-) -> dict[str, Any]:
-    overall = explain_site(site, champion.model, samples)
-    own = (
-        explain(champion.model, inputs_for_28_days(site, samples.loc[listed.index])) if len(listed) else None
-    )
+def write_monitoring_report(workspace: Workspace, site: Site, monitoring: Monitoring) -> Path:
+    page = workspace.folder("reports", site.name) / "monitor.html"
+    return publish(workspace, write_report(page, "monitor.html", site=site, **_drift(monitoring)))
+
+
+def _forecasts(found: RunFindings) -> dict[str, Any]:
+    site, listed = found.site, found.listed
+    rows = listed.assign(
+        why=found.listed_reasons.reasons(site.kind) if found.listed_reasons else "",
+        warning=[unfamiliar(names, site.kind) for names in listed["outside_range"]],
+        at_risk=listed["probability_below"] >= site.settings.notify_risk,
+    ).to_dict("records")
     return {
-        "forecasts": listed.assign(why=own.reasons(site.kind) if own else ""),
-        "waterfall": own and shap_figures.waterfall(own, site.kind),
-        "beeswarm": overall and shap_figures.beeswarm(overall, site.kind),
+        "forecasts": rows[:_UNFOLDED_FORECASTS],
+        "more_forecasts": rows[_UNFOLDED_FORECASTS:],
+        "has": {
+            "limit": listed["limit_mpa"].notna().any(),
+            "date": listed["date"].notna().any(),
+            "product": listed["product"].nunique() > 1,
+            "late": listed["late"].any(),
+        },
+    }
+
+
+def _drift(monitoring: Monitoring) -> dict[str, Any]:
+    return {
+        "monitoring": monitoring,
+        "evidently": monitoring.evidently,
+        "compared": sorted(monitoring.evidently["columns"], key=lambda row: not row["drifted"]),
+        "charts": control_charts.overview(monitoring.watched),
     }

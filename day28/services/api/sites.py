@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from day28.domain.columns import Kind
 from day28.operations.monitoring import alerts
+from day28.presentation.alerts import WordedAlert
 from day28.services.dependencies import CurrentChampion, CurrentSite, CurrentWorkspace, Editor, Now
+from day28.services.errors import API_VOICE
 from day28.services.limits import OTHER_API_BYTES
-from day28.storage.alerts import Alert
 from day28.storage.sites import all_sites
 
 router = APIRouter(prefix="/v1/sites", max_body_size=OTHER_API_BYTES)
@@ -42,7 +43,7 @@ class ModelInUse(BaseModel):
 
 
 class Alerts(BaseModel):
-    alerts: list[Alert]
+    alerts: list[WordedAlert]
 
 
 @router.get("", tags=["Sites"])
@@ -72,17 +73,20 @@ def model_in_use(site: CurrentSite, champion: CurrentChampion) -> ModelInUse:
         inputs=model.inputs_,
         ranges=model.ranges_.numbers,
         categories=model.ranges_.texts,
-        scores=version.evidence["overall"],
+        scores=[dict(score) for score in version.evidence.overall],
     )
 
 
 @router.get("/{site}/alerts", tags=["Alerts"])
 def list_alerts(workspace: CurrentWorkspace, site: CurrentSite, open_only: bool = False) -> Alerts:
     """Newest first. An alert is open until it is acknowledged, unless it is historic or withdrawn."""
-    return Alerts(alerts=alerts.list_alerts(workspace, site, open_only))
+    listed = alerts.list_alerts(workspace, site, open_only)
+    return Alerts(alerts=[WordedAlert.of(alert, API_VOICE) for alert in listed])
 
 
 @router.post("/{site}/alerts/{alert}/acknowledge", tags=["Alerts"])
-def acknowledge(workspace: CurrentWorkspace, site: CurrentSite, alert: int, user: Editor, now: Now) -> Alert:
+def acknowledge(
+    workspace: CurrentWorkspace, site: CurrentSite, alert: int, user: Editor, now: Now
+) -> WordedAlert:
     """Close an alert. The first acknowledgement stands."""
-    return alerts.acknowledge(workspace, site, alert, now, user.name)
+    return WordedAlert.of(alerts.acknowledge(workspace, site, alert, now, user.name), API_VOICE)

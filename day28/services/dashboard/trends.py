@@ -2,16 +2,17 @@
 
 from typing import Annotated, Literal
 
+import pandas as pd
 from fastapi import Form, Query, Response
 from fastapi.responses import FileResponse
 
-from day28.domain.columns import TARGET
 from day28.domain.errors import NotFoundError
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import drift_reports, site_trends, site_watch, trend_columns
 from day28.presentation.figures import control_charts as chart_figures
 from day28.presentation.figures.forecasts import trend_figure
+from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, page_router
 
 router = page_router()
@@ -29,7 +30,7 @@ def trends(
     page: OnSite, column: str = "", months: Annotated[int, Query(ge=0, le=1200)] = 12, product: str = ""
 ) -> Response:
     columns = trend_columns(page.workspace, page.site)
-    column = column if column in columns else TARGET[page.site.kind]
+    column = column if column in columns else page.site.target.column
     found = site_trends(page.workspace, page.site, column, months)
     shown = [trend for trend in found if product and trend.product == product] or found[:_PRODUCTS_PLOTTED]
     return page.show(
@@ -39,20 +40,39 @@ def trends(
         months=months,
         products=[trend.product for trend in found if trend.product],
         product=product,
-        plots=[(trend, trend_figure(trend, page.units)) for trend in shown],
+        most_plotted=_PRODUCTS_PLOTTED,
+        plots=[
+            (
+                trend,
+                _measured(page.units.value(column, trend.rows["measured"])),
+                trend_figure(trend, page.units),
+            )
+            for trend in shown
+        ],
     )
+
+
+def _measured(values: pd.Series) -> dict[str, float]:
+    return {"count": int(values.count()), "mean": values.mean(), "sd": values.std()}
 
 
 @router.get("/charts")
 def charts(page: OnSite, chart: str = "", whole: bool = False) -> Response:
     watched = site_watch(page.workspace, page.site, page.today)
-    titled = {chart_figures.chart_title(each): each for each in watched.charts}
+    titled = {chart_figures.chart_title(each, page.voice): each for each in watched.charts}
     shown = [titled[chart]] if chart in titled else chart_figures.main_charts(watched)
-    figures = [chart_figures.control_chart(each, whole) for each in shown]
+    figures = [chart_figures.control_chart(each, whole, page.voice) for each in shown]
     if chart not in titled and (coverage := chart_figures.running_coverage(watched)):
         figures.append(coverage)
+    ongoing = [episode for episode in reversed(watched.episodes) if episode.ongoing]
     return page.show(
-        "charts.html", watched=watched, titles=sorted(titled), chart=chart, whole=whole, figures=figures
+        "charts.html",
+        watched=watched,
+        ongoing=ongoing,
+        titles=sorted(titled),
+        chart=chart,
+        whole=whole,
+        figures=figures,
     )
 
 
@@ -65,7 +85,7 @@ def drift(page: OnSite, report: str = "") -> Response:
 @router.get("/drift/{report}")
 def drift_report(page: OnSite, report: str) -> Response:
     if not (path := drift_reports(page.workspace, page.site).get(report)):
-        raise NotFoundError("there is no such report yet; it is written when the forecasts are updated")
+        raise NotFoundError("drift.no_report")
     return FileResponse(path, headers={"Content-Security-Policy": _SANDBOX})
 
 
@@ -76,9 +96,11 @@ def alerts(page: OnSite) -> Response:
     return page.show("alerts.html", attention=found, earlier=earlier)
 
 
+class AcknowledgeForm(PageForm):
+    then: Literal["", "/alerts"] = ""
+
+
 @router.post("/alerts/{alert}/acknowledge")
-def acknowledge_alert(
-    page: OnSite, alert: int, then: Annotated[Literal["", "/alerts"], Form()] = ""
-) -> Response:
+def acknowledge_alert(page: OnSite, alert: int, form: Annotated[AcknowledgeForm, Form()]) -> Response:
     acknowledge(page.workspace, page.site, alert, page.now, page.user.name)
-    return page.go(page.url(then, done="acknowledged"))
+    return page.go(page.url(form.then, done="acknowledged"))

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-from day28.storage.schema.base import UtcTime, id_column, link, metadata, required
+from day28.storage.schema.base import StoredMessage, UtcTime, id_column, link, metadata, required
 
 # One row an episode that the monitors found. It follows the episode until that is over.
 alerts = sa.Table(
@@ -17,11 +17,11 @@ alerts = sa.Table(
     required("direction", sa.Text),
     required("since", sa.Date),
     sa.Column("shift_mpa", sa.Double),
-    required("sentence", sa.Text),
+    required("sentence", StoredMessage),
     required("state", sa.Text),
     # It was long over when the history that shows it was loaded.
     required("historic", sa.Boolean),
-    required("action", sa.Text),
+    sa.Column("action", StoredMessage),
     sa.Column("answered_at", UtcTime),
     sa.Column("acknowledged_at", UtcTime),
     sa.Column("acknowledged_by", sa.Text),
@@ -39,7 +39,7 @@ notices = sa.Table(
     required("channel", sa.Text),
     required("topic", sa.Text),
     required("key", sa.Text),
-    required("text", sa.Text),
+    required("text", StoredMessage),
     required("queued_at", UtcTime),
     sa.Column("sent_at", UtcTime),
     sa.UniqueConstraint("site_id", "channel", "topic", "key"),

@@ -1,0 +1,81 @@
+"""Prints what a run found."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from day28.cli.terminal import say, say_table
+from day28.domain.columns import Kind
+from day28.domain.kinds import KINDS
+from day28.domain.messages import Message, mpa
+from day28.domain.unfamiliar import unfamiliar
+from day28.domain.wording import chance, number, shown, stage
+from day28.presentation.kinds import KINDS as SHOWN
+
+if TYPE_CHECKING:
+    from day28.operations.running.run_summary import RunSummary
+
+
+def say_summary(summary: "RunSummary") -> None:
+    words = SHOWN[summary.kind].run
+    stored = Message(words.count_stored, count=summary.samples)
+    say(
+        Message(
+            "summary.site",
+            site=summary.site,
+            simulated=summary.simulated,
+            stored=stored,
+            quarantined=summary.quarantined,
+        )
+    )
+    for line in summary.attention:
+        say(line)
+    say(_accuracy(summary))
+    waiting, age = Message(words.count_open, count=summary.open_samples), KINDS[summary.kind].target.age_days
+    say(Message("summary.waiting", waiting=waiting, age=age, listed=bool(summary.newest_forecasts)))
+    if summary.newest_forecasts:
+        _say_forecasts(summary.newest_forecasts, summary.kind)
+    for line in summary.drift:
+        if not any(_holds(told, line) for told in summary.attention):
+            say(Message("summary.drift", line=line))
+    say(Message("summary.report", path=summary.report))
+
+
+def _holds(whole: object, part: Message) -> bool:
+    return isinstance(whole, Message) and (
+        whole == part or any(_holds(each, part) for each in whole.params.values())
+    )
+
+
+def _accuracy(summary: "RunSummary") -> Message:
+    model = Message("summary.model", version=summary.model, provisional=summary.provisional)
+    errors = {row["method"]: row["rmse_mpa"] for row in summary.accuracy if row["rmse_mpa"] is not None}
+    if (own := errors.pop(summary.method, None)) is None:
+        return Message("summary.unmeasured", model=model)
+    rivals = [
+        Message("summary.rival", method=name, error=mpa(errors[name]))
+        for name in sorted(errors, key=errors.__getitem__)
+    ]
+    return Message("summary.error", model=model, error=mpa(own), rivals=rivals)
+
+
+def _say_forecasts(forecasts: Sequence[Mapping[str, Any]], kind: Kind) -> None:
+    rows = [
+        [
+            f"  {row['sample']}",
+            shown(row["date"]),
+            stage(row["stage_days"]),
+            f"{number(row['forecast_mpa'])} ({number(row['lower_mpa'])} to {number(row['upper_mpa'])})",
+            number(row["limit_mpa"]),
+            chance(row["probability_below"]),
+            _remarks(row, kind),
+        ]
+        for row in forecasts
+    ]
+    header = ["  Sample", "Date", "Known to", "Forecast, MPa (90%)", "Limit", "Below limit", ""]
+    filled = [at for at in range(len(header)) if any(row[at] not in ("", shown(None)) for row in rows)]
+    say_table([header[at] for at in filled], [[row[at] for at in filled] for row in rows])
+
+
+def _remarks(forecast: Mapping[str, Any], kind: Kind) -> str:
+    remarks = [forecast["late"] and Message("summary.late"), unfamiliar(forecast["outside_range"], kind)]
+    return "; ".join(map(str, filter(None, remarks)))

@@ -1,0 +1,41 @@
+"""Which tests of concrete share a level: those of one mix, by its name or else by its recipe."""
+
+import numpy as np
+import pandas as pd
+
+from day28.domain.columns import components, label
+from day28.domain.mixes import has_recipe, mix_ids
+from day28.monitoring.history import texts
+
+# Batching plants weigh to about 2% of a target, and the water moves with the moisture of the sand.
+_WEIGHING_SHARE, _WEIGHING_KG_M3 = 0.05, 1.0
+_MOST_RECIPES = 500
+
+
+def mixes_and_names(tests: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """For each test, a number for its exact recipe, and the name under which it is charted."""
+    # Tests without a recipe go by their product, so that strength classes are not pooled.
+    unknown, products = ~has_recipe(tests).to_numpy(), texts(tests, "product")
+    mixes = pd.factorize(np.where(unknown, -1 - pd.factorize(products)[0], mix_ids(tests)))[0]
+    masses = components(tests.columns)
+    recipes = tests[masses].to_numpy(float, na_value=0.0)[np.unique(mixes, return_index=True)[1]]
+    words = [label(name, "concrete").lower() for name in masses]
+    names = [
+        "the mix of " + ", ".join(f"{word} {mass:g}" for word, mass in zip(words, row, strict=True) if mass)
+        for row in recipes.round(1)
+    ]
+    named = np.where(unknown, products, np.array(names, dtype=object)[_as_designed(recipes)[mixes]])
+    return mixes, np.where((own_names := texts(tests, "mix_name")) == "", named, own_names)
+
+
+def _as_designed(recipes: np.ndarray) -> np.ndarray:
+    """For each recipe, the first that it equals but for weighing."""
+    firsts, left = np.arange(len(recipes)), np.arange(len(recipes))
+    for _ in range(_MOST_RECIPES):
+        if not len(left):
+            break
+        first = recipes[left[0]]
+        same = (np.abs(recipes[left] - first) <= np.maximum(_WEIGHING_SHARE * first, _WEIGHING_KG_M3)).all(1)
+        firsts[left[same]] = left[0]
+        left = left[~same]
+    return firsts

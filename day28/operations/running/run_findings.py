@@ -1,0 +1,105 @@
+"""What a run's report and summary show: forecasts, accuracy, reasons, drift and quarantine."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+
+from day28.domain.messages import Message
+from day28.operations.data.quarantine import quarantined
+from day28.operations.forecasting.champion import Champion, load_champion
+from day28.operations.forecasting.explain import Explained, explain, explain_site, inputs_for_target
+from day28.operations.forecasting.forecast import open_forecasts
+from day28.operations.forecasting.knowledge import for_forecast
+from day28.operations.monitoring.attention import Attention, attention
+from day28.operations.monitoring.monitor import Monitoring
+from day28.operations.records import as_records
+from day28.operations.running.run_summary import RunSummary, site_state
+from day28.storage import registry, results
+from day28.storage.sites import Site, get_site
+from day28.storage.workspace import Workspace
+
+_LISTED_FORECASTS = 60
+_SUMMARISED_FORECASTS = 5
+_SUMMARISED_FIELDS = [
+    *("sample", "date", "stage_days", "forecast_mpa", "lower_mpa", "upper_mpa"),
+    *("limit_mpa", "probability_below", "late", "outside_range"),
+]
+
+
+@dataclass(frozen=True)
+class RunFindings:
+    site: Site
+    state: str  # the `site_state` that all this was read in
+    champion: Champion
+    why_champion: Message
+    attention: Attention
+    monitoring: Monitoring
+    samples: int
+    inputs: pd.DataFrame  # every sample, as a forecast sees it
+    waiting: pd.DataFrame  # the open samples' forecasts, the newest first
+    listed: pd.DataFrame  # some of those, with the ones at risk first
+    listed_reasons: Explained | None
+    site_reasons: Explained | None
+    quarantined: pd.DataFrame
+
+    def summary(self, report: Path) -> RunSummary:
+        version = self.champion.version
+        newest = self.waiting[_SUMMARISED_FIELDS].head(_SUMMARISED_FORECASTS).round(3)
+        newest["date"] = newest["date"].dropna().map(lambda at: f"{at:%Y-%m-%d %H:%M}".removesuffix(" 00:00"))
+        return RunSummary(
+            site=self.site.name,
+            kind=self.site.kind,
+            simulated=self.site.settings.simulated,
+            samples=self.samples,
+            quarantined=len(self.quarantined),
+            model=version.version,
+            method=version.method,
+            provisional=version.provisional,
+            accuracy=[dict(score) for score in version.evidence.overall],
+            open_samples=len(self.waiting),
+            newest_forecasts=as_records(newest),
+            drift=self.monitoring.lines(),
+            attention=self.attention.lines(),
+            open_alerts=len(self.attention.alerts),
+            questions=len(self.attention.questions),
+            at_risk=self.attention.today.at_risk,
+            not_judged=self.attention.gaps,
+            report=report,
+        )
+
+
+def run_findings(workspace: Workspace, site_name: str, monitoring: Monitoring, now: datetime) -> RunFindings:
+    site = get_site(workspace, site_name)
+    champion = load_champion(workspace, site)
+    with workspace.read() as connection:
+        state = site_state(connection, site)
+        samples = results.samples(connection, site)
+        waiting = open_forecasts(connection, site, samples)
+        inputs = for_forecast(connection, site, samples)
+        decisions = registry.decision_log(connection, site, target=site.target)
+    heading = attention(workspace, site, now)
+    first = [
+        *heading.today.risky.index,
+        *heading.today.early_risky.index,
+        *heading.today.far_outside.index,
+        *waiting.index,
+    ]
+    listed = waiting.loc[pd.Index(first).unique().intersection(waiting.index, sort=False)[:_LISTED_FORECASTS]]
+    own = explain(champion.model, inputs_for_target(site, inputs.loc[listed.index])) if len(listed) else None
+    return RunFindings(
+        site=site,
+        state=state,
+        champion=champion,
+        why_champion=next(past.reason for past in decisions if past.version == champion.version.version),
+        attention=heading,
+        monitoring=monitoring,
+        samples=len(samples),
+        inputs=inputs,
+        waiting=waiting,
+        listed=listed,
+        listed_reasons=own,
+        site_reasons=explain_site(site, champion.model, inputs),
+        quarantined=quarantined(workspace, site),
+    )
