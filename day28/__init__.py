@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any
 from day28.domain.messages import Message
 
 if TYPE_CHECKING:
-    from day28.decisions.design.leanest import design_mixes
-    from day28.decisions.design.trials import next_trials
     from day28.domain.errors import Day28Error
     from day28.models.cement import CementRegressor
     from day28.models.concrete import ConcreteRegressor
-    from day28.operations.decisions.conformity import check_conformity
+    from day28.presentation.python.conformity import check_conformity
+    from day28.presentation.python.design import design_mixes, next_trials
 
 __all__ = [
     "CementRegressor",
@@ -27,9 +26,9 @@ _HOMES = {
     "CementRegressor": "day28.models.cement",
     "ConcreteRegressor": "day28.models.concrete",
     "Day28Error": "day28.domain.errors",
-    "check_conformity": "day28.operations.decisions.conformity",
-    "design_mixes": "day28.decisions.design.leanest",
-    "next_trials": "day28.decisions.design.trials",
+    "check_conformity": "day28.presentation.python.conformity",
+    "design_mixes": "day28.presentation.python.design",
+    "next_trials": "day28.presentation.python.design",
 }
 
 

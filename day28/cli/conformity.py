@@ -9,10 +9,14 @@ import typer
 from day28.cli.changing import saying_alerts
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, open_workspace, turn_at
 from day28.cli.terminal import say, say_json, say_table
-from day28.domain.wording import chance, counted, number, shown, signed
+from day28.domain.columns import STRENGTH
+from day28.domain.kinds import CONCRETE
+from day28.domain.messages import ColumnName, Message, Text, mpa
+from day28.domain.wording import chance, shown
 
 if TYPE_CHECKING:
-    from day28.decisions.conformity.judging import Conformity, ProductConformity
+    from day28.decisions.conformity.report import Conformity, ProductConformity
+    from day28.domain.standards.requirement import Limit
     from day28.operations.sites.limits import ListedProduct
 
 app = typer.Typer()
@@ -64,7 +68,7 @@ def conformity(
     ] = None,
     age: Annotated[
         float, typer.Option(metavar="DAYS", help="The age of a concrete's specified strength.")
-    ] = 28,
+    ] = CONCRETE.target.age_days,
     excel: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Write the workbook here, instead of beside the report."),
@@ -108,19 +112,24 @@ def conformity(
         return say_json({**vars(assessed), "products": products, **vars(files)})
     say(assessed.period)
     if assessed.undated_left_out:
-        say(f"Left out for lack of a date: {counted(assessed.undated_left_out, 'result')}.")
+        say(Message("conformity.undated", results=assessed.undated_left_out))
     for each in assessed.products:
         _say_product(assessed, each)
     if assessed.doubtful:
-        say(f"\nJudged, but flagged as unusual; see day28 quarantine list --site {found.name} --flagged")
+        say()
+        say(Message("conformity.flagged", site=found.name))
         for line in assessed.doubtful[:_DOUBTS_SHOWN]:
             say(f"  {line}")
     _say_remedies(found.name, assessed)
-    return say(f"\nReport: {files.report}\nWorkbook: {files.workbook}")
+    say()
+    say(Message("conformity.report", path=files.report))
+    return say(Message("conformity.workbook", path=files.workbook))
 
 
 def _say_remedies(site: str, assessed: "Conformity") -> None:
     """One command of each kind that would bring a verdict."""
+    from day28.domain.standards.entered import SPECIFIED
+
     remedies: dict[str, str] = {}
     standards = {each.product: each.standard for each in assessed.products}
     for each in assessed.verdicts:
@@ -128,47 +137,69 @@ def _say_remedies(site: str, assessed: "Conformity") -> None:
             f" --product {shlex.quote(each.product)}" if each.product else ""
         )
         if each.offer:
-            remedies.setdefault("Confirm a figure", f"{command} --confirm {each.offer}")
-        elif each.status == "limit needed" and "specimen=" in each.reason:
-            remedies.setdefault("Name the specimen", f"day28 settings --site {site} specimen=cube")
-        elif each.status == "limit needed" and assessed.kind == "concrete" and not standards[each.product]:
+            remedies.setdefault("confirm", f"{command} --confirm {each.offer}")
+        elif each.status == "limit needed" and each.reason == Message("rules.which_specimen"):
+            remedies.setdefault("specimen", f"day28 settings --site {site} specimen=cube")
+        elif each.status == "limit needed" and each.limit_key == SPECIFIED and not standards[each.product]:
             strength = f" --limit {each.limit_key}=VALUE" if each.limit is None else ""
-            remedies.setdefault("Name the standard", f'{command} --standard "ACI 318"{strength}')
+            remedies.setdefault("standard", f'{command} --standard "ACI 318"{strength}')
         elif each.status == "limit needed":
-            remedies.setdefault("Enter a limit", f"{command} --limit {each.limit_key}=VALUE")
-        elif each.status == "not enough results" and not each.results and assessed.kind == "cement":
-            remedies.setdefault("Mark what is judged elsewhere", f"{command} --elsewhere {each.column}")
+            remedies.setdefault("limit", f"{command} --limit {each.limit_key}=VALUE")
+        elif each.status == "not enough results" and not each.results and each.column != STRENGTH:
+            remedies.setdefault("elsewhere", f"{command} --elsewhere {each.column}")
     if remedies:
-        say(f"\nday28 limits --site {site} lists all limits. For example:")
-    for what, command in remedies.items():
-        say(f"  {what}: {command}")
+        say()
+        say(Message("conformity.examples", site=site))
+    for remedy, command in remedies.items():
+        example = Message("conformity.example", remedy=remedy, command=command)
+        say(f"  {example}")
 
 
 def _say_product(assessed: "Conformity", product: "ProductConformity") -> None:
-    from day28.domain.columns import label
+    from day28.domain.standards.verdicts import status_name
 
-    say(f"\n{product.name}{f', {product.basis}' if product.basis else ''}: {product.status}")
+    say()
+    say(
+        Message(
+            "conformity.heading",
+            product=product.name,
+            basis=product.basis,
+            status=status_name(product.status),
+        )
+    )
     for line in (*product.not_judged, *product.notes):
         say(f"  {line}")
     rows = [
-        [each.title, each.standard, str(each.results), each.status, each.reason]
+        list(map(str, (each.title, each.standard, each.results, status_name(each.status), each.reason)))
         for each in sorted(assessed.verdicts_of(product.product), key=lambda each: each.conforms is not False)
     ]
     say_table(["Rule", "Set by", "Results", "Verdict", "Why"], rows)
     if margin := product.margin:
-        required = f"{number(margin.required_mean_mpa)} is required by {margin.basis}"
         say(
-            f"Margin: {signed(margin.margin_mpa)} MPa; the mean is {number(margin.mean_mpa)}, and {required}."
+            Message(
+                "conformity.margin",
+                margin=mpa(margin.margin_mpa),
+                mean=mpa(margin.mean_mpa),
+                required=mpa(margin.required_mean_mpa),
+                basis=margin.basis,
+            )
         )
     if outlook := product.outlook:
-        waiting = counted(outlook.open_samples, "open sample")
-        caveat = ", by the rules that can be judged" if outlook.left_out else ""
-        say(f"Outlook, a forecast: {chance(outlook.probability)} to conform with {waiting} broken{caveat}.")
-    for row in product.uniformity:
         say(
-            f"Uniformity, {label(row.column, 'cement')}: mean {number(row.mean_mpa)}, "
-            f"deviation {number(row.deviation_mpa, 2)}, latest five {number(row.moving_average_mpa)} MPa."
+            Message(
+                "conformity.outlook",
+                chance=chance(outlook.probability),
+                samples=outlook.open_samples,
+                partly=bool(outlook.left_out),
+            )
         )
+    for row in product.uniformity:
+        mean, deviation, latest = (
+            None if value is None else mpa(value)
+            for value in (row.mean_mpa, row.deviation_mpa, row.moving_average_mpa)
+        )
+        column = ColumnName(row.column, assessed.kind)
+        say(Message("conformity.uniformity", property=column, mean=mean, deviation=deviation, latest=latest))
 
 
 @app.command()
@@ -236,24 +267,29 @@ def _say_limits(listed: "ListedProduct") -> None:
     from day28.domain.standards.limits import product_name
 
     known = listed.specification
-    judged = f", judged as {known.designation}" if known.designation else ""
-    say(f"{product_name(known.product)}: {counted(listed.samples, 'sample')}{judged}")
+    say(
+        Message(
+            "standards.listed_product",
+            product=product_name(known.product),
+            samples=listed.samples,
+            designation=known.designation,
+        )
+    )
     if listed.entered and not listed.holds_for_any:
-        say("These limits hold for no product on record; --product names one.")
+        say(Message("standards.holds_for_none"))
     judged_own = {one.key for one in known.requirements if not one.standard}
     repeated = [one for one in known.limits.values() if not one.standard and one.key not in judged_own]
-    rows = [
-        [
-            one.key,
-            shown(one.figure),
-            (one.source or (f"{one.standard}, unconfirmed" if one.offer else "needed"))
-            + "; judged elsewhere" * one.elsewhere,
-        ]
-        for one in (*known.requirements, *repeated)
-    ]
+    rows = [[one.key, shown(one.figure), str(_source(one))] for one in (*known.requirements, *repeated)]
     say_table(["Limit", "Value", "Source"], rows)
     for warning in known.warnings:
-        say(f"Warning: {warning}")
+        say(Message("standards.listed_warning", warning=warning))
     for offer in known.offers:
-        say(f"{'Confirmed' if offer.confirmed else 'Unconfirmed'}, {offer.name}: {offer.text}.")
+        say(Message("standards.listed_offer", confirmed=offer.confirmed, name=offer.name, offer=offer.text))
     say()
+
+
+def _source(limit: "Limit") -> Text:
+    source = limit.source or Message(
+        "standards.unconfirmed" if limit.offer else "standards.needed", standard=limit.standard
+    )
+    return Message("standards.judged_elsewhere", source=source) if limit.elsewhere else source

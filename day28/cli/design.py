@@ -8,11 +8,13 @@ import typer
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, open_workspace
 from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.errors import InputError
-from day28.domain.wording import counted, shown
+from day28.domain.kinds import CONCRETE
+from day28.domain.messages import Message
+from day28.domain.wording import shown
 
 if TYPE_CHECKING:
     from day28.decisions.design.proposals import Mix
-    from day28.domain.materials import Material
+    from day28.domain.materials import Factors, Material
 
 app = typer.Typer()
 
@@ -74,7 +76,8 @@ def design(
 
     request = DesignRequest.checked(
         strengths=assignments(
-            [each if "=" in each else f"28={each}" for each in strength or []], "--strength"
+            [each if "=" in each else f"{CONCRETE.target.age_days}={each}" for each in strength or []],
+            "--strength",
         ),
         confidence=confidence,
         objective=objective.lower(),
@@ -87,37 +90,40 @@ def design(
         materials=_materials(density, price, co2),
     )
     if candidates and count is None:
-        raise InputError("--candidates are for trials; add --next N")
+        raise InputError("design.candidates_without_next")
 
-    from day28.operations.data import export
     from day28.operations.decisions import design as operation
+    from day28.presentation import spreadsheets
     from day28.presentation.reports import design as design_report
+    from day28.presentation.voice import PLAIN
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
     found = get_site(workspace, site)
     if count is not None:
         listed = operation.read_candidates(workspace, found, candidates) if candidates else None
-        trials = operation.site_trials(workspace, found, request, count, listed)
+        trials = PLAIN.worded(operation.site_trials(workspace, found, request, count, listed))
         sheet = design_report.write_trial_sheet(workspace, found, trials, output)
         if len(trials.mixes) < count:
-            progress(f"The limits leave only {counted(len(trials.mixes), 'untried mix', 'untried mixes')}.")
+            progress(Message("design.few_trials", mixes=len(trials.mixes)))
         if as_json:
             return say_json({**vars(trials), "sheet": sheet})
         _say_mixes(trials.mixes, confidence)
-        return say(f"Sheet: {sheet}\nFill in the strengths, then: day28 run {sheet} --site {found.name}")
+        say(Message("design.sheet", sheet=sheet))
+        return say(Message("design.fill_in", sheet=sheet, site=found.name))
 
-    done = operation.site_design(workspace, found, request)
+    done = PLAIN.worded(operation.site_design(workspace, found, request))
     report = design_report.write_design_report(workspace, found, done.design)
     if output:
-        export.save(done.design.table(), output, "mixes")
+        spreadsheets.save(done.design.table(), output, "mixes")
     if as_json:
         return say_json({"model": done.model, **vars(done.design), "report": report})
-    say(design_report.request_in_words(request) + "\n")
+    say(design_report.request_summary(request))
+    say()
     _say_mixes(done.design.mixes, confidence)
     if done.design.binding:
-        say(f"What binds the best mix: {'; '.join(done.design.binding)}.")
-    return say(f"Report, with the trade-off: {report}")
+        say(Message("design.binding", limits=done.design.binding))
+    return say(Message("design.report", report=report))
 
 
 def _say_mixes(mixes: list["Mix"], confidence: float) -> None:
@@ -125,11 +131,11 @@ def _say_mixes(mixes: list["Mix"], confidence: float) -> None:
 
     for start in range(0, len(mixes), _SIDE_BY_SIDE):
         some = mixes[start : start + _SIDE_BY_SIDE]
-        say_table(["", *(mix.name for mix in some)], mix_rows(some, confidence))
+        say_table(["", *(str(mix.name) for mix in some)], mix_rows(some, confidence))
         say()
     for mix in mixes:
         if mix.needs_trial:
-            say(f"Outside the tested range, {mix.name}: {', '.join(mix.outside_range)}.")
+            say(Message("design.outside_range", mix=mix.name, subjects=mix.outside_range))
 
 
 @app.command()
@@ -152,18 +158,17 @@ def materials(
     listed = list_materials(workspace, get_site(workspace, site))
     if as_json:
         return say_json({"materials": listed})
-    rows = [
-        [short_name(each.component)]
-        + [
-            "unknown"
-            if value is None
-            else shown(float(value)) + ("" if field in each.entered else " (built in)")
-            for field in ("density_kg_m3", "co2_kg_per_kg", "price_per_t")
-            for value in [getattr(each, field)]
-        ]
-        for each in listed
-    ]
+    fields = ("density_kg_m3", "co2_kg_per_kg", "price_per_t")
+    rows = [[short_name(each.component), *(_factor(each, field) for field in fields)] for each in listed]
     return say_table(["Component", "Density, kg/m³", "CO2, kg a kg", "Price of a tonne"], rows)
+
+
+def _factor(factors: "Factors", field: str) -> str:
+    if (value := getattr(factors, field)) is None:
+        return str(Message("materials.unknown"))
+    return (
+        shown(float(value)) if field in factors.entered else str(Message("materials.built_in", value=value))
+    )
 
 
 def _materials(density: Pairs, price: Pairs, co2: Pairs) -> dict[str, "Material"]:

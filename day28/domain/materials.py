@@ -80,5 +80,5 @@ def component_named(typed: str, known: Sequence[str] = ()) -> str:
     """The column for a name as typed: "Fly ash", "flyash" and "fly_ash_kg_m3" are one."""
     name = re.sub(r"\W+", "_", short_name(typed.strip().lower())).strip("_") + "_kg_m3"
     if len(name) > 80 or name.startswith("_") or not components([name]):
-        raise InputError(f"{typed[:80]!r} cannot name a component; name one such as cement or fly_ash")
+        raise InputError("materials.bad_name", name=typed[:80])
     return next((each for each in known if each.replace("_", "") == name.replace("_", "")), name)

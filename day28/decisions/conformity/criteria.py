@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import CONSTITUENTS
+from day28.domain.messages import ColumnName, Message, Quantity
 from day28.domain.standards import production
 from day28.domain.standards.concrete_rules import (
     EN_206_RECORD,
@@ -97,7 +98,7 @@ class Criterion:
 
     rule: Rule
     rows: np.ndarray
-    scope: str = ""
+    scope: Message | None = None
     waits_for: str | None = None
 
 
@@ -107,7 +108,7 @@ def criteria(specification: Specification, limit: Limit, tests: Tests) -> list[C
     rows = tests.within(values)
     if limit.key == SPECIFIED and specification.standard:
         return _on_specified_strength(specification, limit, tests, values, rows)
-    scope = ""
+    scope = None
     if limit.since or limit.before:
         # An untested property is named once, under the edition of the newest sample.
         dated = tests.dates[rows] if len(rows) else tests.dates[tests.in_period][-1:]
@@ -116,7 +117,10 @@ def criteria(specification: Specification, limit: Limit, tests: Tests) -> list[C
         if not in_force.any() and (limit.before or len(dated)):
             return []
         if not in_force.all():
-            rows, scope = rows[in_force], f"before {limit.before}" if limit.before else f"from {limit.since}"
+            rows = rows[in_force]
+            scope = Message(
+                "rules.before" if limit.before else "rules.since", day=limit.before or limit.since
+            )
     if limit.need != "always" and not len(rows):
         return []
 
@@ -156,12 +160,16 @@ def _by_proviso(rule: Rule, tests: Tests, rows: np.ndarray) -> list[Criterion]:
     assert proviso
     shown = (tests.gypsum if proviso.column == GYPSUM else tests.logged(proviso.column))[rows]
     easier = shown > (np.inf if proviso.above is None else proviso.above)
-    sure, name = replace(rule, limit=replace(rule.limit, proviso=None)), proviso.column.removesuffix("_pct")
-    name = name.upper() if any(letter.isdigit() for letter in name) else name
+    sure, column = (
+        replace(rule, limit=replace(rule.limit, proviso=None)),
+        ColumnName(proviso.column, "cement"),
+    )
+    over = Message("rules.with_over", property=column, above=Quantity(proviso.above or 0, "%"))
+    unlogged = None if np.isnan(shown).all() else Message("rules.with_none_logged", property=column)
     parts = [
         Criterion(sure, rows[~np.isnan(shown) & ~easier]),
-        Criterion(with_limit(sure, proviso.value), rows[easier], f"with {name} over {proviso.above}%"),
-        Criterion(rule, rows[np.isnan(shown)], "" if np.isnan(shown).all() else f"with no {name} logged"),
+        Criterion(with_limit(sure, proviso.value), rows[easier], over),
+        Criterion(rule, rows[np.isnan(shown)], unlogged),
     ]
     return [part for part in parts if len(part.rows)]
 
@@ -186,10 +194,10 @@ def _on_specified_strength(
         earlier = tuple(values[record[max(run.start - EN_206_RECORD, 0) : run.start]].tolist())
         rule = ContinuousMean(limit, title, earlier) if steady else InitialMean(limit, title)
         own = record[run.start : run.stop]
-        days = tests.dates[own].astype("datetime64[D]")
-        return Criterion(
-            rule, own, "" if np.array_equal(own, rows) else f"{days[0]} to {days[-1]}", waits_for
-        )
+        if np.array_equal(own, rows):
+            return Criterion(rule, own, None, waits_for)
+        first, last = tests.dates[own[[0, -1]]].astype("datetime64[D]")
+        return Criterion(rule, own, Message("rules.between", first=first, last=last), waits_for)
 
     found, days = [], days_of(tests.dates[record])
     for steady, run in production.stretches(days, len(record) - len(rows)):

@@ -1,8 +1,7 @@
 """One product's conformity over a period: verdicts, margin, uniformity and, apart from them, the outlook."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from datetime import date
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,104 +10,20 @@ from day28.decisions.conformity import findings, outlook
 from day28.decisions.conformity.criteria import Criterion, Tests, criteria, days_of
 from day28.decisions.conformity.findings import Label, LeftOut
 from day28.decisions.conformity.outlook import Outlook
-from day28.domain.columns import CEMENT_TARGET, CONSTITUENTS, TARGET, Kind
+from day28.decisions.conformity.report import STATUS, Month, ProductConformity, Uniformity
+from day28.decisions.kinds import KINDS, UNIFORMITY_RESULTS
+from day28.domain.columns import CONSTITUENTS, Kind
+from day28.domain.messages import Message, Text
 from day28.domain.standards.arithmetic import running_means
 from day28.domain.standards.entered import SPECIFIED
 from day28.domain.standards.limits import Specification, product_name
 from day28.domain.standards.margin import Margin, margin
 from day28.domain.standards.requirement import ADDITIONS
 from day28.domain.standards.rules import SITE_RULE, EachResult
-from day28.domain.standards.verdicts import Measured, Verdict, judge, overall, with_limit
-from day28.domain.wording import counted
+from day28.domain.standards.verdicts import Measured, Verdict, judge, overall, status_name, with_limit
+from day28.domain.targets import Target
 
-UNIFORMITY_COLUMNS = ("compressive_7d_mpa", CEMENT_TARGET)
-MOVING_RESULTS = 5
-STATUS = {True: "conforms", False: "does not conform", None: "not fully judged"}
 _LEAST_FOR_SCATTER = 5
-
-
-@dataclass(frozen=True)
-class Uniformity:
-    """The figures of one age, not corrected for testing error. The moving average is of five."""
-
-    column: str
-    results: int
-    mean_mpa: float
-    deviation_mpa: float | None
-    variation_pct: float | None
-    moving_average_mpa: float | None
-
-
-@dataclass(frozen=True)
-class Month:
-    month: str
-    results: int
-    mean_mpa: float
-    deviation_mpa: float | None
-    lowest_mpa: float
-    highest_mpa: float
-
-
-@dataclass(frozen=True)
-class ProductConformity:
-    """`conforms` takes in the site's own limits, and `conforms_to_standard` does not.
-
-    `failures`, `not_judged` and `notes` are sentences; `left_out` and `withdrawn` list the results in them.
-    """
-
-    product: str
-    designation: str | None
-    standard: str | None
-    conforms: bool | None
-    conforms_to_standard: bool | None
-    failures: list[str]
-    not_judged: list[str]
-    notes: list[str]
-    left_out: list[LeftOut]
-    withdrawn: list[LeftOut]
-    margin: Margin | None
-    outlook: Outlook | None
-    uniformity: list[Uniformity]
-    months: list[Month]
-    measured: dict[str, Measured]
-
-    @property
-    def name(self) -> str:
-        return product_name(self.product)
-
-    @property
-    def status(self) -> str:
-        return STATUS[self.conforms]
-
-    @property
-    def basis(self) -> str:
-        """What the status is against. The site's own limits are never credited to the standard."""
-        if self.standard and self.conforms_to_standard == self.conforms:
-            return self.standard
-        if self.standard:
-            return f"the site's own limits (by {self.standard} alone: {STATUS[self.conforms_to_standard]})"
-        return "" if self.conforms is None else "the site's own limits"
-
-
-@dataclass(frozen=True)
-class Conformity:
-    """`start` and `end` are both within the period; they are None where no result has a date."""
-
-    kind: Kind
-    start: date | None
-    end: date | None
-    undated_left_out: int
-    verdicts: list[Verdict]
-    products: list[ProductConformity]
-    # The judged results that validation flagged as unusual, each with its sample and the reason.
-    doubtful: tuple[str, ...] = ()
-
-    @property
-    def period(self) -> str:
-        return f"From {self.start} to {self.end}." if self.end else "All results, since they have no dates."
-
-    def verdicts_of(self, product: str) -> list[Verdict]:
-        return [verdict for verdict in self.verdicts if verdict.product == product]
 
 
 def judged_columns(specification: Specification) -> set[str]:
@@ -126,7 +41,9 @@ def verdicts_on(
         missed = [each for each in left_out if each.column == limit.column or each.column not in columns]
         for criterion in criteria(specification, limit, tests):
             rule, rows = criterion.rule, criterion.rows
-            title = ", ".join(filter(None, (label(limit.column), rule.title, criterion.scope)))
+            title = Message(
+                "rules.title", parts=filter(None, (label(limit.column), rule.title, criterion.scope))
+            )
             verdict = judge(specification, kind, rule, title, values[rows], tests.samples[rows], sides[rows])
             if criterion.waits_for:
                 if limit.figure is None or with_limit(rule, limit.figure).holds(values[rows]):
@@ -135,11 +52,13 @@ def verdicts_on(
             if verdict.steps:
                 verdict = replace(verdict, judged=_own_results(criterion, tests, values))
             if verdict.conforms is None and limit.elsewhere:
-                reason = "the site has marked this requirement as judged elsewhere"
+                reason = Message("rules.marked_elsewhere")
                 verdict = replace(verdict, status="judged elsewhere", reason=reason, offer=None)
             elif verdict.conforms and missed:
-                states = " or ".join(dict.fromkeys(each.state for each in missed))
-                reason = f"{verdict.reason}, without {counted(len(missed), 'result')} {states}"
+                states = map(findings.state_name, dict.fromkeys(each.state for each in missed))
+                reason = Message(
+                    "rules.without_results", finding=verdict.reason, results=len(missed), states=states
+                )
                 verdict = replace(verdict, conforms=None, status="not fully judged", reason=reason)
             verdicts.append(verdict)
     return verdicts
@@ -152,7 +71,7 @@ def whole_verdict(verdicts: Sequence[Verdict], left_out: Sequence[LeftOut]) -> b
 
 def assess(
     specification: Specification,
-    kind: Kind,
+    target: Target,
     tests: Tests,
     waiting: pd.DataFrame,
     left_out: list[LeftOut],
@@ -161,37 +80,61 @@ def assess(
     label: Label,
 ) -> tuple[ProductConformity, list[Verdict]]:
     """`waiting` has the period's open samples in time order, with `date` and any forecasts."""
-    verdicts = verdicts_on(specification, kind, tests, left_out, label)
-    reported = UNIFORMITY_COLUMNS if kind == "cement" else ()
+    verdicts = verdicts_on(specification, target.kind, tests, left_out, label)
+    reported = KINDS[target.kind].uniformity_columns
     measured = {}
-    for name in dict.fromkeys([TARGET[kind], *(each.column for each in verdicts), *reported]):
+    for name in dict.fromkeys([target.column, *(each.column for each in verdicts), *reported]):
         if len(rows := tests.within(values := tests.logged(name))):
             measured[name] = tests.measured(values, rows)
-    titles = sorted({each.standard for each in verdicts} - {SITE_RULE})
-    product = ProductConformity(
-        specification.product,
-        specification.designation,
-        (" and ".join(titles) or specification.standard.title) if specification.standard else None,
+    standard = _editions(specification, verdicts)
+    conforms, to_standard = (
         whole_verdict(verdicts, left_out),
         _by_the_standard(specification, verdicts, left_out),
+    )
+    product = ProductConformity(
+        specification.product,
+        product_name(specification.product),
+        specification.designation,
+        standard,
+        conforms,
+        to_standard,
+        _basis(standard, conforms, to_standard),
         findings.failures(verdicts),
         findings.not_judged(verdicts, left_out, label),
         findings.notes(specification, verdicts, withdrawn, label),
         left_out,
         withdrawn,
-        _margin(specification, kind, tests),
-        _outlook(specification, kind, tests, waiting, correlation, verdicts, label),
+        _margin(specification, target, tests),
+        _outlook(specification, target, tests, waiting, correlation, verdicts, label),
         [_uniformity(name, np.array(measured[name].values)) for name in reported if name in measured],
-        _months(measured[TARGET[kind]]) if TARGET[kind] in measured else [],
+        _months(measured[target.column]) if target.column in measured else [],
         measured,
     )
     return product, verdicts
 
 
+def _editions(specification: Specification, verdicts: list[Verdict]) -> Text | None:
+    if not specification.standard:
+        return None
+    titles = sorted({each.standard for each in verdicts if isinstance(each.standard, str)})
+    return Message("conformity.editions", standards=titles or [specification.standard.title])
+
+
+def _basis(standard: Text | None, conforms: bool | None, to_standard: bool | None) -> Text:
+    """The site's own limits are never credited to the standard."""
+    if not standard:
+        return "" if conforms is None else Message("conformity.own_limits")
+    if to_standard == conforms:
+        return standard
+    return Message(
+        "conformity.own_limits_and_standard", standard=standard, status=status_name(STATUS[to_standard])
+    )
+
+
 def _waiting_for(verdict: Verdict, offer: str) -> Verdict:
     if verdict.offer:
         return verdict
-    reason = f"{verdict.reason} in this part of the period; the length of an assessment period is unconfirmed"
+    reason = Message("rules.period_unconfirmed", finding=verdict.reason)
     return replace(verdict, conforms=None, status="limit needed", reason=reason, offer=offer, steps=[])
 
 
@@ -219,21 +162,21 @@ def _by_the_standard(
     return whole_verdict(theirs, [each for each in left_out if each.column not in own_only])
 
 
-def _on_strength(specification: Specification, kind: Kind, tests: Tests) -> list[Criterion]:
+def _on_strength(specification: Specification, target: Target, tests: Tests) -> list[Criterion]:
     return [
         criterion
         for limit in specification.requirements
-        if limit.column == TARGET[kind] and limit.value is not None
+        if limit.column == target.column and limit.value is not None
         if limit.key != SPECIFIED or specification.standard
         for criterion in criteria(specification, limit, tests)
         if not criterion.waits_for
     ]
 
 
-def _margin(specification: Specification, kind: Kind, tests: Tests) -> Margin | None:
+def _margin(specification: Specification, target: Target, tests: Tests) -> Margin | None:
     """The least one, by the rules on the mean that cover the newest result, or else on single results."""
-    values = tests.logged(TARGET[kind])
-    lower = [each for each in _on_strength(specification, kind, tests) if not each.rule.upper]
+    values = tests.logged(target.column)
+    lower = [each for each in _on_strength(specification, target, tests) if not each.rule.upper]
     lower = [each for each in lower if np.array_equal(each.rows[-1:], tests.within(values)[-1:])]
     chosen = [each for each in lower if not isinstance(each.rule, EachResult)] or lower
     margins = (margin(each.rule, values[each.rows], _own_results(each, tests, values)) for each in chosen)
@@ -246,7 +189,9 @@ def _deviation(values: np.ndarray) -> float | None:
 
 def _uniformity(column: str, values: np.ndarray) -> Uniformity:
     mean, deviation = float(values.mean()), _deviation(values)
-    moving = float(running_means(values, MOVING_RESULTS)[-1]) if len(values) >= MOVING_RESULTS else None
+    moving = (
+        float(running_means(values, UNIFORMITY_RESULTS)[-1]) if len(values) >= UNIFORMITY_RESULTS else None
+    )
     return Uniformity(column, len(values), mean, deviation, deviation and 100 * deviation / mean, moving)
 
 
@@ -263,7 +208,7 @@ def _months(strength: Measured) -> list[Month]:
 
 def _outlook(
     specification: Specification,
-    kind: Kind,
+    target: Target,
     tests: Tests,
     waiting: pd.DataFrame,
     correlation: float,
@@ -273,8 +218,7 @@ def _outlook(
     """None where nothing is open, or where even the open samples would not bring a verdict."""
     if waiting.empty:
         return None
-    target = TARGET[kind]
-    values = tests.logged(target)
+    values = tests.logged(target.column)
     forecast, own = int(waiting["forecast_mpa"].notna().sum()), values[tests.within(values)]
     if forecast < len(waiting):
         if len(own) < _LEAST_FOR_SCATTER:
@@ -285,20 +229,20 @@ def _outlook(
         {
             "date": np.r_[tests.dates[broken], waiting["date"].to_numpy(dtype="datetime64[s]")],
             "in_period": np.r_[tests.in_period[broken], np.ones(len(waiting), dtype=bool)],
-            target: np.r_[values[broken], waiting["forecast_mpa"]],
+            target.column: np.r_[values[broken], waiting["forecast_mpa"]],
         }
     ).sort_values("date", kind="stable")
-    known = _on_strength(specification, kind, Tests(then))
+    known = _on_strength(specification, target, Tests(then))
     if not known or any(len(each.rows) < each.rule.needs for each in known):
         return None
     places = np.flatnonzero(then.index >= broken.sum())
     waiting = waiting.assign(day=days_of(waiting["date"]), place=places)
-    together, chances = outlook.chances(known, then[target].to_numpy(), waiting, correlation)
+    together, chances = outlook.chances(known, then[target.column].to_numpy(), waiting, correlation)
     settled = ("limit needed", "not fully judged")
-    others = [each for each in verdicts if each.column != target or each.status in settled]
-    by_rule: dict[str, float] = {}
+    others = [each for each in verdicts if each.column != target.column or each.status in settled]
+    by_rule: dict[Text, float] = {}
     for each, chance in zip(known, chances, strict=True):
-        title = f"{label(target)}, {each.rule.title}"
+        title = Message("rules.title", parts=[label(target.column), each.rule.title])
         by_rule[title] = min(chance, by_rule.get(title, 1.0))
     return Outlook(
         0.0 if overall(others) is False else together,

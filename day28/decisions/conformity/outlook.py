@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from day28.decisions.conformity.criteria import Criterion
+from day28.domain.messages import Text
 
 DRAWS = 4000
 USUAL_CORRELATION = 0.5
@@ -27,8 +28,8 @@ class Outlook:
     open_samples: int
     forecast_samples: int
     error_correlation: float
-    by_rule: dict[str, float]
-    left_out: list[str]
+    by_rule: dict[Text, float]
+    left_out: list[Text]
 
 
 def error_correlation(errors: np.ndarray, days: np.ndarray) -> float:

@@ -6,19 +6,16 @@ import numpy as np
 import pandas as pd
 
 from day28.decisions.design.request import DesignRequest
-from day28.domain.columns import AGE, STRENGTH, TARGET_AGE_DAYS, WATER, describe
+from day28.domain.columns import AGE, STRENGTH, WATER, describe
 from day28.domain.errors import InputError
+from day28.domain.kinds import CONCRETE
 from day28.domain.materials import Factors, component_named, factors, short_name
+from day28.domain.messages import Message
 from day28.domain.mixes import TEMPERATURE, Role, material, role
 from day28.models.concrete import ConcreteRegressor
 from day28.models.distributions import Distribution
 
 _FIELDS = {"co2": "co2_kg_per_kg", "cost": "price_per_t", "volume": "density_kg_m3"}
-_ASKED = {
-    "co2": ("CO2 factor", "--co2 {}=KG_PER_KG"),
-    "cost": ("price", "--price {}=PER_TONNE"),
-    "volume": ("density", "--density {}=KG_PER_M3"),
-}
 _ORDER: tuple[Role, ...] = ("binder", "water", "aggregate", "admixture", "fibre")
 
 
@@ -26,13 +23,14 @@ class FactorsNeededError(InputError):
     """A form can ask for the `field` of a Material for each of the `components`."""
 
     def __init__(self, measure: str, components: list[str]) -> None:
-        what, option = _ASKED[measure]
-        names = list(map(short_name, components))
-        super().__init__(
-            f"the {what} of {', '.join(names)} is not known; enter it with: day28 materials --site NAME "
-            + " ".join(map(option.format, names))
-        )
         self.field, self.components = _FIELDS[measure], components
+        names = list(map(short_name, components))
+        options = [Message("materials.option", measure=measure, name=name) for name in names]
+        super().__init__(
+            Message(
+                "materials.factors_needed", measure=measure, names=names, field=self.field, options=options
+            )
+        )
 
 
 class Brief:
@@ -43,7 +41,7 @@ class Brief:
     ) -> None:
         """`further` components are those of mixes that the user lists."""
         if not isinstance(model, ConcreteRegressor):
-            raise InputError(f"a {type(model).__name__} cannot design a mix; give a fitted ConcreteRegressor")
+            raise InputError("design.wrong_model", model=type(model).__name__)
         model._require_fitted()
         self.model, self.seen = model, model.seen_
         known = list(dict.fromkeys([*self.seen.components, *further]))
@@ -58,13 +56,12 @@ class Brief:
         for name in new:
             if name not in request.materials and material(name) in {"unknown", *map(material, known)}:
                 raise InputError(
-                    f"no tested mix has {short_name(name)}; choose from {', '.join(map(short_name, known))}, "
-                    "or enter its density to add it as a new material"
+                    "design.untested_component", name=short_name(name), known=map(short_name, known)
                 )
         self.names = sorted(
             [*known, *new], key=lambda name: (_ORDER.index(role(name)), material(name) != "cement", name)
         )
-        self.ages = np.array(sorted(request.strengths) or [TARGET_AGE_DAYS], dtype=float)
+        self.ages = np.array(sorted(request.strengths) or [CONCRETE.target.age_days], dtype=float)
         self.required = np.array([request.strengths.get(age, 0.0) for age in self.ages])
         self.conditions = self._conditions()
 
@@ -150,7 +147,7 @@ class Brief:
         values = np.repeat(mixes.to_numpy(dtype=float), len(self.ages), axis=0)
         return pd.DataFrame(np.c_[values, np.tile(self.ages, len(mixes))], columns=[*mixes, AGE])
 
-    def belief(self, mixes: pd.DataFrame) -> Distribution:
+    def distribution(self, mixes: pd.DataFrame) -> Distribution:
         return self.model.predict_distribution(self.at_ages(mixes))
 
     def assured(self, masses: np.ndarray) -> np.ndarray:
@@ -158,18 +155,17 @@ class Brief:
         # A search may step a hair outside, where the model would refuse a negative mass.
         masses = np.maximum(masses, self.only(WATER) + 1e-9 * self.having("binder") * ~self.excluded)
         level = 1 - self.request.confidence
-        return self.belief(self.mixes(masses)).quantile(level).reshape(len(masses), len(self.ages))
+        return self.distribution(self.mixes(masses)).quantile(level).reshape(len(masses), len(self.ages))
 
     def _conditions(self) -> dict[str, float]:
         """The commonest tested combination that agrees best with what the request says."""
         names, given = list(self.seen.descriptors), self.request.conditions
         for name, value in given.items():
             if name not in (*names, TEMPERATURE):
-                known = f"use {', '.join(names)}" if names else "the tested mixes record none"
-                raise InputError(f"there is no condition {name!r}; {known}")
+                raise InputError("design.unknown_condition", name=name, known=names)
             column = describe(name, "concrete")
             if column and column.possible and not column.possible[0] <= value <= column.possible[1]:
-                raise InputError(f"{name} of {value:g} is impossible; give it in {column.unit}")
+                raise InputError("design.impossible_condition", name=name, value=value, unit=column.unit)
         if not names:
             return dict(given)
         counts = pd.DataFrame(self.seen.table.numbers(names), columns=names).fillna(self.seen.descriptors)

@@ -1,7 +1,6 @@
 """The mixes that reach the required strengths for the least CO2 or cost, and the trade-offs around them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +11,13 @@ from day28.decisions.design.proposals import Mix, as_table, described, known
 from day28.decisions.design.region import Region, UnmetRequestError
 from day28.decisions.design.request import DesignRequest
 from day28.decisions.design.search import Search
-from day28.domain.columns import TARGET_AGE_DAYS
 from day28.domain.errors import InputError
+from day28.domain.kinds import CONCRETE
 from day28.domain.materials import Factors
+from day28.domain.messages import Message, Text, mpa
 from day28.models.concrete import ConcreteRegressor
 
-MEASURES = {"co2": "CO2", "cost": "cost"}
+_MEASURES = ("co2", "cost")
 _MIXES = 5
 _ALTERNATIVES_WITHIN = 0.25
 _STRENGTH_STEPS = np.array([0.6, 0.75, 0.9, 1.1, 1.25, 1.4])
@@ -42,7 +42,7 @@ class Design:
 
     request: DesignRequest
     mixes: list[Mix]
-    binding: list[str]
+    binding: list[Text]
     age_days: float
     by_strength: list[Point]
     co2_against_cost: list[Point]
@@ -53,18 +53,9 @@ class Design:
         return as_table(self.mixes)
 
 
-def design_mixes(model: ConcreteRegressor, strengths: dict[float, float], **request: Any) -> Design:
-    """The mixes of least CO2 or cost that reach `strengths`, in MPa by age in days.
-
-    The other arguments are DesignRequest's: confidence, objective, ranges, water_binder, min_shares,
-    max_shares, conditions, air_pct and materials. A request that cannot be met raises UnmetRequestError.
-    """
-    return design(model, DesignRequest.checked(strengths=strengths, **request))
-
-
 def design(model: ConcreteRegressor, request: DesignRequest) -> Design:
     if not request.strengths:
-        raise InputError("no strength is required; give one, such as --strength 28=40")
+        raise InputError("design.no_strength")
     brief = Brief(model, request)
     per_kg, required = brief.needed(request.objective), brief.required
     search = Search(Region.of(brief))
@@ -74,7 +65,7 @@ def design(model: ConcreteRegressor, request: DesignRequest) -> Design:
             raise _unmet(search, strongest)
     search.cheapest(per_kg, required, thorough=True)
 
-    lead = int(np.abs(np.log(brief.ages / TARGET_AGE_DAYS)).argmin())
+    lead = int(np.abs(np.log(brief.ages / CONCRETE.target.age_days)).argmin())
     others = [required * np.where(np.arange(len(required)) == lead, step, 1) for step in _STRENGTH_STEPS]
     blends = _blends(brief, search.masses[search.ranking(per_kg, required)[0]])
     goals = [*((per_kg, strengths) for strengths in others), *((blend, required) for blend in blends)]
@@ -86,20 +77,19 @@ def design(model: ConcreteRegressor, request: DesignRequest) -> Design:
         return search.ranking(cost, strengths)[:1].tolist()
 
     order = search.ranking(per_kg, required)
-    chosen = {f"least {MEASURES[request.objective]}": search.masses[order[0]]}
+    chosen = {Message("design.least", measure=request.objective): search.masses[order[0]]}
     if described(brief, brief.mixes(search.masses[order[:1]]), [""])[0].needs_trial:
         chosen |= _within_tested_range(brief, per_kg)
     if blends:
         other = "cost" if request.objective == "co2" else "co2"
-        (cheapest,) = best(brief.needed(other), required)
-        if search.masses[cheapest] @ brief.needed(other) < 0.995 * search.masses[order[0]] @ brief.needed(
-            other
-        ):
-            chosen[f"least {MEASURES[other]}"] = search.masses[cheapest]
+        other_per_kg = brief.needed(other)
+        (cheapest,) = best(other_per_kg, required)
+        if search.masses[cheapest] @ other_per_kg < 0.995 * search.masses[order[0]] @ other_per_kg:
+            chosen[Message("design.least", measure=other)] = search.masses[cheapest]
     totals = search.masses[order] @ per_kg
     near = order[totals <= totals[0] + _ALTERNATIVES_WITHIN * abs(totals[0])]
     for number, position in enumerate(search.distinct(near, _MIXES + 1 - len(chosen))[1:], start=1):
-        chosen[f"alternative {number}"] = search.masses[position]
+        chosen[Message("design.alternative", number=number)] = search.masses[position]
     names = sorted(chosen, key=lambda name: chosen[name] @ per_kg)
 
     def points(positions: list[int]) -> list[Point]:
@@ -133,11 +123,11 @@ def _blends(brief: Brief, usual: np.ndarray) -> list[np.ndarray]:
     """Goals from CO2 alone to cost alone; none unless both are known."""
     if not (brief.knows("co2") and brief.knows("cost")):
         return []
-    co2, cost = (per_kg / (np.abs(per_kg) @ usual + 1e-9) for per_kg in map(brief.needed, MEASURES))
+    co2, cost = (per_kg / (np.abs(per_kg) @ usual + 1e-9) for per_kg in map(brief.needed, _MEASURES))
     return [(1 - share) * co2 + share * cost for share in (0, *_BLENDS, 1)]
 
 
-def _within_tested_range(brief: Brief, per_kg: np.ndarray) -> dict[str, np.ndarray]:
+def _within_tested_range(brief: Brief, per_kg: np.ndarray) -> dict[Message, np.ndarray]:
     """The best mix that needs no trial, if there is one."""
     region = Region(brief, [*own_limits(brief), *tested_limits(brief, shares=True)])
     if region.is_empty:
@@ -147,23 +137,23 @@ def _within_tested_range(brief: Brief, per_kg: np.ndarray) -> dict[str, np.ndarr
         return {}
     if described(brief, brief.mixes(search.masses[[found]]), [""])[0].needs_trial:
         return {}
-    return {"best in the tested range": search.masses[found]}
+    return {Message("design.best_tested"): search.masses[found]}
 
 
 def _unmet(search: Search, strongest: int) -> UnmetRequestError:
     brief = search.brief
     weakest = (search.assured[strongest] - brief.required).argmin()
     binding = search.binding(strongest, None, brief.required)
-    forecast = brief.belief(brief.mixes(search.masses[[strongest]])).centre[weakest]
-    remedies = ["only the strength binds, so lower it"]
-    if binding:
-        remedies = [f"loosen what binds: {', '.join(binding)}", "lower the strength"]
-    if forecast >= brief.required[weakest] or not binding:
-        remedies.append("narrow the model's doubt with trials (--next)")
-    return UnmetRequestError(
-        f"no mix within the limits reaches {brief.required[weakest]:g} MPa at {brief.ages[weakest]:g} days "
-        f"with {100 * brief.request.confidence:g}% confidence: the best assures "
-        f"{np.floor(search.assured[strongest, weakest] * 10) / 10} and is forecast at {forecast:.1f}; "
-        + "; or ".join(remedies),
-        binding or [f"strength at least {brief.required[weakest]:g} MPa"],
+    forecast = brief.distribution(brief.mixes(search.masses[[strongest]])).centre[weakest]
+    required = brief.required[weakest]
+    unmet = Message(
+        "design.unmet",
+        required=mpa(required),
+        age=brief.ages[weakest],
+        confidence=100 * brief.request.confidence,
+        assured=mpa(np.floor(search.assured[strongest, weakest] * 10) / 10),
+        forecast=mpa(forecast),
+        binding=binding,
+        trials=forecast >= required or not binding,
     )
+    return UnmetRequestError(unmet, binding or [Message("design.strength_limit", strength=mpa(required))])

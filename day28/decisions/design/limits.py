@@ -9,13 +9,13 @@ from scipy.spatial import ConvexHull
 from day28.decisions.design.brief import Brief
 from day28.decisions.design.request import Between
 from day28.domain.columns import WATER
-from day28.domain.materials import short_name
+from day28.domain.messages import ColumnName, Message, Quantity, Text
 from day28.domain.mixes import material, role
 
-Origin = Literal["request", "tested", "any mix"]
+Origin = Literal["request", "tested", "any_mix"]
 
-WATER_BINDER = "water/binder"
-WORKABILITY = "water for its plasticizer dose"
+WATER_BINDER = Message("design.water_binder")
+WORKABILITY = Message("design.water_for_dose")
 _LEAST_KG_M3 = 20.0
 _ROUNDING = 0.005
 
@@ -24,7 +24,7 @@ _ROUNDING = 0.005
 class Limit:
     """A bound on `part` · masses or, with a `whole`, on their ratio."""
 
-    subject: str
+    subject: Message
     part: np.ndarray
     whole: np.ndarray | None
     value: float
@@ -46,23 +46,25 @@ class Limit:
     def loosened(self, by: float) -> Self:
         return replace(self, value=max(self.value + (by if self.upper else -by), 0.0))
 
-    def __str__(self) -> str:
+    @property
+    def name(self) -> Message:
         if self.subject == WORKABILITY:
-            return "no less water than tested mixes had at that plasticizer dose"
-        amount = f"{self.value:.4g} kg/m³" if self.whole is None else f"{self.value:.3g}"
-        origin = {"request": "", "tested": " (the tested range)", "any mix": " (as in any mix)"}[self.origin]
-        return f"{self.subject} at {'most' if self.upper else 'least'} {amount}{origin}"
+            return Message("design.workability")
+        amount = Quantity(self.value, "kg/m³") if self.whole is None else float(f"{self.value:.3g}")
+        return Message(
+            "design.limit", subject=self.subject, upper=self.upper, amount=amount, origin=self.origin
+        )
 
 
 def own_limits(brief: Brief) -> list[Limit]:
     """What the request says, and what makes a mix at all."""
     request, binder = brief.request, brief.having("binder")
     limits = [
-        Limit(subject, part, None, _LEAST_KG_M3, False, "any mix")
-        for subject, part in (("water", brief.only(WATER)), ("binder", binder))
+        Limit(subject, part, None, _LEAST_KG_M3, False, "any_mix")
+        for subject, part in ((_mass(WATER), brief.only(WATER)), (Message("design.binder"), binder))
     ]
-    asked: list[tuple[str, np.ndarray, np.ndarray | None, Between]]
-    asked = [(_words(name), brief.only(name), None, span) for name, span in request.ranges.items()]
+    asked: list[tuple[Message, np.ndarray, np.ndarray | None, Between]]
+    asked = [(_mass(name), brief.only(name), None, span) for name, span in request.ranges.items()]
     if request.water_binder:
         asked.append((WATER_BINDER, brief.having("water"), binder, request.water_binder))
     for name in dict.fromkeys([*request.min_shares, *request.max_shares]):
@@ -82,8 +84,8 @@ def tested_limits(brief: Brief, shares: bool, beyond: float = 0.0) -> list[Limit
     Recorded masses seldom fill exactly one cubic metre, so a mix counts as recorded and as scaled to one.
     """
     masses = np.vstack([brief.tested_masses, brief.filled(brief.tested_masses)])
-    measures: list[tuple[str, np.ndarray, np.ndarray | None]]
-    measures = [(_words(name), brief.only(name), None) for name in brief.names]
+    measures: list[tuple[Message, np.ndarray, np.ndarray | None]]
+    measures = [(_mass(name), brief.only(name), None) for name in brief.names]
     measures.append((WATER_BINDER, brief.having("water"), brief.having("binder")))
     if shares:
         measures += [_share(brief, name) for name in brief.names if role(name) != "water"]
@@ -101,7 +103,7 @@ def default_limits(brief: Brief, beyond: float = 0.0) -> list[Limit]:
     """The tested range, wherever the request leaves an end open."""
     said = {(limit.subject, limit.upper) for limit in own_limits(brief) if limit.origin == "request"}
     untested = [name for name in brief.names if name not in brief.seen.components]
-    said |= {(_words(name), True) for name in untested}
+    said |= {(_mass(name), True) for name in untested}
     if (WATER_BINDER, False) in said:
         said.add((WORKABILITY, False))
     return [
@@ -109,19 +111,23 @@ def default_limits(brief: Brief, beyond: float = 0.0) -> list[Limit]:
     ]
 
 
-def outside_range(limits: list[Limit], masses: np.ndarray) -> list[str]:
+def outside_range(limits: list[Limit], masses: np.ndarray) -> list[Text]:
     """The subjects of the `limits` that one mix breaks by more than rounding explains."""
     broken = (limit for limit in limits if limit.excess(masses) > _ROUNDING * (masses @ limit.part) + 0.01)
     return list(dict.fromkeys(limit.subject for limit in broken))
 
 
-def _words(name: str) -> str:
-    return short_name(name).replace("_", " ")
+def _mass(name: str) -> Message:
+    return Message("design.mass", component=ColumnName(name, "concrete"))
 
 
-def _share(brief: Brief, name: str) -> tuple[str, np.ndarray, np.ndarray]:
+def _share(brief: Brief, name: str) -> tuple[Message, np.ndarray, np.ndarray]:
     whole: Literal["aggregate", "binder"] = "aggregate" if role(name) == "aggregate" else "binder"
-    return f"{_words(name)}/{whole}", brief.only(name), brief.having(whole)
+    return (
+        Message("design.share", component=ColumnName(name, "concrete"), whole=whole),
+        brief.only(name),
+        brief.having(whole),
+    )
 
 
 def _workability(brief: Brief, masses: np.ndarray) -> list[Limit]:

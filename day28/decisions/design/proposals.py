@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from day28.decisions.design.brief import Brief
 from day28.decisions.design.limits import outside_range, tested_limits
+from day28.domain.messages import Message, Text
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Strength:
 class Mix:
     """`volume_m3` includes the air. `outside_range` names what no tested mix had the like of."""
 
-    name: str
+    name: Text
     masses_kg_m3: dict[str, float]
     conditions: dict[str, float]
     water_binder: float
@@ -34,23 +36,23 @@ class Mix:
     cost_per_m3: float | None
     strengths: list[Strength]
     needs_trial: bool
-    outside_range: list[str]
+    outside_range: list[Text]
 
 
-def described(brief: Brief, mixes: pd.DataFrame, names: Sequence[str]) -> list[Mix]:
+def described(brief: Brief, mixes: pd.DataFrame, names: Sequence[Text]) -> list[Mix]:
     """`mixes` has the brief's components and conditions."""
     masses, shape = mixes[brief.names].to_numpy(), (len(mixes), len(brief.ages))
-    belief = brief.belief(mixes)
+    distribution = brief.distribution(mixes)
     centre, assured = (
-        belief.centre.reshape(shape),
-        belief.quantile(1 - brief.request.confidence).reshape(shape),
+        distribution.centre.reshape(shape),
+        distribution.quantile(1 - brief.request.confidence).reshape(shape),
     )
-    chance = 1 - belief.cdf(np.tile(brief.required, len(mixes))).reshape(shape)
+    chance = 1 - distribution.cdf(np.tile(brief.required, len(mixes))).reshape(shape)
     tested, ranges = tested_limits(brief, shares=True), brief.model.ranges_.numbers
     found = []
     for row, (name, mix) in enumerate(zip(names, masses, strict=True)):
         conditions = mixes.iloc[row].drop(brief.names).dropna().to_dict()
-        outside = outside_range(tested, mix) if brief.has_trials else ["no mix has been tested here"]
+        outside = outside_range(tested, mix) if brief.has_trials else [Message("design.nothing_tested")]
         for subject, value in [
             *conditions.items(),
             ("age_days", brief.ages[0]),
@@ -85,13 +87,13 @@ def described(brief: Brief, mixes: pd.DataFrame, names: Sequence[str]) -> list[M
 
 
 def as_table(mixes: Sequence[Mix]) -> pd.DataFrame:
-    """One row a mix."""
+    """One row a mix, for mixes that have been worded."""
     rows = [
         {"mix_name": mix.name, **mix.masses_kg_m3, **mix.conditions}
         | {name: getattr(mix, name) for name in ("water_binder", "co2_kg_m3", "cost_per_m3")}
         | {f"forecast_{each.age_days:g}d_mpa": each.forecast_mpa for each in mix.strengths}
         | {f"assured_{each.age_days:g}d_mpa": each.assured_mpa for each in mix.strengths}
-        | {"needs_trial": mix.needs_trial, "outside_range": ", ".join(mix.outside_range)}
+        | {"needs_trial": mix.needs_trial, "outside_range": ", ".join(cast(list[str], mix.outside_range))}
         for mix in mixes
     ]
     return pd.DataFrame(rows)

@@ -9,6 +9,7 @@ from scipy.optimize import linprog
 from day28.decisions.design.brief import Brief
 from day28.decisions.design.limits import Limit, default_limits, own_limits
 from day28.domain.errors import InputError
+from day28.domain.messages import Message, Text
 
 _TOLERANCE_KG_M3 = 1e-6
 _SMALL_DOSE_KG_M3 = 30
@@ -18,9 +19,9 @@ _TRACE = 0.05  # of a component's width
 class UnmetRequestError(InputError):
     """No mix does all that was asked. `binding` are the limits that stand in the way."""
 
-    def __init__(self, message: str, binding: list[str]) -> None:
+    def __init__(self, message: Message, binding: Sequence[Text]) -> None:
         super().__init__(message)
-        self.binding = binding
+        self.binding = list(binding)
 
 
 class Region:
@@ -143,10 +144,8 @@ def _contradiction(brief: Brief, limits: list[Limit]) -> UnmetRequestError:
         others = [each for each in limits if each is not limit]
         if others and Region(brief, others).is_empty:
             limits = others
-    binding = list(map(str, limits))
-    return UnmetRequestError(
-        f"no mix fills one cubic metre with {' and '.join(binding)}; loosen one of these limits", binding
-    )
+    binding = [limit.name for limit in limits]
+    return UnmetRequestError(Message("design.contradiction", limits=binding), binding)
 
 
 def _made_room(brief: Brief, own: list[Limit], defaults: list[Limit]) -> list[Limit]:

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from day28.domain.errors import InputError
 from day28.domain.materials import Material
 from day28.domain.requests import Entered
 
@@ -24,14 +25,14 @@ class Between(Entered):
             given = [end.strip() or None for end in given.split(":")] if ":" in given else given
         if isinstance(given, list | tuple):
             if len(given) != 2:
-                raise ValueError("a range has two ends; write it as MIN:MAX")
+                raise InputError("design.range_ends")
             return {"min": given[0], "max": given[1]}
         return given if isinstance(given, dict | Between) else {"min": given, "max": given}
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError(f"the range {self.min:g}:{self.max:g} is upside down; write it as MIN:MAX")
+            raise InputError("design.range_upside_down", least=self.min, most=self.max)
         return self
 
 
@@ -41,7 +42,7 @@ def _fraction(given: Any) -> Any:
 
 def _at_most_all(share: float) -> float:
     if share > 1:
-        raise ValueError(f"a share of {share:g} is more than all; write a fifth as 0.2 or 20%")
+        raise InputError("design.share_over_all", share=share)
     return share
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize, nnls
 
 from day28.decisions.design.region import Region
+from day28.domain.messages import Text
 
 _SAMPLES = 1000
 _NEIGHBOURS = 150
@@ -60,7 +61,7 @@ class Search:
             order = order[distance >= apart]
         return chosen
 
-    def binding(self, position: int, per_kg: np.ndarray | None, required: np.ndarray) -> list[str]:
+    def binding(self, position: int, per_kg: np.ndarray | None, required: np.ndarray) -> list[Text]:
         """The limits that keep a mix from being cheaper or, without `per_kg`, stronger; the costliest first.
 
         At an optimum the wish to move is balanced by the walls that the mix leans on.
@@ -80,9 +81,8 @@ class Search:
             wall for force, wall in sorted(zip(weight, leaning, strict=True), reverse=True) if force > felt
         ]
         limits = [region.limits[wall] for wall in walls if wall < len(region.limits)]
-        return list(dict.fromkeys(str(limit) for limit in limits if limit.upper or limit.value))[
-            :_BINDING_NAMED
-        ]
+        names: list[Text] = [limit.name for limit in limits if limit.upper or limit.value]
+        return list(dict.fromkeys(names))[:_BINDING_NAMED]
 
     def _meet(self, masses: np.ndarray) -> None:
         masses = self.region.rounded(self.region.drawn_inside(masses))

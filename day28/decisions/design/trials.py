@@ -1,7 +1,6 @@
 """The trial mixes worth casting next."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,10 @@ from day28.decisions.design.proposals import Mix, as_table, described
 from day28.decisions.design.region import Region, UnmetRequestError
 from day28.decisions.design.request import MOST_TRIALS, DesignRequest
 from day28.decisions.design.usefulness import most_useful
-from day28.domain.columns import AGE, STRENGTH, TARGET_AGE_DAYS, components
+from day28.domain.columns import AGE, STRENGTH, components
 from day28.domain.errors import InputError
+from day28.domain.kinds import CONCRETE
+from day28.domain.messages import Message
 from day28.domain.mixes import SAME_MIX_KG_M3
 from day28.models.concrete import ConcreteRegressor
 from day28.models.concrete.results import checked_mixes
@@ -38,33 +39,13 @@ class Trials:
 
     def sheet(self) -> pd.DataFrame:
         """A row for each mix and age, to be loaded once its strengths are filled in."""
-        ages = sorted({*(self.request.strengths or [7.0]), float(TARGET_AGE_DAYS)})
+        ages = sorted({*(self.request.strengths or [7.0]), float(CONCRETE.target.age_days)})
         rows = [
             {"mix_name": mix.name, "cast_at": None, **mix.masses_kg_m3, **mix.conditions, AGE: age}
             for mix in self.mixes
             for age in ages
         ]
         return pd.DataFrame(rows).assign(**{STRENGTH: np.nan})
-
-
-def next_trials(
-    model: ConcreteRegressor,
-    count: int = 1,
-    strengths: dict[float, float] | None = None,
-    *,
-    candidates: pd.DataFrame | None = None,
-    pending: pd.DataFrame | None = None,
-    **request: Any,
-) -> Trials:
-    """The `count` most useful and distinct mixes to cast.
-
-    With `strengths` they seek the least CO2 or cost that reaches them; without, they teach the model most.
-    They are picked from `candidates` if given, and avoid the `pending` ones that are cast but not yet tested.
-    The other arguments are those of `design_mixes`.
-    """
-    return propose(
-        model, DesignRequest.checked(strengths=strengths or {}, **request), count, candidates, pending
-    )
 
 
 def propose(
@@ -76,7 +57,7 @@ def propose(
     first_number: int = 1,
 ) -> Trials:
     if not isinstance(count, int | np.integer) or not 1 <= count <= MOST_TRIALS:
-        raise InputError(f"cannot propose {count} trials; ask for 1 to {MOST_TRIALS}")
+        raise InputError("design.bad_count", count=str(count), most=MOST_TRIALS)
     further = () if candidates is None else _used(candidates)
     brief = Brief(model, request, further)
     per_kg = brief.needed(request.objective) if request.strengths else None
@@ -91,11 +72,12 @@ def propose(
         known[brief.names] = brief.filled(known[brief.names].to_numpy())
     offered = offered[~_among(offered, known[offered.columns], len(brief.names))]
     if offered.empty:
-        raise UnmetRequestError("every mix within the limits has been tried; widen the limits", [])
+        raise UnmetRequestError(Message("design.all_tried"), [])
 
     # A known mix sets the mark to beat only if it would do as an answer.
     rival = _keeps_limits(brief, known) & (candidates is not None or brief.under_conditions(known))
     picked = offered.iloc[most_useful(brief, offered, known, measured, rival, per_kg, count)]
+    # Such a name becomes the lab's own data, from which the next number is read.
     names = [f"Trial {number}" for number in range(first_number, first_number + len(picked))]
     positions = None if candidates is None else picked.index.tolist()
     return Trials(brief.request, described(brief, picked, names), positions)
@@ -103,7 +85,7 @@ def propose(
 
 def _used(candidates: pd.DataFrame) -> tuple[str, ...]:
     if not isinstance(candidates, pd.DataFrame) or not 0 < len(candidates) <= _MOST_CANDIDATES:
-        raise InputError(f"the candidates must be a table of 1 to {_MOST_CANDIDATES} mixes")
+        raise InputError("design.bad_candidates", most=_MOST_CANDIDATES)
     masses = typed_table(candidates, "concrete", components(map(str, candidates))).columns
     return tuple(name for name, values in masses.items() if np.nan_to_num(values).any())
 
@@ -120,15 +102,15 @@ def _listed(brief: Brief, candidates: pd.DataFrame) -> pd.DataFrame:
     keeps = _keeps_limits(brief, mixes)
     if not keeps.any():
         masses = mixes[brief.names].to_numpy()
-        binding = [str(limit) for limit in own_limits(brief) if (limit.excess(masses) > 0).any()]
-        raise UnmetRequestError(f"no candidate has {' and '.join(binding)}; loosen a limit", binding)
+        binding = [limit.name for limit in own_limits(brief) if (limit.excess(masses) > 0).any()]
+        raise UnmetRequestError(Message("design.no_candidate", limits=binding), binding)
     return mixes[keeps]
 
 
 def _inputs(brief: Brief, mixes: pd.DataFrame) -> pd.DataFrame:
     """The brief's components and conditions of some mixes, by position."""
     inputs = [*brief.names, *brief.conditions]
-    table = typed_table(mixes.assign(**{AGE: TARGET_AGE_DAYS}), "concrete", [*inputs, AGE])
+    table = typed_table(mixes.assign(**{AGE: CONCRETE.target.age_days}), "concrete", [*inputs, AGE])
     return pd.DataFrame(checked_mixes(table, brief.names).numbers(inputs), columns=inputs).fillna(
         brief.conditions
     )

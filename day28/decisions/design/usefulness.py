@@ -1,4 +1,4 @@
-"""What a trial is worth, from the model's joint belief about all the mixes on offer."""
+"""What a trial is worth, from the model's joint distribution of all the mixes on offer."""
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ def most_useful(
     open_mixes = known[unfinished & rival].fillna(brief.conditions).tail(_OPEN_MIXES)
     mixes = pd.concat([open_mixes, offered], ignore_index=True)
     ages, first = len(brief.ages), len(open_mixes)
-    short = brief.belief(mixes).cdf(np.tile(brief.required, len(mixes))).reshape(-1, ages)
+    short = brief.distribution(mixes).cdf(np.tile(brief.required, len(mixes))).reshape(-1, ages)
 
     saving = np.zeros(len(mixes))
     if per_kg is not None:

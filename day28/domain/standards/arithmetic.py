@@ -53,7 +53,7 @@ class Linear(NamedTuple):
         return self.factor * specified + self.amount * (PSI if self.unit == "psi" else 1)
 
     @property
-    def words(self) -> str:
+    def notation(self) -> str:
         added = f" {'−' if self.amount < 0 else '+'} {abs(self.amount):g} {self.unit}" if self.amount else ""
         return ("" if self.factor == 1 else f"{self.factor:.2f} × ") + f"f'c{added}"
 

@@ -1,6 +1,7 @@
 """What ASTM C150 and C595 require of each result."""
 
-from day28.domain.columns import CEMENT_TARGET
+from day28.domain.kinds import CEMENT
+from day28.domain.messages import Message
 from day28.domain.standards.designations import Designation
 from day28.domain.standards.requirement import Limit, Need, Proviso, Unsourced, required
 from day28.domain.standards.tables import Standard
@@ -36,8 +37,8 @@ def portland(standard: Standard, cement: Designation | None) -> list[Limit]:
     ]
     need = "always" if sure is float else "once confirmed"
     so3 = sure(3.0 if sure is float else min(_SO3_OF_OTHERS[name] for name in types))
-    c3a = Proviso(3.5, "3.5% is allowed where C3A is over 8%, and C3A is not logged", "c3a_pct", 8)
-    limestone = Proviso(3.5, "3.5% is allowed with limestone, which is not logged", "limestone_pct", 0)
+    c3a = Proviso(3.5, Message("standards.c3a_not_logged"), "c3a_pct", 8)
+    limestone = Proviso(3.5, Message("standards.limestone_not_logged"), "limestone_pct", 0)
     return [
         *limits,
         required(standard, "so3_pct.max", so3, need=need, proviso=c3a if types in ([], ["I"]) else None),
@@ -52,9 +53,9 @@ def blended(standard: Standard, cement: Designation | None) -> list[Limit]:
     sure = _Q if family == "IL" and not resisting else float
     figures: dict[int, float | None] = dict.fromkeys((7, 28) if cement else _BLENDED)
     if family in ("IL", "IP", "IS"):
-        figures = {age: sure(mpa) for age, mpa in (_SULFATE_RESISTING if resisting else _BLENDED).items()}
-    limits = [required(standard, f"{CEMENT_TARGET}.min", figures.pop(28))]
-    limits += [required(standard, f"compressive_{age}d_mpa.min", mpa) for age, mpa in figures.items()]
+        figures = {age: sure(least) for age, least in (_SULFATE_RESISTING if resisting else _BLENDED).items()}
+    limits = [required(standard, f"{CEMENT.target.column}.min", figures.pop(CEMENT.target.age_days))]
+    limits += [required(standard, f"compressive_{age}d_mpa.min", least) for age, least in figures.items()]
     limits += [
         required(standard, "initial_set_min.min", sure(45)),
         required(standard, "initial_set_min.max", sure(420)),

@@ -5,13 +5,13 @@ from itertools import product as pairs
 
 from day28.domain.columns import Kind
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.limits import (
     EVERY_OTHER_PRODUCT,
     Offer,
     Specification,
-    amount,
-    limit_words,
+    limit_name,
     product_name,
 )
 
@@ -32,14 +32,20 @@ def spelled_out(
 ) -> ProductLimits:
     """With each marked column as its requirements, and `all` as the offers that a person was `shown`."""
 
+    for_all = wanted.product == EVERY_OTHER_PRODUCT
+
     def meant(
         names: Iterable[str], old: list[str], what: str, known: list[str], find: Callable[[str], list[str]]
     ) -> list[str]:
         for name in names:
             if not find(name) and name not in old:
-                remedy = f"it has {', '.join(known) or 'none'}"
-                remedy = "name the product" if wanted.product == EVERY_OTHER_PRODUCT else remedy
-                raise InputError(f"{name!r} is no {what} of {product_name(wanted.product)}; {remedy}")
+                raise InputError(
+                    "standards.not_of_every_product" if for_all else "standards.not_of_product",
+                    name=name,
+                    what=what,
+                    product=product_name(wanted.product),
+                    known=known,
+                )
         return sorted({each for name in names for each in find(name)})
 
     listed, keys = [offer.name for offer in shown], list(wanted.limits)
@@ -50,7 +56,7 @@ def spelled_out(
     def requirements(name: str) -> list[str]:
         return [key for key in keys if name in (key, key.rpartition(".")[0])]
 
-    confirmed = meant(limits.confirmed, before.confirmed, "figure to confirm", listed, offers)
+    confirmed = meant(limits.confirmed, before.confirmed, "offer", listed, offers)
     elsewhere = meant(limits.elsewhere, before.elsewhere, "requirement", keys, requirements)
     return limits.model_copy(update={"confirmed": confirmed, "elsewhere": elsewhere})
 
@@ -67,9 +73,8 @@ def refuse_contradictions(
         if least.value is None or most.value is None or least.value <= most.value:
             continue
         if new & {(least.key, least.value), (most.key, most.value)}:
-            both = "; ".join(
-                f"{limit_words(each, kind)} {amount(value, each.column, kind)}"
-                + (f" ({each.standard})" if each.standard else "")
+            both = [
+                Message("standards.limit_of", limit=limit_name(each, value, kind), standard=each.standard)
                 for each, value in ((least, least.value), (most, most.value))
-            )
-            raise InputError(f"{product_name(wanted.product)} cannot meet both of these limits. {both}")
+            ]
+            raise InputError("standards.contradiction", product=product_name(wanted.product), limits=both)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from day28.domain.messages import Message
 from day28.domain.standards import arithmetic
 from day28.domain.standards.arithmetic import TOLERANCE, running_means
 from day28.domain.standards.rules import EachResult, Rule, Step, count_step, deviation_step, mean_step
@@ -25,7 +26,7 @@ class AciEachTest(EachResult):
 
     def _allowance(self, results: np.ndarray) -> tuple[str, ...]:
         least = arithmetic.aci_318_least_test(self.given)
-        return least.words, least.formula
+        return least.notation, least.formula
 
 
 class En206EachResult(EachResult):
@@ -48,8 +49,8 @@ class MeanOfThree(Rule):
     above = 0
 
     @property
-    def title(self) -> str:
-        return "lowest mean of 3 in a row" + (", initial production" if self.above else "")
+    def title(self) -> Message:
+        return Message("rules.initial_mean" if self.above else "rules.mean_of_three")
 
     def value(self, results: np.ndarray) -> np.ndarray:
         return running_means(results, 3).min(axis=-1)
@@ -62,7 +63,7 @@ class MeanOfThree(Rule):
 
     def steps(self, results: np.ndarray) -> list[Step]:
         formula = "SUMPRODUCT(MIN(({results[0:-2]}+{results[1:-1]}+{results[2:]})/3))"
-        value = Step("value", "Lowest mean of 3 in a row", float(self.value(results)), formula)
+        value = Step("value", Message("rules.step_mean_of_three"), float(self.value(results)), formula)
         allowance = (f"fck + {self.above}", f"{{given}}+{self.above}") if self.above else ()
         return [count_step(results), value, *self._bound_steps(results, *allowance)]
 
@@ -89,8 +90,8 @@ class ContinuousMean(Rule):
     symbol = "fck"
 
     @property
-    def title(self) -> str:
-        return "mean, continuous production"
+    def title(self) -> Message:
+        return Message("rules.continuous_mean")
 
     def sigma(self, results: np.ndarray) -> np.ndarray:
         before, own = np.std(self.earlier, ddof=1), results.std(axis=-1, ddof=1)
@@ -106,15 +107,20 @@ class ContinuousMean(Rule):
     def steps(self, results: np.ndarray) -> list[Step]:
         before, latest, (low, high) = np.std(self.earlier, ddof=1), self._latest(results), _SIGMA_STANDS
         sigma = float(self.sigma(results))
-        label = f"σ: it stands, since s is within {low} σ to {high} σ"
+        label = Message("rules.step_sigma_stands", low=low, high=high)
         if sigma != before:
-            label = f"σ of the latest {len(latest)} results, since s is outside {low} σ to {high} σ"
+            label = Message("rules.step_sigma_again", results=len(latest), low=low, high=high)
         again = f"STDEV({{record[-{len(latest)}:]}})"
         formula = f"IF(AND({{s}}>={low}*{{before}},{{s}}<={high}*{{before}}),{{before}},{again})"
         return [
             count_step(results),
             mean_step(results, "value"),
-            Step("before", f"σ of the {len(self.earlier)} results before", float(before), "STDEV({earlier})"),
+            Step(
+                "before",
+                Message("rules.step_sigma_before", results=len(self.earlier)),
+                float(before),
+                "STDEV({earlier})",
+            ),
             deviation_step(results),
             Step("sigma", label, sigma, formula),
             *self._bound_steps(results, "fck + 1.48 × σ", "{given}+1.48*{sigma}"),
@@ -132,8 +138,8 @@ class GbMean(Rule):
     symbol = "fcu,k"
 
     @property
-    def title(self) -> str:
-        return "mean"
+    def title(self) -> Message:
+        return Message("rules.mean")
 
     @property
     def _factor(self) -> float:
@@ -151,16 +157,16 @@ class GbMean(Rule):
     def steps(self, results: np.ndarray) -> list[Step]:
         steps = [count_step(results), mean_step(results, "value")]
         if len(results) < _GB_STATISTICAL_SETS:
-            label = f"{self._factor:.2f} × fcu,k, with under 10 sets"
+            label = Message("rules.step_few_sets", factor=self._factor, sets=_GB_STATISTICAL_SETS)
             return steps + self._bound_steps(results, label, f"{self._factor}*{{given}}")
         least = _GB_LEAST_DEVIATION
         return [
             *steps,
             deviation_step(results),
-            Step("factor", "λ1, tabled for n", arithmetic.gb_50107_factors(len(results))[0]),
+            Step("factor", Message("rules.step_lambda"), arithmetic.gb_50107_factors(len(results))[0]),
             *self._bound_steps(
                 results,
-                f"fcu,k + λ1 × s, with s at least {least}",
+                Message("rules.step_gb_mean", least=least),
                 f"{{given}}+{{factor}}*MAX({{s}},{least})",
             ),
         ]

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from day28.domain.columns import CEMENT_TARGET
+from day28.domain.kinds import CEMENT
+from day28.domain.messages import Message
 from day28.domain.standards.designations import Designation
 from day28.domain.standards.requirement import GYPSUM, Limit, Proviso, Unsourced, required
 from day28.domain.standards.tables import EN_197_5, Standard
@@ -45,9 +46,9 @@ def requirements(standard: Standard, cement: Designation | None) -> list[Limit]:
             required(standard, f"{column}.{side}", values[1], **more),
         ]
 
-    limits = pair(CEMENT_TARGET, "min", _LEAST_28D.get(grade, unknown))
+    limits = pair(CEMENT.target.column, "min", _LEAST_28D.get(grade, unknown))
     if grade in _MOST_28D:
-        limits.insert(1, required(standard, f"{CEMENT_TARGET}.characteristic_max", _MOST_28D[grade]))
+        limits.insert(1, required(standard, f"{CEMENT.target.column}.characteristic_max", _MOST_28D[grade]))
     limits += pair(f"compressive_{age}d_mpa", "min", early)
     limits += pair("initial_set_min", "min", _INITIAL_SET.get(grade, unknown))
     limits.append(required(standard, "soundness_mm.max", 10))
@@ -84,7 +85,7 @@ def _eased(so3: Limit, cement: Designation | None) -> Limit:
     if cement.subtype == "B" and {"M", "T"} <= set(cement.additions):
         return replace(so3, declarable=4.5 + single)  # with over 20% of burnt shale
     if cement.standard is EN_197_5 and so3.value < 4.0 + single:
-        doubt = f"EN 197-5 may allow {4.0 + single:g}%, for which day28 has no source"
+        doubt = Message("standards.en_197_5_may_allow", percent=4.0 + single)
         return replace(so3, proviso=Proviso(4.0 + single, doubt))
     return so3
 
@@ -108,7 +109,7 @@ def _composition(standard: Standard, cement: Designation) -> list[Limit]:
         ranges["limestone_pct"] = (6 if named else 0, 20)
 
     limits = []
-    doubt = "the standard's shares leave out gypsum, which is not logged"
+    doubt = Message("standards.gypsum_not_logged")
     for column, (least, most) in ranges.items():
         easier = Proviso(least * (1 - _USUAL_GYPSUM), doubt, GYPSUM)
         share: dict[str, Any] = {"need": "where logged", "without_gypsum": True}

@@ -7,20 +7,18 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from day28.domain.columns import STRENGTH, TARGET, Kind, describe, possible_range
+from day28.domain import kinds
+from day28.domain.columns import STRENGTH, Kind, describe, possible_range
 from day28.domain.errors import InputError
 from day28.domain.requests import Entered
 from day28.domain.standards.designations import Designation, cube_class, product_key, recognise
-from day28.domain.standards.requirement import ADDITIONS, Bound, unit_of
+from day28.domain.standards.kinds import KINDS
+from day28.domain.standards.requirement import ADDITIONS, unit_of
 from day28.domain.standards.tables import STANDARDS, StandardName
 from day28.domain.units import scale, units_of
 
-BOUNDS: dict[Kind, tuple[Bound, ...]] = {
-    "cement": ("characteristic_min", "characteristic_max", "min", "max"),
-    "concrete": ("specified", "min", "max"),
-}
 SPECIFIED = f"{STRENGTH}.specified"
-EXAMPLES = "CEM I 42.5 N, P.O 42.5, Type I, OPC 53, C30/37, 4000 psi or C30"
+EXAMPLES = ("CEM I 42.5 N", "P.O 42.5", "Type I", "OPC 53", "C30/37", "4000 psi", "C30")
 
 _AMOUNT = re.compile(r"\s*(?P<number>[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?)\s*(?P<unit>[^\d\s.,].*)")
 _SAME_UNITS = {"n/mm2": "mpa", "kg/cm2": "kgf/cm2", "lb/in2": "psi", "pcy": "lb/yd3", "hr": "h", "hours": "h"}
@@ -29,7 +27,9 @@ _SAME_UNITS = {"n/mm2": "mpa", "kg/cm2": "kgf/cm2", "lb/in2": "psi", "pcy": "lb/
 class ProductLimits(Entered):
     """What a site enters for one product."""
 
-    designation: str | None = Field(None, max_length=200, description=f"Judge it as this: {EXAMPLES}.")
+    designation: str | None = Field(
+        None, max_length=200, description=f"Judge it as one such as: {', '.join(EXAMPLES)}."
+    )
     standard: StandardName | None = Field(None, description="Whose rules apply, where no designation says.")
     values: dict[str, float] = Field(
         default_factory=dict,
@@ -57,10 +57,7 @@ class ProductLimits(Entered):
     @model_validator(mode="after")
     def _recognised(self) -> Self:
         if self.designation and not self.designated:
-            raise ValueError(
-                f"{self.designation!r} is no designation that day28 knows; write it like {EXAMPLES}, "
-                "or enter the limits themselves"
-            )
+            raise InputError("standards.unknown_designation", designation=self.designation, examples=EXAMPLES)
         return self
 
     @property
@@ -91,23 +88,21 @@ class ProductLimits(Entered):
         for standard in (self.designated and self.designated.standard, STANDARDS.get(self.standard or "")):
             if standard and standard.kind != kind:
                 raise InputError(
-                    f"{standard.name} is a standard for {standard.kind}; these results are {kind}"
+                    "standards.other_kind", standard=standard.name, its_kind=standard.kind, kind=kind
                 )
+        bounds, example = KINDS[kind].bounds, f"{kinds.KINDS[kind].target.column}.min"
         for key, value in self.values.items():
             name, _, bound = key.rpartition(".")
             column = describe(name, kind)
             known = column.holds == "number" if column else name in (*stored, ADDITIONS)
-            if not known or bound not in BOUNDS[kind]:
-                raise InputError(
-                    f"{key!r} names no limit; write a column of numbers and one of "
-                    f"{', '.join(BOUNDS[kind])}, such as {TARGET[kind]}.min"
-                )
+            if not known or bound not in bounds:
+                raise InputError("standards.no_such_limit", key=key, bounds=bounds, example=example)
             if bound == "specified" and key != SPECIFIED:
-                raise InputError(f"only {STRENGTH} has a specified value; use {name}.min or .max")
+                raise InputError("standards.not_specified", strength=STRENGTH, column=name)
             least, most = possible_range(name, kind)
             if not min(least, 0) <= value <= most or (value < least and bound != "min"):
                 unit = unit_of(name, kind)
-                raise InputError(f"{key} of {value:g} is impossible; give it in {unit}, or name its unit")
+                raise InputError("standards.impossible_limit", key=key, value=value, unit=unit)
 
 
 def _spellings(standard: str) -> tuple[str, ...]:
@@ -126,15 +121,15 @@ def _converted(key: str, value: Any) -> Any:
     if not column:
         if name.endswith("_" + unit.replace("%", "pct").replace("/", "_")):
             return number
-        raise ValueError(f"day28 does not know the unit of {name}; give the bare number, as the file has it")
+        raise InputError("standards.unit_not_known", column=name)
     if unit == _plain_unit(column.unit):
         return number
     for known in units_of(column):
         if unit == _plain_unit(known):
             factor, offset = scale(known, column)
             return number * factor + offset
-    known_units = ", ".join(units_of(column)) or column.unit or "a bare number"
-    raise ValueError(f"{amount['unit']!r} is no unit of {name}; use {known_units}")
+    known_units = list(units_of(column)) or list(filter(None, [column.unit]))
+    raise InputError("standards.wrong_unit", unit=amount["unit"], column=name, units=known_units)
 
 
 def _is_number(text: str) -> bool:

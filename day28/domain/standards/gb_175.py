@@ -3,7 +3,8 @@
 from datetime import date
 from typing import Any
 
-from day28.domain.columns import CEMENT_TARGET
+from day28.domain.kinds import CEMENT
+from day28.domain.messages import Message, mpa
 from day28.domain.standards.designations import Designation
 from day28.domain.standards.requirement import ADDITIONS, Limit, Proviso, Unsourced, required
 from day28.domain.standards.tables import GB_175, GB_175_2007, Standard
@@ -42,9 +43,9 @@ def _edition(edition: Standard, cement: Designation | None, **dates: date) -> li
         return required(edition, key, figure, **dates, **more)
 
     earlier_3d = _COMPRESSIVE_3D_2007_BLENDED if blended else _COMPRESSIVE_3D_2007
-    easier = Proviso(3.5, "the 2007 edition may ask for only 3.5 MPa, for which day28 has no source")
+    easier = Proviso(3.5, Message("standards.gb_2007_may_ask", strength=mpa(3.5)))
     limits = [
-        limit(f"{CEMENT_TARGET}.min", cement.strength_mpa if cement else None),
+        limit(f"{CEMENT.target.column}.min", cement.strength_mpa if cement else None),
         limit("compressive_3d_mpa.min", of_grade(earlier_3d if old else _COMPRESSIVE_3D)),
         limit("flexural_28d_mpa.min", of_grade(_FLEXURAL_28D)),
         limit(

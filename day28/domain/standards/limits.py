@@ -5,19 +5,21 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
+from day28.domain import kinds
 from day28.domain.columns import Kind
-from day28.domain.kinds import KINDS
+from day28.domain.messages import Message, Text
 from day28.domain.standards import astm, en_197, gb_175, is_269, tables
 from day28.domain.standards.designations import Designation, cube_class, product_key, recognise
 from day28.domain.standards.entered import SPECIFIED, ProductLimits
+from day28.domain.standards.kinds import KINDS
 from day28.domain.standards.requirement import (
-    BOUND_WORDS,
     Limit,
     Need,
+    amount,
+    bound_name,
     keyed,
     property_name,
     required,
-    unit_of,
 )
 from day28.domain.standards.tables import ACI_318, EN_197, EN_197_5, EN_206, GB_175, STANDARDS, Standard
 from day28.domain.targets import Target
@@ -25,7 +27,7 @@ from day28.domain.targets import Target
 Specimen = Literal["cube", "cylinder"]
 
 EVERY_OTHER_PRODUCT = "*"
-ENTERED = "entered by the site"
+ENTERED = Message("standards.entered")
 ACCEPTANCE_NUMBERS, ASSESSMENT_PERIOD = "acceptance_numbers", "assessment_period"
 
 _CEMENTS = {
@@ -38,11 +40,21 @@ _CEMENTS = {
 }
 # A name with one of these standards' designations takes nothing from `*` or from limit_mpa.
 _SELF_SUFFICIENT = (EN_197, GB_175, ACI_318, EN_206)
+_ACCEPTANCE_NUMBERS = Message(
+    "standards.acceptance_numbers",
+    numbers=[
+        Message("standards.acceptance_number", outside=outside, results=least)
+        for outside, least in enumerate(tables.ACCEPTANCE_FROM[1:], 2)
+    ],
+)
 _RULE_OFFERS = {
-    ACCEPTANCE_NUMBERS: "By attributes, results outside a characteristic value: "
-    + ", ".join(f"{count} from {least}" for count, least in enumerate(tables.ACCEPTANCE_FROM[1:], 2))
-    + " results",
-    ASSESSMENT_PERIOD: "Continuous production is assessed in periods of 15 to 35 results within 6 months",
+    EN_197: (ACCEPTANCE_NUMBERS, _ACCEPTANCE_NUMBERS),
+    EN_197_5: (ACCEPTANCE_NUMBERS, _ACCEPTANCE_NUMBERS),
+    EN_206: (ASSESSMENT_PERIOD, Message("standards.assessment_period")),
+}
+_STAND_INS = {
+    "": Message("standards.unnamed_product"),
+    EVERY_OTHER_PRODUCT: Message("standards.every_other_product"),
 }
 _NOTHING = ProductLimits.model_validate({})
 
@@ -52,7 +64,7 @@ class Offer:
     """A figure that judges nothing until a person has checked it against the standard."""
 
     name: str
-    text: str
+    text: Text
     confirmed: bool
 
 
@@ -70,22 +82,22 @@ class Specification:
     limit_28d_mpa: float | None
     requirements: list[Limit]
     offers: list[Offer]
-    warnings: list[str]
+    warnings: list[Text]
 
     def has_confirmed(self, name: str) -> bool:
         return any(offer.confirmed for offer in self.offers if offer.name == name)
 
     def least_mpa(self, target: Target) -> float | None:
         """The strength that a forecast's risk is against."""
-        if target.column == KINDS[target.kind].target.column:
+        if target.column == kinds.KINDS[target.kind].target.column:
             return self.limit_28d_mpa
         strongest = highest_minimum(self.requirements, target)
         return strongest.figure if strongest else None
 
 
-def product_name(product: str) -> str:
+def product_name(product: str) -> Text:
     """What to call a product, where its name alone would not do."""
-    return {"": "Unnamed product", EVERY_OTHER_PRODUCT: "Every other product"}.get(product, product)
+    return _STAND_INS.get(product, product)
 
 
 def entry_name(product: str, entered: Mapping[str, ProductLimits]) -> str | None:
@@ -133,14 +145,14 @@ def specification(
         requirements, warning = _with_own(requirements, limits[key], designation, kind)
         warnings += warning
 
-    target = KINDS[kind].target
+    target = kinds.KINDS[kind].target
     least = f"{target.column}.min"
     if standard not in _SELF_SUFFICIENT and not any(_is_minimum(limits[key], target) for key in own.values):
         if fallback_mpa:
-            limits[least] = keyed(least, fallback_mpa, "the site's limit_mpa")
+            limits[least] = keyed(least, fallback_mpa, Message("standards.from_limit_mpa"))
             requirements.append(limits[least])
         elif not standard:
-            needed = keyed(SPECIFIED if kind == "concrete" else least, None, "")
+            needed = keyed(f"{target.column}.{KINDS[kind].strength_bound}", None, "")
             limits[needed.key] = needed
             requirements.append(needed)
     if own.elsewhere:
@@ -165,15 +177,14 @@ def highest_minimum(requirements: list[Limit], target: Target) -> Limit | None:
     return max(lower, key=lambda limit: limit.figure or 0, default=None)
 
 
-def amount(value: float, column: str, kind: Kind) -> str:
-    return f"{value:.5g} {unit_of(column, kind)}".strip().replace(" %", "%")
-
-
-def limit_words(limit: Limit, kind: Kind) -> str:
-    words = BOUND_WORDS[limit.bound].lower()
-    if limit.exclusive:
-        words = words.replace("at most", "under").replace("at least", "over")
-    return f"{property_name(limit.column, kind)}, {words}"
+def limit_name(limit: Limit, value: float, kind: Kind) -> Message:
+    """Such as: SO3, each result at most 3.5%."""
+    return Message(
+        "standards.limit",
+        property=property_name(limit.column, kind),
+        bound=bound_name(limit.bound, limit.exclusive),
+        amount=amount(value, limit.column, kind),
+    )
 
 
 def _named(product: str, kind: Kind) -> Designation | None:
@@ -207,7 +218,7 @@ def _as_confirmed(limit: Limit, own: ProductLimits) -> Limit:
         return limit
     need: Need = "where logged" if limit.need == "where logged" else "always"
     return replace(
-        limit, value=limit.offered, source=f"{limit.standard}, as the site confirmed it", need=need
+        limit, value=limit.offered, source=Message("standards.confirmed", standard=limit.standard), need=need
     )
 
 
@@ -217,13 +228,14 @@ def _as_marked(limit: Limit, own: ProductLimits) -> Limit:
 
 def _with_own(
     requirements: list[Limit], own: Limit, designation: Designation | None, kind: Kind
-) -> tuple[list[Limit], list[str]]:
+) -> tuple[list[Limit], list[Text]]:
     """The site's limit joins the standard's. It takes the place only of one that day28 lacks."""
     assert own.value is not None
     value, theirs = own.value, [limit for limit in requirements if limit.key == own.key]
     if theirs and all(limit.value is not None and abs(limit.value - value) < 1e-6 for limit in theirs):
         return requirements, []
-    replaced, warnings = [], []
+    replaced: list[Limit] = []
+    warnings: list[Text] = []
     for limit in theirs:
         figure = limit.figure
         if (
@@ -237,11 +249,11 @@ def _with_own(
             replaced += [limit] * (limit.value is None)
         elif limit.declarable and not own.is_weaker(value, limit.declarable):
             replaced.append(limit)
-            own = replace(own, source="declared by the site", by_attributes=limit.by_attributes)
+            own = replace(own, source=Message("standards.declared"), by_attributes=limit.by_attributes)
         elif not limit.before:
+            named, stricter = limit_name(own, value, kind), amount(figure, own.column, kind)
             warnings.append(
-                f"{limit_words(own, kind)} {amount(value, own.column, kind)}: the site's own limit is weaker "
-                f"than the {amount(figure, own.column, kind)} of {limit.standard}, which still applies."
+                Message("standards.weaker", limit=named, figure=stricter, standard=limit.standard)
             )
     kept = [limit for limit in requirements if limit not in replaced]
     place = requirements.index(theirs[0]) + len(warnings) if theirs else len(kept)
@@ -256,13 +268,15 @@ def _offers(
     requirements: list[Limit], standard: Standard | None, own: ProductLimits, kind: Kind
 ) -> list[Offer]:
     texts = {
-        limit.offer: f"{limit_words(limit, kind)} {amount(limit.offered, limit.column, kind)}"
-        + (f", in {limit.standard}" if limit.before else "")
-        + (", which is optional" if limit.need == "optional" else "")
+        limit.offer: Message(
+            "standards.offer",
+            limit=limit_name(limit, limit.offered, kind),
+            edition=limit.standard if limit.before else None,
+            optional=limit.need == "optional",
+        )
         for limit in requirements
         if limit.offer and limit.offered is not None
     }
-    rule = {EN_197: ACCEPTANCE_NUMBERS, EN_197_5: ACCEPTANCE_NUMBERS, EN_206: ASSESSMENT_PERIOD}
-    if standard in rule:
-        texts[rule[standard]] = _RULE_OFFERS[rule[standard]]
+    if standard in _RULE_OFFERS:
+        texts.update([_RULE_OFFERS[standard]])
     return [Offer(name, text, name in own.confirmed) for name, text in texts.items()]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from day28.domain.messages import Message, Text
 from day28.domain.standards import arithmetic
 from day28.domain.standards.concrete_rules import MeanOfThree
 from day28.domain.standards.rules import Rule, Step, count_step, deviation_step, mean_step
@@ -18,7 +19,7 @@ class Margin:
     mean_mpa: float
     required_mean_mpa: float
     margin_mpa: float
-    basis: str
+    basis: Text
     steps: list[Step]
     judged: Measured | None = None
 
@@ -29,16 +30,17 @@ def margin(rule: Rule, results: np.ndarray, judged: Measured | None = None) -> M
         return None
     mean = mean_step(results)
     if type(rule) is MeanOfThree:
-        basis, steps = f"{ACI_301.title}, required average strength", _aci_301_steps(rule.given, results)
+        basis = Message("rules.margin_basis", standard=ACI_301.title, rule=Message("rules.required_average"))
+        steps = _aci_301_steps(rule.given, results)
     elif len(results) >= rule.needs:
         required = mean.value - float(rule.slack(results))
-        label = "Required mean: the mean at which the rule is just met"
-        basis = f"{rule.standard}, {rule.title}"
+        label = Message("rules.step_required_mean")
+        basis = Message("rules.margin_basis", standard=rule.standard, rule=rule.title)
         steps = [step for step in rule.steps(results) if step.key != mean.key]
         steps.append(Step("required", label, required, "{mean}-({value}-{bound})"))
     else:
         return None
-    spare = Step("margin", "Margin: mean − required mean", mean.value - steps[-1].value, "{mean}-{required}")
+    spare = Step("margin", Message("rules.step_margin"), mean.value - steps[-1].value, "{mean}-{required}")
     return Margin(mean.value, steps[-1].value, spare.value, basis, [mean, *steps, spare], judged)
 
 
@@ -46,16 +48,18 @@ def _aci_301_steps(specified: float, results: np.ndarray) -> list[Step]:
     steps = [count_step(results), Step("given", "f'c", specified)]
     if len(results) < arithmetic.ACI_RECORD_TESTS:
         required = arithmetic.aci_301_without_record(specified)
-        label = f"f'cr with fewer than 15 tests: {required.words}"
+        label = Message(
+            "rules.step_fcr_without_record", tests=arithmetic.ACI_RECORD_TESTS, formula=required.notation
+        )
         return [*steps, Step("required", label, required.of(specified), required.formula)]
     scatter, least = deviation_step(results), arithmetic.aci_318_least_test(specified)
     return [
         *steps,
         scatter,
-        Step("k", "k, interpolated for n", arithmetic.aci_301_factor(len(results))),
+        Step("k", Message("rules.step_k"), arithmetic.aci_301_factor(len(results))),
         Step(
             "required",
-            f"f'cr: the greater of f'c + 1.34 k s and {least.words} + 2.33 k s",
+            Message("rules.step_fcr", least_test=least.notation),
             arithmetic.aci_301_required_average(specified, scatter.value, len(results)),
             "MAX({given}+1.34*{k}*{s}," + least.formula + "+2.33*{k}*{s})",
         ),

@@ -5,6 +5,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from day28.domain.errors import InputError
+from day28.domain.kinds import CONCRETE
 from day28.domain.requests import Entered
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.limits import Specimen
@@ -24,10 +26,12 @@ class ConformityRequest(Entered):
     until: date | None = Field(None, ge=_FIRST, le=_LAST, description="The period's last day.")
     limits: ProductLimits | None = Field(None, description="Laid over the stored limits, this once.")
     specimen: Specimen | None = Field(None, description="In place of the site's setting, this once.")
-    age_days: float = Field(28, gt=0, description="The age at which a concrete's strength is specified.")
+    age_days: float = Field(
+        CONCRETE.target.age_days, gt=0, description="The age at which a concrete's strength is specified."
+    )
 
     @model_validator(mode="after")
     def _one_end(self) -> Self:
         if self.month and self.until:
-            raise ValueError("month and until both end the period; give one of them")
+            raise InputError("conformity.two_ends")
         return self

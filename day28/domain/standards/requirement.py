@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any, Literal, cast
 
-from day28.domain.columns import Kind, describe, label
+from day28.domain.columns import Kind, describe
+from day28.domain.messages import ColumnName, Message, Quantity, Text
 from day28.domain.standards.tables import Standard
 
 Bound = Literal["min", "max", "characteristic_min", "characteristic_max", "specified"]
@@ -15,13 +16,6 @@ Need = Literal["always", "where logged", "optional", "once confirmed"]
 `optional` is the standard's own word. `once confirmed` is a whole requirement that has no source.
 """
 
-BOUND_WORDS = {
-    "min": "Each result at least",
-    "max": "Each result at most",
-    "characteristic_min": "Characteristic value at least",
-    "characteristic_max": "Characteristic value at most",
-    "specified": "Specified strength",
-}
 ADDITIONS = "additions_pct"
 """Worked out from the logged constituents."""
 GYPSUM = "gypsum_pct"
@@ -39,7 +33,7 @@ class Proviso:
     """
 
     value: float
-    doubt: str
+    doubt: Text
     column: str = ""
     above: float | None = None
 
@@ -56,7 +50,7 @@ class Limit:
     column: str
     bound: Bound
     value: float | None
-    source: str
+    source: Text
     standard: str = ""
     offered: float | None = None
     offer: str | None = None
@@ -83,7 +77,7 @@ class Limit:
         return (value - than if self.upper else than - value) > 1e-6
 
 
-def keyed(key: str, value: float | None, source: str, **more: Any) -> Limit:
+def keyed(key: str, value: float | None, source: Text, **more: Any) -> Limit:
     column, _, bound = key.rpartition(".")
     return Limit(key, column, cast(Bound, bound), value, source, **more)
 
@@ -93,12 +87,24 @@ def required(standard: Standard, key: str, figure: float | None, **more: Any) ->
     if figure is not None and (isinstance(figure, Unsourced) or more.get("need") == "optional"):
         offer = f"{key}@{standard.edition}" if more.get("before") else key
         return keyed(key, None, "", standard=standard.title, offered=float(figure), offer=offer, **more)
-    source = "" if figure is None else f"{standard.title}, from {standard.source}"
+    source: Text = (
+        "" if figure is None else Message("standards.source", standard=standard.title, source=standard.source)
+    )
     return keyed(key, None if figure is None else float(figure), source, standard=standard.title, **more)
 
 
-def property_name(column: str, kind: Kind) -> str:
-    return "Additions" if column == ADDITIONS else label(column, kind)
+def bound_name(bound: Bound, exclusive: bool = False) -> Message:
+    return Message("standards.exclusive_bound" if exclusive else "standards.bound", bound=bound)
+
+
+def property_name(column: str, kind: Kind) -> Message:
+    if column == ADDITIONS:
+        return Message("standards.additions")
+    return Message("standards.property", column=ColumnName(column, kind))
+
+
+def amount(value: float, column: str, kind: Kind) -> Quantity:
+    return Quantity(value, unit_of(column, kind))
 
 
 def unit_of(column: str, kind: Kind) -> str:

@@ -10,12 +10,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from day28.domain.messages import Message, Text
 from day28.domain.standards import arithmetic
 from day28.domain.standards.arithmetic import TOLERANCE
 from day28.domain.standards.requirement import Limit
 from day28.domain.standards.tables import KA_FROM
 
-SITE_RULE = "the site's own rule"
+SITE_RULE = Message("rules.site_rule")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Step:
     """
 
     key: str
-    label: str
+    label: Text
     value: float
     formula: str = ""
 
@@ -35,7 +36,7 @@ class Step:
 @dataclass(frozen=True)
 class Rule(ABC):
     limit: Limit
-    standard: str
+    standard: Text
 
     name: ClassVar[str]
     needs: ClassVar[int] = 1
@@ -43,7 +44,7 @@ class Rule(ABC):
 
     @property
     @abstractmethod
-    def title(self) -> str: ...
+    def title(self) -> Message: ...
 
     @abstractmethod
     def value(self, results: np.ndarray) -> np.ndarray: ...
@@ -75,23 +76,23 @@ class Rule(ABC):
         """The positions of the results at which the rule is broken."""
         return np.empty(0, dtype=int)
 
-    def _bound_steps(self, results: np.ndarray, label: str = "", formula: str = "") -> list[Step]:
+    def _bound_steps(self, results: np.ndarray, label: Text = "", formula: str = "") -> list[Step]:
         if not formula:
-            return [Step("bound", "Upper limit" if self.upper else "Lower limit", self.given)]
+            return [Step("bound", Message("rules.step_limit", upper=self.upper), self.given)]
         given = Step("given", self.symbol, self.given)
         return [given, Step("bound", label, float(self.bound(results)), formula)]
 
 
 def count_step(results: np.ndarray) -> Step:
-    return Step("n", "Results, n", len(results), "COUNT({results})")
+    return Step("n", Message("rules.step_count"), len(results), "COUNT({results})")
 
 
 def mean_step(results: np.ndarray, key: str = "mean") -> Step:
-    return Step(key, "Mean", float(results.mean()), "AVERAGE({results})")
+    return Step(key, Message("rules.step_mean"), float(results.mean()), "AVERAGE({results})")
 
 
 def deviation_step(results: np.ndarray) -> Step:
-    return Step("s", "Standard deviation, s", float(results.std(ddof=1)), "STDEV({results})")
+    return Step("s", Message("rules.step_deviation"), float(results.std(ddof=1)), "STDEV({results})")
 
 
 class Characteristic(Rule):
@@ -101,8 +102,8 @@ class Characteristic(Rule):
     needs = KA_FROM[0]
 
     @property
-    def title(self) -> str:
-        return f"{'upper' if self.upper else 'lower'} characteristic value"
+    def title(self) -> Message:
+        return Message("rules.characteristic", upper=self.upper)
 
     @property
     def percentile(self) -> int:
@@ -114,12 +115,12 @@ class Characteristic(Rule):
 
     def steps(self, results: np.ndarray) -> list[Step]:
         constant = arithmetic.acceptability_constant(len(results), self.percentile)
-        label, sign = ("Mean + kA × s", "+") if self.upper else ("Mean − kA × s", "-")
+        label, sign = Message("rules.step_characteristic", upper=self.upper), "+" if self.upper else "-"
         return [
             count_step(results),
             mean_step(results),
             deviation_step(results),
-            Step("kA", f"kA, tabled for n and the {self.percentile}% percentile", constant),
+            Step("kA", Message("rules.step_ka", percentile=self.percentile), constant),
             Step("value", label, float(self.value(results)), "{mean}" + sign + "{kA}*{s}"),
             *self._bound_steps(results),
         ]
@@ -131,8 +132,8 @@ class EachResult(Rule):
     name = "single result"
 
     @property
-    def title(self) -> str:
-        return f"{'highest' if self.upper else 'lowest'} single result"
+    def title(self) -> Message:
+        return Message("rules.single_result", upper=self.upper)
 
     def value(self, results: np.ndarray) -> np.ndarray:
         return results.max(axis=-1) if self.upper else results.min(axis=-1)
@@ -141,7 +142,7 @@ class EachResult(Rule):
         return np.flatnonzero(~self.holds(results[:, None]))
 
     def steps(self, results: np.ndarray) -> list[Step]:
-        label, formula = ("Highest result", "MAX") if self.upper else ("Lowest result", "MIN")
+        label, formula = Message("rules.step_extreme", upper=self.upper), "MAX" if self.upper else "MIN"
         value = Step("value", label, float(self.value(results)), formula + "({results})")
         return [count_step(results), value, *self._bound_steps(results, *self._allowance(results))]
 
@@ -161,8 +162,8 @@ class Attributes(Rule):
     name = "attributes"
 
     @property
-    def title(self) -> str:
-        return f"{'upper' if self.upper else 'lower'} characteristic value, by attributes"
+    def title(self) -> Message:
+        return Message("rules.attributes", upper=self.upper)
 
     def outside(self, results: np.ndarray) -> np.ndarray:
         return (results - self.given if self.upper else self.given - results) > TOLERANCE
@@ -186,14 +187,12 @@ class Attributes(Rule):
         beyond = f"{'>' if self.upper else '<'}{{given}}{TOLERANCE if self.upper else -TOLERANCE:+f}"
         return [
             count_step(results),
-            Step("given", "Characteristic value", self.given),
+            Step("given", Message("rules.step_characteristic_value"), self.given),
             Step(
                 "value",
-                "Results outside it",
+                Message("rules.step_outside"),
                 int(self.value(results)),
                 f"SUMPRODUCT(({{results}}{beyond})*1)",
             ),
-            Step(
-                "bound", f"Acceptance number, {'tabled for n' if tabled else 'as far as confirmed'}", allowed
-            ),
+            Step("bound", Message("rules.step_acceptance_number", tabled=tabled), allowed),
         ]

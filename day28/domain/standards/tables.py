@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from day28.domain.columns import Kind, describe
+from day28.domain.messages import Message, Text
 from day28.domain.units import units_of
 
 StandardName = Literal[
     "EN 197-1", "EN 197-5", "GB 175", "ASTM C150", "ASTM C595", "IS 269", "ACI 318", "EN 206", "GB/T 50107"
 ]
 
-_SECONDARY = "public secondary sources, not the standard's own text"
+_SECONDARY = Message("standards.secondary_sources")
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Standard:
     name: str
     edition: str
     kind: Kind
-    source: str
+    source: Text
 
     @property
     def title(self) -> str:

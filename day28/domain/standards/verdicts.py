@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 
 from day28.domain.columns import Kind
+from day28.domain.messages import Message, Quantity, Text
 from day28.domain.standards import arithmetic
 from day28.domain.standards.designations import cube_class
 from day28.domain.standards.entered import SPECIFIED
-from day28.domain.standards.limits import ACCEPTANCE_NUMBERS, Specification, amount
-from day28.domain.standards.requirement import unit_of
+from day28.domain.standards.limits import ACCEPTANCE_NUMBERS, Specification
+from day28.domain.standards.requirement import amount, unit_of
 from day28.domain.standards.rules import Attributes, EachResult, Rule, Step
 from day28.domain.standards.tables import EN_206
-from day28.domain.wording import counted
 
 Status = Literal[
     "conforms",
@@ -52,18 +52,18 @@ class Verdict:
     """
 
     product: str
-    standard: str
+    standard: Text
     rule: str
-    title: str
+    title: Text
     column: str
     unit: str
     conforms: bool | None
     status: Status
-    reason: str
+    reason: Text
     results: int
     limit_key: str
     limit: float | None
-    limit_source: str
+    limit_source: Text
     upper: bool
     value: float | None = None
     bound: float | None = None
@@ -78,14 +78,14 @@ def judge(
     specification: Specification,
     kind: Kind,
     rule: Rule,
-    title: str,
+    title: Message,
     results: np.ndarray,
     samples: np.ndarray,
     sides: np.ndarray,
 ) -> Verdict:
     """`sides` are those of SIDES, and 0 for an exact result."""
     limit = rule.limit
-    lacking = f"the rule needs {counted(rule.needs, 'result')}, and the period has {len(results)}"
+    lacking = Message("rules.too_few", needs=rule.needs, results=len(results))
     verdict = Verdict(
         product=specification.product,
         standard=rule.standard,
@@ -95,7 +95,7 @@ def judge(
         unit=unit_of(limit.column, kind),
         conforms=None,
         status="not enough results",
-        reason=lacking if len(results) else "not tested in the period",
+        reason=lacking if len(results) else Message("rules.not_tested"),
         results=len(results),
         limit_key=limit.key,
         limit=limit.value,
@@ -114,32 +114,40 @@ def judge(
         inexact = np.flatnonzero(sides)
         open_ended = inexact[sides[inexact] * (results[inexact] - rule.given) < 0]
         first = (open_ended if len(open_ended) else inexact)[0]
-        written = f"{sign_of(sides[first])}{results[first]:.4g}"
-        return replace(verdict, reason=f"{written} at {samples[first]} may lie on either side of the limit")
+        reason = Message(
+            "rules.either_side",
+            sign=sign_of(sides[first]),
+            value=amount(results[first], limit.column, kind),
+            sample=samples[first],
+        )
+        return replace(verdict, reason=reason)
+    given = amount(limit.value, limit.column, kind)
     breaches = [] if conforms else samples[rule.breaches(certain(rule, results, sides))].tolist()
     as_written = results
     if bool(rule.holds(results)) != conforms:
         # A bound lies on the limit, and its sign decides.
         results, verdict = _just_beyond(results, sides), replace(verdict, exclusive=not conforms)
     if not conforms and limit.proviso and with_limit(rule, limit.proviso.value).holds(results):
-        between = f"{counted(len(breaches), 'result')} outside {amount(limit.value, limit.column, kind)}"
-        return replace(verdict, status="not fully judged", reason=f"{between}: {limit.proviso.doubt}")
+        reason = Message("rules.in_doubt", results=len(breaches), limit=given, doubt=limit.proviso.doubt)
+        return replace(verdict, status="not fully judged", reason=reason)
     # The count of results outside needs their signs; every other figure is from the results as written.
     results = results if isinstance(rule, Attributes) else as_written
     value, bound = float(rule.value(results)), float(rule.bound(results))
     if isinstance(rule, Attributes):
-        reason = f"{value:g} of {len(results)} outside {amount(limit.value, limit.column, kind)}"
+        reason = Message("rules.outside", outside=value, results=len(results), limit=given)
         if conforms or bound == arithmetic.acceptance_number(len(results)):
-            reason += f", where {bound:g} may be"
+            reason = Message("rules.outside_allowed", outside=reason, allowed=bound)
         elif value <= _PERCENTILE * len(results):
-            reason += "; how many may be is an unconfirmed figure"
+            reason = Message("rules.outside_unconfirmed", outside=reason)
             return replace(verdict, status="limit needed", reason=reason, offer=ACCEPTANCE_NUMBERS)
     else:
+        both = Quantity(value, verdict.unit), Quantity(bound, verdict.unit)
         if sign := _deciding_sign(rule, results, sides, conforms):
-            reason = f"{sign}{value:.4g}, where the limit is {bound:.4g} {verdict.unit}".strip()
+            reason = Message("rules.written_as_bound", sign=sign, value=both[0], bound=both[1])
         else:
-            reason = f"{_compared(value, bound, rule, conforms)} {verdict.unit}".strip()
-        reason += f", broken {counted(len(breaches), 'time')}" if breaches else ""
+            reason = _compared(*both, rule, conforms)
+        if breaches:
+            reason = Message("rules.broken", comparison=reason, times=len(breaches))
     return replace(
         verdict,
         conforms=conforms,
@@ -156,6 +164,10 @@ def overall(verdicts: Iterable[Verdict]) -> bool | None:
     """False as soon as one rule fails; True only once every rule that is judged here has passed."""
     found = {verdict.conforms for verdict in verdicts if verdict.status != "judged elsewhere"}
     return False if False in found else True if found == {True} else None
+
+
+def status_name(status: Status) -> Message:
+    return Message("rules.status", status=status.replace(" ", "_"))
 
 
 def certain(rule: Rule, results: np.ndarray, sides: np.ndarray) -> np.ndarray:
@@ -203,36 +215,37 @@ def _whatever_the_true_values(rule: Rule, results: np.ndarray, sides: np.ndarray
     return None if any(rule.holds(each) for each in (results, central, best)) else False
 
 
-def _asked(specification: Specification, kind: Kind, rule: Rule) -> str:
-    limit = rule.limit
+def _asked(specification: Specification, kind: Kind, rule: Rule) -> Message:
+    """What the site must enter or confirm before the rule can judge."""
+    limit, standard, designation = rule.limit, specification.standard, specification.designation or ""
     if limit.offered is not None:
-        figure = amount(limit.offered, limit.column, kind)
-        if limit.need == "optional":
-            return f"a result is outside {figure}, which is optional; confirm it if it is specified"
-        return f"{figure} is unconfirmed; check it in your copy of {limit.standard}, and confirm it"
-    if specification.standard is EN_206 and "/" in (specification.designation or ""):
-        return (
-            "say whether the results are from cubes or cylinders, with the setting specimen=cube or cylinder"
+        return Message(
+            "rules.confirm_optional" if limit.need == "optional" else "rules.confirm",
+            figure=amount(limit.offered, limit.column, kind),
+            standard=limit.standard,
         )
-    if not specification.standard and limit.value is not None:
-        return "say which standard judges the specified strength: ACI 318, EN 206 or GB/T 50107"
-    if not specification.standard and limit.key == SPECIFIED:
-        if named := cube_class(specification.product):
-            return f"if {named.name} is a class of GB/T 50107, choose that standard; or enter a designation"
-        return "the name is no designation that day28 knows; enter one, or a standard and this strength"
-    if not specification.standard:
-        return "the name is no designation that day28 knows; enter a designation, or this limit"
-    if specification.standard.name.startswith("EN 197") and (specification.designation or "").endswith(".5"):
-        return "the designation lacks its N, R or L; enter the whole designation"
+    if standard is EN_206 and "/" in designation:
+        return Message("rules.which_specimen")
+    if not standard:
+        if limit.value is not None:
+            return Message("rules.which_standard")
+        if limit.key != SPECIFIED:
+            return Message("rules.no_designation")
+        named = cube_class(specification.product)
+        return Message("rules.perhaps_gb", name=named.name) if named else Message("rules.no_strength_class")
+    if standard.name.startswith("EN 197") and designation.endswith(".5"):
+        return Message("rules.no_early_class")
     if limit.key == SPECIFIED:
-        return "enter the specified strength"
-    return f"enter the designation, or this limit from your copy of {limit.standard}"
+        return Message("rules.enter_specified")
+    return Message("rules.enter_limit", standard=limit.standard)
 
 
-def _compared(value: float, bound: float, rule: Rule, conforms: bool) -> str:
+def _compared(value: Quantity, bound: Quantity, rule: Rule, conforms: bool) -> Message:
     """With as many decimals as it takes to show a near miss."""
     signs = ("<>", "≥≤") if rule.limit.exclusive else ("≤≥", "><")
     sign = signs[not conforms][not rule.upper]
-    plain = conforms or rule.limit.exclusive
-    decimals = next((n for n in range(2, 7) if plain or round(value, n) != round(bound, n)), 7)
-    return f"{value:.{decimals}f} {sign} {bound:.{decimals}f}"
+    apart = (n for n in range(2, 7) if round(value.value, n) != round(bound.value, n))
+    if conforms or rule.limit.exclusive or (decimals := next(apart, 7)) == 2:
+        return Message("rules.compared", value=value, sign=sign, bound=bound)
+    value, bound = (replace(each, value=round(each.value, decimals)) for each in (value, bound))
+    return Message("rules.near_miss", value=value, sign=sign, bound=bound)

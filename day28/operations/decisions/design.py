@@ -9,11 +9,13 @@ import pandas as pd
 from day28.decisions.design.leanest import Design, design
 from day28.decisions.design.request import DesignRequest
 from day28.decisions.design.trials import Trials, propose
-from day28.domain.columns import DATE, STRENGTH, components
+from day28.domain.columns import STRENGTH, components
+from day28.evaluation.hashing import data_hash
 from day28.models.concrete import ConcreteRegressor
 from day28.operations.decisions.materials import require_concrete, with_changes
+from day28.operations.kinds.learning import LEARNING
 from day28.operations.sites.open_samples import open_samples
-from day28.operations.training.recipes import data_hash, learning_table, recipes
+from day28.operations.training.recipes import learning_table
 from day28.storage import registry, results
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -33,7 +35,7 @@ def site_design(workspace: Workspace, site: Site, request: DesignRequest) -> Sit
     table = learning_table(workspace, site)
     request = _with_stored_materials(site, list(table), request)
     with workspace.read() as connection:
-        version = registry.champion(connection, site)
+        version = registry.champion(connection, site, target=site.target)
     if version and (site.pinned or version.data_hash == data_hash(table)):
         from day28.storage.model_store import load_model
 
@@ -76,9 +78,9 @@ def read_candidates(workspace: Workspace, site: Site, path: Path) -> pd.DataFram
 
 
 def _fitted(workspace: Workspace, site: Site, table: pd.DataFrame) -> ConcreteRegressor:
-    model = recipes(workspace, site)[0].unfitted()
+    model = LEARNING[site.kind].recipes(workspace, site, site.target)[0].unfitted()
     assert isinstance(model, ConcreteRegressor)
-    return model.fit(table.drop(columns=[DATE["concrete"], STRENGTH]), table[STRENGTH])
+    return model.fit(table.drop(columns=[site.date_column, STRENGTH]), table[STRENGTH])
 
 
 def _with_stored_materials(site: Site, columns: list[str], request: DesignRequest) -> DesignRequest:

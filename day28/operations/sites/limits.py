@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
+from day28.decisions.conformity.ages import off_age
 from day28.decisions.conformity.criteria import Tests, single_result_criteria
-from day28.domain.columns import CONSTITUENTS, DATE, TARGET_AGE_DAYS, describe
+from day28.decisions.kinds import KINDS
+from day28.domain.columns import CONSTITUENTS, describe
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.messages import Message
+from day28.domain.products import products
 from day28.domain.standards.changes import refuse_contradictions, spelled_out, without
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.entered import ProductLimits
@@ -26,14 +31,14 @@ from day28.domain.standards.requirement import ADDITIONS, Limit
 from day28.domain.standards.rules import SITE_RULE
 from day28.domain.standards.verdicts import certain, sign_of
 from day28.domain.targets import Target
-from day28.operations.sites.acceptance import named_rows, number_columns, off_age, tests_of
-from day28.operations.sites.naming import products
+from day28.operations.changes import store_settings
+from day28.operations.sites.acceptance import named_rows, number_columns
 from day28.storage import results
 from day28.storage.results import KEY
-from day28.storage.sites import Site, get_site, update_site
+from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
 
-THE_SITE = "the site"
+THE_SITE = Message("standards.the_site")
 _LONGEST_NAME = 200
 _BREACH = [KEY, "sample", "date", "product", "column", "value", "limit", "side", "whose", "sign"]
 
@@ -43,15 +48,10 @@ Change = Callable[[ProductLimits | None, ProductLimits], ProductLimits | None]
 
 @dataclass(frozen=True)
 class RiskLimit:
-    """`whose` is a standard's title, or "the site"."""
+    """`name` says which limit it is, and who set it."""
 
     mpa: float
-    what: str
-    whose: str
-
-    @property
-    def name(self) -> str:
-        return f"{self.what}, set by {self.whose}"
+    name: Message
 
 
 @dataclass(frozen=True)
@@ -97,28 +97,29 @@ def risk_limit(site: Site, product: str | None, target: Target | None = None) ->
     if (least := wanted.least_mpa(target)) is None:
         return None
     limit = highest_minimum(wanted.requirements, target)
-    what = {"specified": "specified strength", "characteristic_min": "characteristic strength"}
-    return RiskLimit(
-        least,
-        "optional " * bool(limit and limit.need == "optional")
-        + what.get(limit.bound if limit else "", "least single result"),
-        (limit and limit.standard) or THE_SITE,
+    name = Message(
+        "standards.risk_limit",
+        optional=bool(limit and limit.need == "optional"),
+        bound=limit.bound if limit else "min",
+        whose=(limit and limit.standard) or THE_SITE,
     )
+    return RiskLimit(least, name)
 
 
 def breaches(site: Site, samples: pd.DataFrame, operators: pd.DataFrame | None = None) -> pd.DataFrame:
     """Each measured result outside a limit for single results, oldest first.
 
-    `side` is below or above. `whose` is a standard's title, or "the site" where only its own is broken.
+    `side` is below or above. `whose` is a standard's title, or THE_SITE where only its own is broken.
     With the `results.operators`, a result such as <0.2 counts only where it is outside for certain,
     and `sign` has what stands before its value.
     """
     rows = named_rows(site, samples, operators)
-    tests = tests_of(site, rows, TARGET_AGE_DAYS)
+    tests_of, age = KINDS[site.kind].tests, site.target.age_days
+    tests = tests_of(rows, age)
     # Concrete that is too weak after its day was too weak on it.
-    late = off_age(rows, TARGET_AGE_DAYS).query("later and not tested")
+    late = off_age(rows, age).query("later and not tested")
     if len(late):
-        tests = pd.concat([tests, tests_of(site, late.assign(age_days=TARGET_AGE_DAYS), TARGET_AGE_DAYS)])
+        tests = pd.concat([tests, tests_of(late.assign(age_days=age), age)])
     tests, found = tests.assign(in_period=True).sort_values("date", kind="stable"), []
     for product, positions in tests.groupby("product").indices.items():
         wanted = product_specification(site, str(product))
@@ -175,7 +176,7 @@ class _OnRecord:
         with workspace.read() as connection:
             samples = results.samples(connection, site)
         names = products(samples)
-        dates = pd.to_datetime(samples.reindex(columns=[DATE[site.kind]])[DATE[site.kind]])
+        dates = pd.to_datetime(samples.reindex(columns=[site.date_column])[site.date_column])
         early = set(map(product_key, names[dates < pd.Timestamp(IN_FORCE)].unique()))
         return cls(names.value_counts().to_dict(), early, number_columns(site, samples))
 
@@ -199,7 +200,15 @@ class _OnRecord:
         )
 
 
-def set_limits(workspace: Workspace, site_name: str, product: str, limits: ProductLimits | None) -> Site:
+def set_limits(
+    workspace: Workspace,
+    site_name: str,
+    product: str,
+    limits: ProductLimits | None,
+    *,
+    now: datetime | None = None,
+    by: str = "",
+) -> Site:
     """Replace what is entered for a product, or for `*`, every other one. None or nothing removes it.
 
     Confirmations and marks that `limits` does not mention stay while the product is judged as before.
@@ -213,11 +222,18 @@ def set_limits(workspace: Workspace, site_name: str, product: str, limits: Produ
         unmentioned = {"confirmed", "elsewhere"} - limits.model_fields_set
         return limits.model_copy(update=stored.model_dump(include=unmentioned))
 
-    return store_limits(workspace, site_name, [(product, replaced)])
+    return store_limits(workspace, site_name, [(product, replaced)], now=now, by=by)
 
 
 def change_limits(
-    workspace: Workspace, site_name: str, product: str, changes: ProductLimits, removed: Collection[str] = ()
+    workspace: Workspace,
+    site_name: str,
+    product: str,
+    changes: ProductLimits,
+    removed: Collection[str] = (),
+    *,
+    now: datetime | None = None,
+    by: str = "",
 ) -> Site:
     """Lay `changes` over what holds for a product. `removed` names limits, confirmations or marks."""
 
@@ -225,16 +241,21 @@ def change_limits(
         merged = changes if changes.designation and not stored else holding.under(changes)
         for name in removed:
             if (smaller := without(merged, name)) == merged:
-                raise NotFoundError(
-                    f"no {name} is entered for {product!r}; see day28 limits --site {site_name}"
-                )
+                raise NotFoundError("standards.not_entered", name=name, product=product, site=site_name)
             merged = smaller
         return merged
 
-    return store_limits(workspace, site_name, [(product, changed)])
+    return store_limits(workspace, site_name, [(product, changed)], now=now, by=by)
 
 
-def store_limits(workspace: Workspace, site_name: str, changes: Collection[tuple[str, Change]]) -> Site:
+def store_limits(
+    workspace: Workspace,
+    site_name: str,
+    changes: Collection[tuple[str, Change]],
+    *,
+    now: datetime | None = None,
+    by: str = "",
+) -> Site:
     """All the changes or none, each on what is stored at that moment."""
     record = _OnRecord.of(workspace, get_site(workspace, site_name))
     with workspace.write() as connection:
@@ -242,7 +263,7 @@ def store_limits(workspace: Workspace, site_name: str, changes: Collection[tuple
         entered = dict(site.settings.products)
         for product, change in changes:
             if len(product) > _LONGEST_NAME:
-                raise InputError(f"the product's name is too long; use up to {_LONGEST_NAME} characters")
+                raise InputError("standards.long_name", characters=_LONGEST_NAME)
             holding, name = entry_for(product, site.kind, entered), entry_name(product, entered)
             limits = change(None if name is None else entered.pop(name), holding)
             if limits and limits.model_dump(exclude_defaults=True):
@@ -254,4 +275,4 @@ def store_limits(workspace: Workspace, site_name: str, changes: Collection[tuple
                 entered[product.strip()] = spelled_out(
                     limits, holding, wanted, record.relevant(wanted).offers
                 )
-        return update_site(connection, site, settings=site.settings.changed({"products": entered}))
+        return store_settings(connection, site, site.settings.changed({"products": entered}), now, by)

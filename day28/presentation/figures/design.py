@@ -62,4 +62,4 @@ def _assured(mix: Mix, age_days: float) -> float:
 
 
 def _names(design: Design) -> list[str]:
-    return [text(mix.name) for mix in design.mixes]
+    return [text(str(mix.name)) for mix in design.mixes]

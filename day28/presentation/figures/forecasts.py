@@ -6,7 +6,7 @@ import pandas as pd
 
 from day28.domain.columns import Kind
 from day28.domain.kinds import KINDS
-from day28.domain.standards.requirement import BOUND_WORDS
+from day28.domain.standards.requirement import bound_name
 from day28.domain.targets import Target
 from day28.domain.unfamiliar import unfamiliar
 from day28.operations.forecasting.sample_story import Story
@@ -52,7 +52,7 @@ def trend_figure(trend: Trend, units: ShownUnits, small: bool = False) -> Figure
     if len(waiting):
         traces += _open_forecasts(waiting, units)
     for limit in trend.limits:
-        name = f"{BOUND_WORDS[limit.bound]} {units.text(trend.column, limit.value)}"
+        name = f"{bound_name(limit.bound)} {units.text(trend.column, limit.value)}"
         traces.append(_limit(rows["at"].iloc[[0, -1]], units.value(trend.column, limit.value), name))
     target = KINDS[units.kind].target
     title = _title(target, units) if trend.column == target.column else units.title(trend.column)

@@ -3,12 +3,17 @@
 import io
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
+from functools import cache
+from pathlib import Path
 from typing import Any
 
-from day28.decisions.conformity.judging import Conformity, ProductConformity
+from day28.decisions.conformity.findings import state_name
+from day28.decisions.conformity.report import Conformity, ProductConformity
+from day28.domain.messages import Message, Text
 from day28.domain.standards.arithmetic import TOLERANCE
 from day28.domain.standards.rules import Step
-from day28.domain.standards.verdicts import Measured, Verdict
+from day28.domain.standards.verdicts import Measured, Verdict, status_name
+from day28.presentation.voice import PLAIN, Voice
 from day28.storage.sites import Site
 
 # Each sheet's headings, with their widths.
@@ -52,7 +57,7 @@ class _Cells:
         return f"Results!$E${self.rows[0]}:$E${self.rows[-1]}"
 
 
-def conformity_workbook(site: Site, conformity: Conformity) -> bytes:
+def conformity_workbook(site: Site, conformity: Conformity, voice: Voice = PLAIN) -> bytes:
     sheets: dict[str, list[Sequence[Any]]] = {name: [] for name in _SHEETS}
     for product in conformity.products:
         _summarise(sheets, site, product)
@@ -65,11 +70,13 @@ def conformity_workbook(site: Site, conformity: Conformity) -> bytes:
             if each.steps:
                 own = each.judged and _add_results(sheets["Results"], product.name, each.title, each.judged)
                 steps = (each.title, each.steps, own or cells[each.column])
-                redone = _redone(each, _add_steps(sheets["Arithmetic"], product.name, *steps))
+                redone = _redone(each, _add_steps(sheets["Arithmetic"], product.name, *steps), voice)
             named = (product.name, each.standard, each.title, each.results)
-            sheets["Verdicts"].append((*named, each.status, redone, each.reason, each.limit_source))
+            sheets["Verdicts"].append(
+                (*named, status_name(each.status), redone, each.reason, each.limit_source)
+            )
         if margin := product.margin:
-            title = f"Strength margin, by {margin.basis}"
+            title = Message("conformity.margin_title", basis=margin.basis)
             own = margin.judged and _add_results(sheets["Results"], product.name, title, margin.judged)
             _add_steps(
                 sheets["Arithmetic"], product.name, title, margin.steps, own or cells[site.target.column]
@@ -79,22 +86,38 @@ def conformity_workbook(site: Site, conformity: Conformity) -> bytes:
         ]
         sheets["Months"] += [(product.name, *astuple(row)) for row in product.months]
 
-    title = f"{site.name}: conformity. {conformity.period}"
-    if conformity.undated_left_out:
-        title += f" Results without a date, left out: {conformity.undated_left_out}."
-    return _saved(title + (" Simulated data." if site.settings.simulated else ""), sheets)
+    title = Message(
+        "conformity.workbook_title",
+        site=site.name,
+        period=conformity.period,
+        undated=conformity.undated_left_out,
+        simulated=site.settings.simulated,
+    )
+    return _saved(title, sheets, voice)
+
+
+def is_conformity_workbook(path: Path) -> bool:
+    """Whether a file has the sheet of verdicts that day28 writes, and no sheet of anybody else's."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            rows = book.get_sheet_by_name("Verdicts").to_python(skip_empty_area=False, nrows=_FIRST_ROW - 1)
+            return set(book.sheet_names) <= set(_SHEETS) and any("Redone" in row for row in rows)
+    except (CalamineError, OSError):
+        return False
 
 
 def _summarise(sheets: dict[str, list[Sequence[Any]]], site: Site, product: ProductConformity) -> None:
     findings = {"Fails": product.failures, "Not judged": product.not_judged, "Note": product.notes}
-    sheets["Summary"].append((product.name, product.status, product.basis))
+    sheets["Summary"].append((product.name, status_name(product.status), product.basis))
     sheets["Summary"] += [
         (None, None, None, kind, line) for kind, lines in findings.items() for line in lines
     ]
     sheets["Left out"] += [
         (
             product.name,
-            one.state,
+            state_name(one.state),
             one.sample,
             one.date,
             one.column and site.label(one.column),
@@ -106,7 +129,7 @@ def _summarise(sheets: dict[str, list[Sequence[Any]]], site: Site, product: Prod
 
 
 def _add_results(
-    rows: list[Sequence[Any]], product: str, title: str, measured: Measured
+    rows: list[Sequence[Any]], product: Text, title: Text, measured: Measured
 ) -> dict[str, _Cells]:
     start, before = _FIRST_ROW + len(rows), len(measured.earlier)
     rows += [(product, title, "before the period", None, value) for value in measured.earlier]
@@ -117,16 +140,17 @@ def _add_results(
     return {"record": _Cells(record), "earlier": _Cells(record[:before]), "results": _Cells(record[before:])}
 
 
-def _redone(verdict: Verdict, at: dict[str, str]) -> _Formula:
+def _redone(verdict: Verdict, at: dict[str, str], voice: Voice) -> _Formula:
     at_most = verdict.upper or verdict.rule == "attributes"
     slack = f"(Arithmetic!{at['value']}-Arithmetic!{at['bound']})*{-1 if at_most else 1}"
     least = TOLERANCE if verdict.exclusive else -TOLERANCE
-    passed = "not fully judged" if verdict.conforms is None else "conforms"
-    return _Formula(f'=IF({slack}>={least:f},"{passed}","does not conform")')
+    passed = voice.say(status_name("not fully judged" if verdict.conforms is None else "conforms"))
+    failed = voice.say(status_name("does not conform"))
+    return _Formula(f'=IF({slack}>={least:f},"{passed}","{failed}")')
 
 
 def _add_steps(
-    rows: list[Sequence[Any]], product: str, title: str, steps: Sequence[Step], cells: dict[str, _Cells]
+    rows: list[Sequence[Any]], product: Text, title: Text, steps: Sequence[Step], cells: dict[str, _Cells]
 ) -> dict[str, str]:
     """Returns the cell in which each step is redone."""
     at = {step.key: f"E{_FIRST_ROW + len(rows) + number}" for number, step in enumerate(steps)}
@@ -136,15 +160,16 @@ def _add_steps(
     return at
 
 
-def _saved(title: str, sheets: dict[str, list[Sequence[Any]]]) -> bytes:
+def _saved(title: Message, sheets: dict[str, list[Sequence[Any]]], voice: Voice) -> bytes:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
     from openpyxl.styles import Alignment, Font
 
-    workbook = Workbook(write_only=True)
+    workbook, say = Workbook(write_only=True), cache(voice.say)
 
     def cells(sheet: Any, values: Iterable[Any], bold: bool = False) -> Iterable[Any]:
         for value in values:
+            value = say(value) if isinstance(value, Message) else value
             if type(value) is str:
                 value = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
                 value.data_type = "s"

@@ -1,27 +1,30 @@
 """Proposed mixes for people: as rows of text, as a page, and as a sheet of trials."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from day28.decisions.design.leanest import MEASURES, Design
+from day28.decisions.design.leanest import Design
 from day28.decisions.design.proposals import Mix
 from day28.decisions.design.request import DesignRequest
 from day28.decisions.design.trials import Trials
 from day28.domain.columns import label
 from day28.domain.errors import InputError
+from day28.domain.messages import Message, mpa
 from day28.domain.wording import chance, number, shown
-from day28.operations.data import export
+from day28.presentation import spreadsheets
 from day28.presentation.figures.design import design_figures
 from day28.presentation.html import write_report
+from day28.presentation.voice import PLAIN, Voice
 from day28.storage.shared_files import publish
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
 
-def mix_rows(mixes: Sequence[Mix], confidence: float) -> list[list[str]]:
-    """The mixes side by side: each row is a heading and then a cell a mix."""
+def mix_rows(mixes: Sequence[Mix], confidence: float, voice: Voice = PLAIN) -> list[list[str]]:
+    """The mixes side by side: each row is a heading and then a cell a mix. The tested range is last."""
     rows: list[list[str]] = []
 
     def add(heading: str, values: Sequence[Any], put: Callable[[Any], str] = number) -> None:
@@ -46,22 +49,37 @@ def mix_rows(mixes: Sequence[Mix], confidence: float) -> list[list[str]]:
             [each.probability for each in strengths],
             chance,
         )
-    add("Tested range", ["needs a trial" if mix.needs_trial else "within" for mix in mixes], str)
+    add(
+        "Tested range",
+        [Message("design.tested_range", needs_trial=mix.needs_trial) for mix in mixes],
+        voice.say,
+    )
     return rows
 
 
-def request_in_words(request: DesignRequest) -> str:
-    strengths = " and ".join(f"{mpa:g} MPa at {age:g} days" for age, mpa in sorted(request.strengths.items()))
-    terms = f"{100 * request.confidence:g}% confidence and {request.air_pct:g}% air"
-    return f"The least {MEASURES[request.objective]} for {strengths}, with {terms}."
+def request_summary(request: DesignRequest) -> Message:
+    strengths = [
+        Message("design.strength_at_age", strength=mpa(strength), age=age)
+        for age, strength in sorted(request.strengths.items())
+    ]
+    return Message(
+        "design.request",
+        measure=request.objective,
+        strengths=strengths,
+        confidence=100 * request.confidence,
+        air=request.air_pct,
+    )
 
 
-def page_context(design: Design) -> dict[str, Any]:
+def page_context(design: Design, voice: Voice = PLAIN) -> dict[str, Any]:
     """What the template design_body.html takes."""
+    # The table and the plots are in the catalogue's units, so the sentences beside them are too.
+    voice = replace(voice, instead={})
+    design = voice.worded(design)
     return {
         "design": design,
-        "asked": request_in_words(design.request),
-        "rows": mix_rows(design.mixes, design.request.confidence),
+        "asked": voice.say(request_summary(design.request)),
+        "rows": mix_rows(design.mixes, design.request.confidence, voice),
         "figures": design_figures(design),
     }
 
@@ -74,9 +92,9 @@ def write_design_report(workspace: Workspace, site: Site, design: Design) -> Pat
 def write_trial_sheet(workspace: Workspace, site: Site, trials: Trials, path: Path | None = None) -> Path:
     """Never over an existing file, in which somebody may have begun to write strengths."""
     if path and path.exists():
-        raise InputError(f"{path} exists and may hold results; name another file")
+        raise InputError("design.sheet_exists", path=path)
     if path is None:
         folder = workspace.folder("reports", site.name)
         path = next(free for turn in count(1) if not (free := folder / f"trials-{turn}.xlsx").exists())
-    export.save(trials.sheet(), path, "trials")
+    spreadsheets.save(trials.sheet(), path, "trials")
     return path

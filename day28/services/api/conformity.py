@@ -5,17 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from day28.decisions.conformity.judging import Conformity
+from day28.decisions.conformity.report import Conformity
 from day28.domain.requests import Entered
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.limits import EVERY_OTHER_PRODUCT
 from day28.domain.standards.request import ConformityRequest
-from day28.operations.data.export import XLSX_TYPE
 from day28.operations.decisions.conformity import site_conformity
 from day28.operations.decisions.new_limits import follow_limits
 from day28.operations.sites.limits import ListedProduct, change_limits, list_limits, set_limits
+from day28.presentation.spreadsheets import XLSX_TYPE
 from day28.services.api.rows import with_zone
 from day28.services.dependencies import CurrentSite, CurrentWorkspace, Editor, Now, changes_nothing
+from day28.services.errors import API_VOICE
 from day28.services.limits import OTHER_API_BYTES
 
 router = APIRouter(prefix="/v1/sites/{site}", tags=["Conformity"], max_body_size=OTHER_API_BYTES)
@@ -39,7 +40,7 @@ def conformity(
     workspace: CurrentWorkspace, site: CurrentSite, asked: ConformityRequest = _WHOLE_YEAR
 ) -> Conformity:
     """One verdict a rule and product, on measured results only; beside them, the margin and the outlook."""
-    assessed = site_conformity(workspace, site, asked)
+    assessed = API_VOICE.worded(site_conformity(workspace, site, asked))
     listed = [verdict.judged for verdict in assessed.verdicts]
     for product in assessed.products:
         listed += [*product.measured.values(), product.margin.judged if product.margin else None]
@@ -56,7 +57,7 @@ def conformity_as_workbook(
     """The same as a workbook, whose formulas show the arithmetic."""
     from day28.presentation.reports.conformity_workbook import conformity_workbook
 
-    content = conformity_workbook(site, site_conformity(workspace, site, asked))
+    content = conformity_workbook(site, site_conformity(workspace, site, asked), API_VOICE)
     headers = {"Content-Disposition": 'attachment; filename="conformity.xlsx"'}
     return Response(content, media_type=XLSX_TYPE, headers=headers)
 
@@ -64,20 +65,20 @@ def conformity_as_workbook(
 @router.get("/limits")
 def limits(workspace: CurrentWorkspace, site: CurrentSite) -> Limits:
     """Each product's limits, and where each comes from."""
-    return Limits(products=list_limits(workspace, site))
+    return Limits(products=API_VOICE.worded(list_limits(workspace, site)))
 
 
 @router.put("/limits")
 def enter_limits(
     workspace: CurrentWorkspace,
     site: CurrentSite,
-    _user: Editor,
+    user: Editor,
     now: Now,
     entered: ProductLimits,
     product: Product = EVERY_OTHER_PRODUCT,
 ) -> Limits:
     """Replace what is entered for a product; an empty object removes it. Risks and alerts follow."""
-    site = set_limits(workspace, site.name, product, entered)
+    site = set_limits(workspace, site.name, product, entered, now=now, by=user.name)
     follow_limits(workspace, site, now)
     return limits(workspace, site)
 
@@ -86,12 +87,13 @@ def enter_limits(
 def confirm_figures(
     workspace: CurrentWorkspace,
     site: CurrentSite,
-    _user: Editor,
+    user: Editor,
     now: Now,
     confirmation: Confirmation,
     product: Product = EVERY_OTHER_PRODUCT,
 ) -> Limits:
     """Confirm some of a product's `offers`, which then judge its results. Nothing else changes."""
-    site = change_limits(workspace, site.name, product, ProductLimits.checked(confirmed=confirmation.names))
+    confirmed = ProductLimits.checked(confirmed=confirmation.names)
+    site = change_limits(workspace, site.name, product, confirmed, now=now, by=user.name)
     follow_limits(workspace, site, now)
     return limits(workspace, site)

@@ -12,7 +12,8 @@ from day28.domain.materials import Factors, Material
 from day28.operations.decisions.design import site_design, site_trials
 from day28.operations.decisions.materials import change_materials, list_materials
 from day28.operations.records import as_records
-from day28.services.dependencies import CurrentSite, CurrentWorkspace, Editor, changes_nothing
+from day28.services.dependencies import CurrentSite, CurrentWorkspace, Editor, Now, changes_nothing
+from day28.services.errors import API_VOICE
 from day28.services.limits import OTHER_API_BYTES
 
 router = APIRouter(prefix="/v1/sites/{site}", tags=["Mix design"], max_body_size=OTHER_API_BYTES)
@@ -38,7 +39,7 @@ class Materials(BaseModel):
 @changes_nothing
 def design(workspace: CurrentWorkspace, site: CurrentSite, asked: DesignRequest) -> Designed:
     """The mixes of least CO2 or cost that reach the strengths. A refusal says which limit binds."""
-    return Designed(**vars(site_design(workspace, site, asked)))
+    return Designed(**vars(API_VOICE.worded(site_design(workspace, site, asked))))
 
 
 @router.post("/trials")
@@ -50,7 +51,7 @@ def next_trials(
     count: Annotated[int, Query(ge=1, le=MOST_TRIALS)] = 3,
 ) -> NextTrials:
     """The most useful and distinct trial mixes to cast next."""
-    trials = site_trials(workspace, site, asked, count)
+    trials = API_VOICE.worded(site_trials(workspace, site, asked, count))
     return NextTrials(mixes=trials.mixes, sheet=as_records(trials.sheet()))
 
 
@@ -62,7 +63,7 @@ def materials(workspace: CurrentWorkspace, site: CurrentSite) -> Materials:
 
 @router.patch("/materials")
 def enter_materials(
-    workspace: CurrentWorkspace, site: CurrentSite, _user: Editor, changes: dict[str, Material]
+    workspace: CurrentWorkspace, site: CurrentSite, user: Editor, now: Now, changes: dict[str, Material]
 ) -> Materials:
     """Replace the fields that are named. Null restores the built-in value."""
-    return materials(workspace, change_materials(workspace, site.name, changes))
+    return materials(workspace, change_materials(workspace, site.name, changes, now=now, by=user.name))

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import Depends, Query, Response
+from fastapi import Depends, Form, Query, Response
+from pydantic import Field
 
+from day28.decisions.design.brief import FactorsNeededError
+from day28.decisions.design.trials import Trials
+from day28.domain.columns import AGE
 from day28.domain.errors import InputError, NotFoundError
-from day28.domain.materials import Material
-from day28.operations.data import export
-from day28.operations.data.typed import typed_number
+from day28.domain.messages import Message
+from day28.domain.mixes import role
 from day28.operations.decisions.design import site_design, site_trials
-from day28.operations.decisions.materials import change_materials, list_materials
+from day28.operations.decisions.materials import change_materials, list_materials, require_concrete
 from day28.operations.forecasting import curves
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.sample_story import changeable_inputs
@@ -19,42 +22,54 @@ from day28.presentation.figures.plots import Figure
 from day28.presentation.figures.strength import strength_curve
 from day28.presentation.reports import design as design_report
 from day28.presentation.samples import as_typed
-from day28.services.dashboard.design_form import design_request
-from day28.services.dashboard.page import Fields, OnSite, SitePage, download, page_router, prefixed
+from day28.presentation.spreadsheets import as_xlsx
+from day28.services.dashboard.design_form import FACTORS, DesignForm, MaterialsForm
+from day28.services.dashboard.forms import PageForm
+from day28.services.dashboard.page import OnSite, SitePage, download, page_router
 
 
 def _concrete_only(page: OnSite) -> None:
-    if page.site.kind != "concrete":
-        raise NotFoundError(f"{page.site.name} is a cement site, and this page is for concrete mixes")
+    try:
+        require_concrete(page.site)
+    except InputError as error:
+        raise NotFoundError(error.message) from None
 
 
 router = page_router()
 router.dependencies.append(Depends(_concrete_only))
 
 _CURVES_A_PAGE = 6
-_FACTORS = {"density_kg_m3": "Density", "co2_kg_per_kg": "CO2", "price_per_t": "Price"}
 _design = remembered(16)(site_design)
 # The sheet must hold the very trials that the page showed.
 _trials = remembered(16)(site_trials)
 _materials = remembered(16)(list_materials)
 
 
+class CurvesForm(PageForm):
+    """`value` is a new mix, by column."""
+
+    start: int = Field(0, ge=0)
+    value: dict[str, str] = Field(default_factory=dict)
+
+
 @router.get("/curves")
-def strength_curves(page: OnSite, start: Annotated[int, Query(ge=0)] = 0) -> Response:
-    site, champion = page.site, page.champion
+def strength_curves(page: OnSite, form: Annotated[CurvesForm, Query()]) -> Response:
+    site, champion, start = page.site, page.champion, form.start
     batches, count = curves.newest_batches(page.workspace, site, start, _CURVES_A_PAGE)
     if not champion or not count:
         return page.show("curves.html", names=None)
-    names, typed, new, problem = changeable_inputs(site, champion), prefixed(page.query, "value"), None, None
+    names, typed, new, problem = changeable_inputs(site, champion), form.value, None, None
     if typed:
         try:
             mix, by_age = curves.new_mix(site, page.units, champion, typed)
             new = {
                 "by_age": by_age,
+                "outside_range": by_age.set_index(AGE).at[site.target.age_days, "outside_range"],
+                "typed": {name: typed[name] for name in names if typed.get(name)},
                 "curve": strength_curve(site, champion.model, mix, page.units, titled=False),
             }
         except InputError as error:
-            problem = str(error)
+            problem = error.message
     return page.show(
         "curves.html",
         names=names,
@@ -66,35 +81,46 @@ def strength_curves(page: OnSite, start: Annotated[int, Query(ge=0)] = 0) -> Res
     )
 
 
-def _curve(page: SitePage, champion: Champion, batch: curves.Batch) -> Figure | InputError:
+def _curve(page: SitePage, champion: Champion, batch: curves.Batch) -> Figure | Message:
     try:
         return strength_curve(page.site, champion.model, batch.tests, page.units, titled=False)
     except InputError as error:
-        return error
+        return error.message
+
+
+Asked = Annotated[DesignForm, Query()]
 
 
 @router.get("/design")
-def design(page: OnSite) -> Response:
+def design(page: OnSite, form: Asked) -> Response:
     def proposed() -> dict[str, Any]:
-        request = design_request(page.units, page.query)
-        return design_report.page_context(_design(page.workspace, page.site, request).design)
+        found = _design(page.workspace, page.site, form.request(page.units))
+        return design_report.page_context(found.design, page.voice)
 
     return _design_page(page, "design_page.html", proposed)
 
 
 @router.get("/trials")
-def trials(page: OnSite, count: int = 4) -> Response:
+def trials(page: OnSite, form: Asked) -> Response:
     def proposed() -> dict[str, Any]:
-        found = _trials(page.workspace, page.site, design_request(page.units, page.query), count)
-        return {"mixes": found.mixes, "rows": design_report.mix_rows(found.mixes, found.request.confidence)}
+        found = page.voice.worded(_asked_trials(page, form))
+        return {
+            "mixes": found.mixes,
+            "rows": design_report.mix_rows(found.mixes, found.request.confidence, page.voice),
+            "too_few": Message("design.few_trials", mixes=len(found.mixes)),
+        }
 
-    return _design_page(page, "trials.html", proposed, count=count)
+    return _design_page(page, "trials.html", proposed, count=form.count)
 
 
 @router.get("/trials.xlsx")
-def trial_sheet(page: OnSite, count: int = 4) -> Response:
-    found = _trials(page.workspace, page.site, design_request(page.units, page.query), count)
-    return download(export.as_xlsx(found.sheet(), "trials"), f"{page.site.name}-trials-{page.today}.xlsx")
+def trial_sheet(page: OnSite, form: Asked) -> Response:
+    sheet = as_xlsx(_asked_trials(page, form).sheet(), "trials")
+    return download(sheet, f"{page.site.name}-trials-{page.today}.xlsx")
+
+
+def _asked_trials(page: SitePage, form: DesignForm) -> Trials:
+    return _trials(page.workspace, page.site, form.request(page.units), form.count)
 
 
 def _design_page(
@@ -108,25 +134,22 @@ def _design_page(
         except InputError as error:
             problem = error
     context |= {"tested": tested, "conditions": curves.conditions(page.workspace, page.site), **answer}
-    return page.show(template, answered=bool(answer), problem=problem, **context)
+    return page.show(
+        template,
+        answered=bool(answer),
+        problem=problem and problem.message,
+        factors_needed=isinstance(problem, FactorsNeededError),
+        with_share=[name for name in tested if role(name) in ("binder", "aggregate")],
+        **context,
+    )
 
 
 @router.get("/materials")
 def materials(page: OnSite) -> Response:
-    return page.show("materials.html", materials=_materials(page.workspace, page.site), factors=_FACTORS)
+    return page.show("materials.html", materials=_materials(page.workspace, page.site), factors=FACTORS)
 
 
 @router.post("/materials")
-def save_materials(page: OnSite, fields: Fields) -> Response:
-    changes = {}
-    for row, name in prefixed(fields, "name").items():
-        given = {
-            factor: typed_number(f"{word} of {name}", fields.get(f"{factor}.{row}", ""))
-            for factor, word in _FACTORS.items()
-        }
-        if name:
-            changes[name] = Material.checked(**given)
-        elif any(value is not None for value in given.values()):
-            raise InputError("the new material has no name; give it one")
-    change_materials(page.workspace, page.site.name, changes)
+def save_materials(page: OnSite, form: Annotated[MaterialsForm, Form()]) -> Response:
+    change_materials(page.workspace, page.site.name, form.changes(), now=page.now, by=page.user.name)
     return page.go(page.url("/materials", done="saved"))

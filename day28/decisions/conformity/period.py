@@ -3,36 +3,58 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
+from day28.decisions.conformity.ages import is_at_age, is_odd_age, off_age
 from day28.decisions.conformity.criteria import Tests
-from day28.decisions.conformity.findings import ODD_AGE, UNDATED, LeftOut
+from day28.decisions.conformity.findings import ODD_AGE, UNDATED, WITHDRAWN, LeftOut
 from day28.decisions.conformity.judging import judged_columns
-from day28.domain.columns import AGE, DATE, PRODUCT_COLUMNS, STRENGTH, TARGET
+from day28.decisions.kinds import KINDS
+from day28.domain.columns import AGE, PRODUCT_COLUMNS, STRENGTH, Kind, describe
 from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError
+from day28.domain.messages import Message, Text, mpa
+from day28.domain.settings import SiteSettings
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.limits import Specification, specification
 from day28.domain.standards.request import ConformityRequest
 from day28.domain.standards.requirement import ADDITIONS, property_name
-from day28.domain.wording import shown
-from day28.operations.sites import acceptance
-from day28.operations.sites.acceptance import NAMING, is_at_age, is_odd_age, named_rows, off_age
-from day28.storage.results import KEY
-from day28.storage.sites import Site
-from day28.storage.unjudged import WITHDRAWN
+from day28.domain.targets import Target
 
+KEY = "sample_key"
 _HELD = [KEY, "column", "value", "state", "reason", "sample_id", "date", "product", AGE]
 _NO_ROWS = np.empty(0, dtype=int)
 
 
+class JudgedSite(Protocol):
+    """What an assessment needs to know of a site."""
+
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def settings(self) -> SiteSettings: ...
+
+    @property
+    def target(self) -> Target: ...
+
+    @property
+    def date_column(self) -> str: ...
+
+    def label(self, column: str) -> str: ...
+
+
 @dataclass(frozen=True)
 class Period:
-    """`start` and `end` are days, or None where no result has a date. `all_held` is what `unjudged` gives."""
+    """`start` and `end` are days, or None where no result has a date.
 
-    site: Site
+    `rows` are numbers with their `sample`, `date`, `product` and that product's `key`. `all_held` has the
+    values that are quarantined, in question or withdrawn.
+    """
+
+    site: JudgedSite
     request: ConformityRequest
     start: Any
     end: Any
@@ -42,25 +64,20 @@ class Period:
     @classmethod
     def of(
         cls,
-        site: Site,
-        samples: pd.DataFrame,
+        site: JudgedSite,
+        rows: pd.DataFrame,
         request: ConformityRequest,
-        operators: pd.DataFrame | None = None,
         held: pd.DataFrame | None = None,
     ) -> Self:
-        rows = named_rows(site, samples, operators)
-        if request.limits:
-            request.limits.check_for(site.kind, acceptance.number_columns(site, samples))
-        counting = rows[[STRENGTH]] if site.kind == "concrete" else rows.drop(columns=NAMING)
-        if not (has_result := counting.notna().any(axis=1)).any():
-            raise NotEnoughDataError(
-                f"there is no measured result to judge; load some, with {site.target.column}"
-            )
+        if not (has_result := KINDS[site.kind].has_result(rows)).any():
+            raise NotEnoughDataError("conformity.no_results", column=site.target.column)
         held = pd.DataFrame(columns=_HELD) if held is None else held
         return cls(site, request, *_period(rows.loc[has_result, "date"], request), rows, held)
 
-    def label(self, column: str) -> str:
-        return property_name(column, self.site.kind) if column == ADDITIONS else self.site.label(column)
+    def label(self, column: str) -> Text:
+        """One of the site's own columns goes by its header in the lab's file."""
+        known = column == ADDITIONS or describe(column, self.site.kind)
+        return property_name(column, self.site.kind) if known else self.site.label(column)
 
     def reaches(self, dates: pd.Series) -> pd.Series:
         """For what is not judged yet. A period that ends at the newest result takes in all that is newer."""
@@ -82,8 +99,8 @@ class Period:
             active = {*also, *tested.unique(), *held["key"], *self._undated["key"].unique()}
             keys = [key for key in names if key in active or not active]
         elif (keys := [product_key(self.request.product)])[0] not in names:
-            known = ", ".join(repr(name) for name in list(names.values())[:20])
-            raise NotFoundError(f"there is no product {self.request.product!r}; the products are {known}")
+            known = list(names.values())[:20]
+            raise NotFoundError("conformity.unknown_product", product=self.request.product, known=known)
         settings = self.site.settings
         given = (settings.products, self.request.specimen or settings.specimen, settings.limit_mpa)
         return {key: specification(names[key], self.site.kind, *given, self.request.limits) for key in keys}
@@ -93,7 +110,7 @@ class Period:
 
     @property
     def undated(self) -> int:
-        return int(self._undated[TARGET[self.site.kind]].count())
+        return int(self._undated[self.site.target.column].count())
 
     def set_aside(self, key: str, wanted: Specification) -> tuple[list[LeftOut], list[LeftOut]]:
         """A product's results that hold its verdict back, and those that were withdrawn."""
@@ -103,7 +120,7 @@ class Period:
         if len(self._undated):
             undated = self._undated[self._undated["key"] == key].set_index("sample")
             left_out += [
-                LeftOut(UNDATED, sample, None, column, shown(value), "")
+                LeftOut(UNDATED, sample, None, column, f"{value:g}", "")
                 for column in undated.columns.intersection(list(columns))
                 for sample, value in undated[column].dropna().items()
             ]
@@ -111,7 +128,7 @@ class Period:
 
     @cached_property
     def _all_tests(self) -> pd.DataFrame:
-        return acceptance.tests_of(self.site, self.rows, self.request.age_days)
+        return KINDS[self.site.kind].tests(self.rows, self.request.age_days)
 
     @cached_property
     def _tests(self) -> pd.DataFrame:
@@ -146,7 +163,7 @@ class Period:
         own = self._held[self._held["key"].eq(key) | self._held["key"].isna()]
         result = own["column"].isin(columns)
         # Without its date, product or age, any of a sample's results may be in the wrong place.
-        placing = own["column"].isin([DATE[self.site.kind], *PRODUCT_COLUMNS, AGE])
+        placing = own["column"].isin([self.site.date_column, *PRODUCT_COLUMNS, AGE])
         named = own[KEY].isin(own.loc[result, KEY]) & own["value"].notna()
         listed = own[result | own["column"].isna() | (placing & ~named)].astype(object)
         return [
@@ -179,8 +196,10 @@ class Period:
                 sample,
                 None if pd.isna(cast) else cast.date(),
                 STRENGTH,
-                f"{strength:.4g} MPa",
-                "no age is given" if pd.isna(age) else f"broken on day {age:g}",
+                Message("conformity.strength", strength=mpa(strength)),
+                Message("conformity.no_age")
+                if pd.isna(age)
+                else Message("conformity.broken_on_day", age=float(age)),
             )
             for sample, cast, strength, age in named[["sample", "date", STRENGTH, AGE]].to_numpy()
         ]
@@ -190,11 +209,11 @@ def _period(dates: pd.Series, request: ConformityRequest) -> tuple[Any, Any]:
     """Its first and last day, or None twice where no result has a date."""
     if dates.isna().all():
         if request.month or request.since or request.until:
-            raise InputError("the results have no dates, so no period can be picked; leave the period out")
+            raise InputError("conformity.no_period")
         return None, None
     month_end = request.month and pd.Period(request.month).end_time
     end = pd.Timestamp(request.until or month_end or dates.max()).normalize()
     start = pd.Timestamp(request.since or end + pd.Timedelta(days=1) - pd.DateOffset(months=request.months))
     if start > end:
-        raise InputError(f"the period would start on {start:%Y-%m-%d}, after its end on {end:%Y-%m-%d}")
+        raise InputError("conformity.upside_down", start=start.date(), end=end.date())
     return start, end

@@ -1,0 +1,84 @@
+"""What an assessment of conformity finds."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from day28.decisions.conformity.findings import LeftOut
+from day28.decisions.conformity.outlook import Outlook
+from day28.domain.columns import Kind
+from day28.domain.messages import Text
+from day28.domain.standards.margin import Margin
+from day28.domain.standards.verdicts import Measured, Status, Verdict
+
+STATUS: dict[bool | None, Status] = {True: "conforms", False: "does not conform", None: "not fully judged"}
+
+
+@dataclass(frozen=True)
+class Uniformity:
+    """The figures of one age, not corrected for testing error. The moving average is of five."""
+
+    column: str
+    results: int
+    mean_mpa: float
+    deviation_mpa: float | None
+    variation_pct: float | None
+    moving_average_mpa: float | None
+
+
+@dataclass(frozen=True)
+class Month:
+    month: str
+    results: int
+    mean_mpa: float
+    deviation_mpa: float | None
+    lowest_mpa: float
+    highest_mpa: float
+
+
+@dataclass(frozen=True)
+class ProductConformity:
+    """`conforms` takes in the site's own limits, and `conforms_to_standard` does not.
+
+    `basis` is what the verdict is against. `left_out` and `withdrawn` list the results that `not_judged`
+    and `notes` speak of.
+    """
+
+    product: str
+    name: Text
+    designation: str | None
+    standard: Text | None
+    conforms: bool | None
+    conforms_to_standard: bool | None
+    basis: Text
+    failures: list[Text]
+    not_judged: list[Text]
+    notes: list[Text]
+    left_out: list[LeftOut]
+    withdrawn: list[LeftOut]
+    margin: Margin | None
+    outlook: Outlook | None
+    uniformity: list[Uniformity]
+    months: list[Month]
+    measured: dict[str, Measured]
+
+    @property
+    def status(self) -> Status:
+        return STATUS[self.conforms]
+
+
+@dataclass(frozen=True)
+class Conformity:
+    """`start` and `end` are both within the period; they are None where no result has a date."""
+
+    kind: Kind
+    start: date | None
+    end: date | None
+    period: Text
+    undated_left_out: int
+    verdicts: list[Verdict]
+    products: list[ProductConformity]
+    # The judged results that validation flagged as unusual, each with its sample and the reason.
+    doubtful: tuple[Text, ...] = ()
+
+    def verdicts_of(self, product: str) -> list[Verdict]:
+        return [verdict for verdict in self.verdicts if verdict.product == product]

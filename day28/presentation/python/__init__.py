@@ -1,0 +1,1 @@
+"""The functions that Python programs call. Their results hold sentences, not messages."""
