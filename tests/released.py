@@ -13,9 +13,12 @@ RELEASE = "75f429d"
 
 
 def run_released(script, folder):
-    """The script runs in `folder`, and can import that release's `tests.labs` too."""
+    """The script runs in `folder`, and can import that release's `tests.labs` too.
+
+    The release's code and docs stay in the folder `release`.
+    """
     source = folder / "release"
-    command = ["git", "archive", RELEASE, "day28", "tests/labs.py"]
+    command = ["git", "archive", RELEASE, "day28", "tests/labs.py", "docs", "README.md"]
     archive = subprocess.run(command, cwd=Path(__file__).parents[1], capture_output=True)
     if archive.returncode:
         pytest.skip(f"this checkout lacks commit {RELEASE}")

@@ -1,5 +1,6 @@
 """A packaged Bento under `bentoml serve`, and as BentoML's own client and other services use it."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -108,12 +109,16 @@ def test_bentomls_own_client_gets_the_same_answers(packaged, url):
 def test_a_service_depends_on_it_by_its_address_or_in_one_process(packaged, url, monkeypatch):
     @bentoml.service
     class Dispatch:
-        remote = bentoml.depends(packaged_service(packaged.bento), url=url)
+        remote = bentoml.depends(url=url)
         local = bentoml.depends(packaged_service(packaged.bento))
+
+    async def ask_remote():
+        async with dispatch.remote as plant:
+            return await plant.to_async.forecast(**FORECAST)
 
     monkeypatch.setenv("BENTO_CLOUD_API_KEY", TOKEN)
     dispatch = Dispatch()
-    assert dispatch.remote.forecast(**FORECAST) == dispatch.local.forecast(**FORECAST) == packaged.forecast
+    assert asyncio.run(ask_remote()) == dispatch.local.forecast(**FORECAST) == packaged.forecast
     with pytest.raises(BentoMLException) as refusal:
         dispatch.local.forecast(**FORECAST, confidence=90)
     assert refusal.value.error_code == 422
