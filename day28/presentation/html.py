@@ -15,7 +15,8 @@ from pydantic_core import to_json
 from day28.domain import wording
 from day28.domain.columns import label
 from day28.domain.messages import Message
-from day28.domain.unfamiliar import unfamiliar_warning
+from day28.domain.unfamiliar import unfamiliar, unfamiliar_warning
+from day28.presentation import controls
 from day28.presentation.kinds import KINDS
 from day28.presentation.voice import PLAIN, Voice
 from day28.storage.files import replace_atomically
@@ -51,10 +52,14 @@ def environment() -> jinja2.Environment:
         stage=wording.stage,
         label=label,
         sentence=_sentence,
+        with_chosen=controls.with_chosen,
+        number_columns=controls.number_columns,
+        unfamiliar=unfamiliar,
         unfamiliar_warning=unfamiliar_warning,
         records=lambda table: table.to_dict("records"),
     )
     pages.globals["kinds"] = KINDS
+    pages.globals["page_of_rows"] = controls.page_of_rows
     pages.tests["measured"] = lambda value: bool(pd.notna(value))
     return pages
 

@@ -54,9 +54,20 @@ class RunWords:
 
 
 @dataclass(frozen=True)
+class EntryWords:
+    """`row` is what one row of the record is. `result_form` is the template of one result's fields."""
+
+    row: str
+    cells_title: str
+    result_form: str
+    hint: str = ""
+
+
+@dataclass(frozen=True)
 class KindShown:
     run: RunWords
     samples: SampleWords
+    entry: EntryWords
     day_axis: str
     testing: TestingWords
     study: StudyWords
@@ -73,6 +84,7 @@ _CEMENT = KindShown(
         day="stage",
         day_title="Results known up to day",
     ),
+    entry=EntryWords(row="sample", cells_title="Results", result_form="result_by_column.html"),
     day_axis="Days since sampling",
     testing=TestingWords(
         protocol="Each sample was forecast by a model that knew only what the lab knew before it was taken, "
@@ -109,6 +121,12 @@ _CONCRETE = KindShown(
         day="age",
         day_title="Age, days",
         day_scale={"type": "log", "dtick": "D2"},
+    ),
+    entry=EntryWords(
+        row="test",
+        cells_title="This test",
+        result_form="result_by_age.html",
+        hint="Enter each specimen of a set by itself: all of them count.",
     ),
     day_axis="Age, days",
     testing=TestingWords(

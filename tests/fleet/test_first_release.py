@@ -52,7 +52,7 @@ def changed_values(then, now):
 
 
 def lost_fields(then, now):
-    """Those that are gone, or hold another type. Which items a list has does not matter, and null fits any."""
+    """Those that are gone, or hold another type. A list's length does not matter, and null fits any."""
 
     def types(value):
         found = {}

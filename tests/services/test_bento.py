@@ -113,8 +113,11 @@ def test_a_service_depends_on_it_by_its_address_or_in_one_process(packaged, url,
         local = bentoml.depends(packaged_service(packaged.bento))
 
     async def ask_remote():
-        async with dispatch.remote as plant:
-            return await plant.to_async.forecast(**FORECAST)
+        # A server opens and closes the proxy itself.
+        plant = await dispatch.remote.__aenter__()
+        answer = await plant.to_async.forecast(**FORECAST)
+        await plant.close()
+        return answer
 
     monkeypatch.setenv("BENTO_CLOUD_API_KEY", TOKEN)
     dispatch = Dispatch()

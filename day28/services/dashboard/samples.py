@@ -18,6 +18,7 @@ from day28.operations.forecasting.explain import explain, inputs_for_target
 from day28.operations.forecasting.forecast import forecast_inputs, what_if
 from day28.operations.sites.naming import lab_numbers
 from day28.operations.sites.recall import current_samples
+from day28.presentation.entering import cells_shown, tests_by_age
 from day28.presentation.figures.forecasts import narrowing
 from day28.presentation.figures.shap import waterfall
 from day28.presentation.figures.strength import strength_curve
@@ -73,6 +74,8 @@ def sample(page: OnSite, key: int) -> Response:
     return page.show(
         "sample.html",
         story=story,
+        cells=cells_shown(page.site, page.units, story, page.local),
+        batch_tests=tests_by_age(story),
         until_test=timedelta(days=page.site.target.age_days),
         narrowing=len(story.issued) and narrowing(story, page.site.target, recomputed, page.units),
         recomputed=len(recomputed),
