@@ -161,8 +161,11 @@ def inspect(site: Plant, days: set[int], finished: bool) -> tuple[int, int, int]
     stored = get_site(workspace, SITE)
     with workspace.read() as connection:
         history, samples = results.history(connection, stored), results.samples(connection, stored)
-        versions, decisions = registry.versions(connection, stored), registry.decision_log(connection, stored)
-        issued = ledger.entries(connection, stored, with_inputs=True)
+        versions, decisions = (
+            registry.versions(connection, stored, target=stored.target),
+            registry.decision_log(connection, stored, target=stored.target),
+        )
+        issued = ledger.entries(connection, stored, target=stored.target, with_inputs=True)
 
     table = samples.reset_index(drop=True)
     held = [
@@ -172,9 +175,9 @@ def inspect(site: Plant, days: set[int], finished: bool) -> tuple[int, int, int]
     assert len(history) == site.workbook(held[0]).count().sum(), "a result is missing or stored twice"
     assert not issued.astype({"inputs": str}).duplicated(["sample_key", "model", "inputs"]).any()
 
-    trainings = Counter(version.evidence["run"] for version in versions)
+    trainings = Counter(version.evidence.run for version in versions)
     assert min(trainings.values()) >= 2 and len(decisions) == len(versions), "a training is half stored"
-    assert stored.champion == versions[0].evidence["winner"]
+    assert stored.champion == versions[0].evidence.winner
     assert all(is_sound(workspace, version) for version in versions), "a stored model is damaged"
     champion = load_champion(workspace, stored)
     assert champion.model.forecast(samples.tail(3), 0.9).forecast_mpa.min() > 20

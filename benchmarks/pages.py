@@ -17,9 +17,10 @@ from day28.domain.stages import at_stage
 from day28.evaluation.simulator import simulate_plant, workbook_on
 from day28.operations.data.ingest import ingest_table
 from day28.operations.data.quarantine import enter_results
-from day28.operations.forecasting.champion import CONFIDENCE, load_champion
+from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.explain import model_inputs
 from day28.operations.forecasting.forecast import what_if
+from day28.operations.forecasting.table import CONFIDENCE
 from day28.operations.monitoring.monitor import raise_alerts
 from day28.operations.records import as_records
 from day28.operations.sites.recall import forget
@@ -59,7 +60,7 @@ def build(
                 confidence=CONFIDENCE,
                 late=False,
             )
-            ledger.append(connection, site, as_records(entries.reset_index()))
+            ledger.append(connection, site, as_records(entries.reset_index()), target=site.target)
     raise_alerts(workspace, SITE, now)
 
 
@@ -101,7 +102,9 @@ def main(folder: str) -> None:
         build(workspace, datetime.now(UTC))
     visitor = Visitor(workspace)
     with workspace.read() as connection:
-        forecasts = ledger.entries(connection, get_site(workspace, SITE))
+        forecasts = ledger.entries(
+            connection, get_site(workspace, SITE), target=get_site(workspace, SITE).target
+        )
     print(f"{len(visitor.samples)} simulated samples, {len(forecasts)} forecasts")
 
     def seconds(path: str) -> str:

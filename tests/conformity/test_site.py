@@ -170,7 +170,7 @@ def computed(book, value):
 )
 def test_the_workbooks_formulas_redo_every_figure_and_verdict(table):
     found = check_conformity(table, specimen="cube")
-    site = Site(0, "lab", found.kind, NOW, SiteSettings(), {}, [], None, False)
+    site = Site(0, "lab", found.kind, NOW, SiteSettings(), {}, [])
     book = openpyxl.load_workbook(io.BytesIO(conformity_workbook(site, found)))
     steps = list(book["Arithmetic"].iter_rows(min_row=4, min_col=4, values_only=True))
     assert sum(isinstance(redone, str) for _, redone in steps) > 15

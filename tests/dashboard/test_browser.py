@@ -7,7 +7,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from day28.evaluation.simulator import simulate_plant, workbook_on
-from day28.operations.forecasting.forecast import ABANDONED
+from day28.operations.sites.open_samples import ABANDONED
 from day28.services.dashboard.navigation import sections
 from tests.dashboard.browsing import finish, follow, press, refused
 from tests.plants import trial_mixes

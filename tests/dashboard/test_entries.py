@@ -143,7 +143,9 @@ def test_a_new_product_is_named_wherever_its_forecast_shows(visitor, workspace):
     }
     entry |= {"forecast_mpa": 50, "lower_mpa": 40, "upper_mpa": 60, "confidence": 0.9}
     with workspace.write() as connection:
-        ledger.append(connection, site, [entry | {"outside_range": ["cement_type", "so3_pct"]}])
+        ledger.append(
+            connection, site, [entry | {"outside_range": ["cement_type", "so3_pct"]}], target=site.target
+        )
     for path in ("/samples", "/samples/1", "/trends"):
         assert "new product; unfamiliar: SO3" in visitor.client.get(SITE + path).text, path
     exported = pd.read_csv(io.BytesIO(visitor.client.get(f"{SITE}/export/forecasts.csv").content))

@@ -46,7 +46,13 @@ def workspace(_sites, tmp_path):
 
 def issued(workspace, name, key, **options):
     with workspace.read() as connection:
-        return ledger.entries(connection, get_site(workspace, name), keys=[key], **options)
+        return ledger.entries(
+            connection,
+            get_site(workspace, name),
+            target=get_site(workspace, name).target,
+            keys=[key],
+            **options,
+        )
 
 
 def enter(workspace, name, key, values, number):

@@ -210,10 +210,10 @@ def test_a_challenger_that_only_remembers_its_rows_is_refused(drifting, monkeypa
 
 def test_a_refit_reuses_tuned_settings_until_the_settings_change(history, answered):
     with history[1].read() as connection:
-        latest = registry.versions(connection, site(history[1]), 1)[0]
-    assert (latest.evidence["run"], latest.evidence["tuning"]["tf-xgboost"]["run"]) == (2, 1)
+        latest = registry.versions(connection, site(history[1]), 1, target=site(history[1]).target)[0]
+    assert (latest.evidence.run, latest.evidence.tuning["tf-xgboost"]["run"]) == (2, 1)
     change_settings(answered, "plant", {"swarm": "1x1"})
-    assert train(answered, "plant", day(241)).versions[0].evidence["tuning"]["tf-xgboost"]["run"] == 3
+    assert train(answered, "plant", day(241)).versions[0].evidence.tuning["tf-xgboost"]["run"] == 3
 
 
 def test_a_concrete_forecast_is_scored_against_its_batch_and_a_drop_is_followed(workspace):
@@ -276,7 +276,7 @@ def test_forecasts_go_on_when_a_training_fails(drifting):
 
 def test_a_model_whose_error_jumps_is_alerted(answered):
     with answered.write() as connection:
-        champion = registry.champion(connection, site(answered))
+        champion = registry.champion(connection, site(answered), target=site(answered).target)
         for number, error in enumerate([1.5, 1.4, 1.6, 3.1], 3):
             evidence = champion.evidence | {"overall": [{"method": "auto", "rmse_mpa": error}]}
             version = replace(

@@ -43,7 +43,12 @@ def trained(first_run, tmp_path):
 
 def entries(workspace):
     with workspace.read() as connection:
-        return ledger.entries(connection, get_site(workspace, "plant"), with_inputs=True)
+        return ledger.entries(
+            connection,
+            get_site(workspace, "plant"),
+            target=get_site(workspace, "plant").target,
+            with_inputs=True,
+        )
 
 
 def test_both_methods_are_stored_with_evidence_and_the_better_is_champion(first_run):

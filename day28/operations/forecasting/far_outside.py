@@ -6,7 +6,7 @@ A model's own range will not do: one typing error in the history stretches it ov
 import numpy as np
 import pandas as pd
 
-from day28.operations.sites.naming import products
+from day28.domain.products import products
 
 _FAR_SD, _NEAR_SD = 5, 2
 _LEAST_RESULTS, _MOST_RESULTS = 20, 365
