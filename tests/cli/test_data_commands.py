@@ -5,8 +5,10 @@ from typer.testing import CliRunner
 
 from day28.cli import reading
 from day28.cli.main import app
+from day28.domain.messages import ColumnName, Message
 from day28.operations.data.ingest import ReadOptions
 from day28.storage.sites import get_site
+from day28.validation.table import locate
 from tests.labs import csv_of, stored
 from tests.record.books import LATE, book, edited
 
@@ -27,14 +29,14 @@ def test_load_correct_export_and_undo(day28, tmp_path):
     (path := tmp_path / "lab.csv").write_text("ref;Datum;SO3;28d\nA;03.04.2025;285;50,5\n")
     report = json.loads(day28("ingest", path, "--map", "ref=sample_id", "--dates", "dmy", "--json"))
     assert (report["samples"], report["quarantined"]) == (1, 1)
-    assert "nothing new" in day28("ingest", path)
-    assert "lab.csv, cell C2" in day28("quarantine", "list")
+    assert str(Message("loads.nothing_new")) in day28("ingest", path)
+    assert str(locate("lab.csv", None, "C2", 2)) in day28("quarantine", "list")
     assert ",2,C2,so3_pct,285," in day28("export", "quarantine")
 
     (fault,) = json.loads(day28("quarantine", "list", "--json"))
     day28("quarantine", "correct", fault["id"], "2.85")
     assert day28("export", "samples").splitlines()[1] == "A,2025-04-03,2.85,50.5"
-    assert "Undid load 2" in day28("undo")
+    assert str(Message("loads.undone", load=2, origin=Message("loads.from_typing"))) in day28("undo")
     assert day28("loads").splitlines()[2].endswith("undone")
     assert day28("export", "samples").splitlines()[1] == "A,2025-04-03,50.5"
 
@@ -76,18 +78,23 @@ def _saved(path, rows):
 
 def test_plan_ask_answer_withdraw_and_reinstate(day28, tmp_path):
     rows, path = book(), tmp_path / "lab.csv"
+    sample = Message("record.sample", name="A945", day="2026-04-07", age="")
+    cell = {"sample": sample, "column": ColumnName("compressive_28d_mpa", "cement")}
+    change = Message("loads.value_corrected", old=f"{rows[5][LATE]:g}", new="59", **cell)
+    correction = str(Message("loads.placed", what=change, place=locate("", None, "G6", 6)))
     day28("ingest", _saved(path, rows))
     _saved(path, edited(rows, r5=(LATE, 59))[:-1])
-    assert f"{rows[5][LATE]:g} -> 59" in day28("ingest", path, "--dry-run")
+    assert correction in day28("ingest", path, "--dry-run")
     assert json.loads(day28("questions", "--json"))["questions"] == []
-    assert "1 question to answer" in day28("ingest", path)
-    assert f"{rows[5][LATE]:g} -> 59 (cell G6)" in day28("loads", 2)
-    assert "A1000 of 2026-06-01 is no longer there" in day28("questions")
-    assert "holds 59 samples" in day28("answer", 1, "follow")
+    assert str(Message("loads.asks", count=1)) in day28("ingest", path)
+    assert correction in day28("loads", 2)
+    last = Message("record.sample", name="A1000", day="2026-06-01", age="")
+    assert str(Message("questions.sample_gone", sample=last)) in day28("questions")
+    assert str(Message("loads.samples", kind="cement", count=59)) in day28("answer", 1, "follow")
     day28("undo")
-    assert "holds 60 samples" in day28("questions", "answer", 1, "keep")
+    assert json.loads(day28("questions", "answer", 1, "keep", "--json"))["samples"] == 60
 
-    assert "59 -> withdrawn: re-test" in day28(
+    assert str(Message("loads.value_withdrawn", old="59", reason="re-test", **cell)) in day28(
         "withdraw", "A945", "compressive_28d_mpa", "--reason", "re-test"
     )
     assert ",59\n" not in day28("export", "samples")
@@ -101,6 +108,7 @@ def test_a_terminal_asks_a_loads_questions(day28, workspace, tmp_path, monkeypat
     monkeypatch.setattr("day28.cli.questions.at_terminal", lambda: True)
     command = ["ingest", str(_saved(path, book()[:-1])), "--site", "lab", "--workspace", str(workspace.root)]
     assert (
-        "(suggested)" in CliRunner().invoke(app, command, input=typed + "\n", catch_exceptions=False).stdout
+        str(Message("questions.suggested", label=Message("questions.keep_record")))
+        in CliRunner().invoke(app, command, input=typed + "\n", catch_exceptions=False).stdout
     )
     assert len(stored(workspace)) == samples

@@ -3,10 +3,12 @@ from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import pytest
+from day28.presentation.empty_workbook import template, write_template
 from openpyxl import load_workbook
 
 from day28.domain.errors import InputError, NotFoundError
-from day28.operations.data import export, quarantine
+from day28.domain.messages import Message
+from day28.operations.data import quarantine
 from day28.operations.data.ingest import (
     ReadOptions,
     ingest,
@@ -15,11 +17,13 @@ from day28.operations.data.ingest import (
     read_files,
     read_inputs,
 )
-from day28.operations.data.template import template, write_template
 from day28.operations.data.undo import list_loads, undo
+from day28.presentation import spreadsheets
 from day28.storage import results
 from day28.storage.sites import get_site
+from day28.validation.table import locate
 from tests.labs import NOW, load, stored
+from tests.refusals import refused
 from tests.shared_data import shared_file
 
 HEADER = "id,date,so3,7d,28d\n"
@@ -133,7 +137,8 @@ def test_an_odd_mix_is_flagged(workspace):
 def test_a_quarantined_correction_withdraws_the_old_value_and_shows_it(workspace):
     load(workspace, FIRST)
     report = load(workspace, FIRST.replace(",50", ",505"), now=LATER)
-    assert "lab.csv, cell E2" in report.faults[0] and "no longer used" in report.faults[0]
+    assert report.faults[0].code == "loads.fault_replaces"
+    assert report.faults[0].params["place"] == locate("lab.csv", None, "E2", 2)
     assert "compressive_28d_mpa" not in stored(workspace)
     assert faults(workspace)[["sample_id", "value", "replaces"]].to_numpy().tolist() == [["A", "505", "50"]]
     with workspace.read() as connection:
@@ -150,9 +155,9 @@ def test_correcting_accepting_and_discarding_outlast_the_next_save(workspace):
     content = HEADER + "A,2026-04-01,285,4o,125\n"
     load(workspace, content)
     so3, early, late = faults(workspace)["id"]
-    with pytest.raises(InputError, match="impossible"):
+    with refused("checks.impossible", InputError):
         quarantine.correct(workspace, site(workspace), so3, "28.5", LATER)
-    with pytest.raises(InputError, match="no value to accept"):
+    with refused("record.nothing_to_accept", InputError):
         quarantine.accept(workspace, site(workspace), early, LATER)
     quarantine.correct(workspace, site(workspace), so3, "2,85", LATER, "ana")
     quarantine.discard(workspace, site(workspace), early, LATER)
@@ -161,7 +166,9 @@ def test_correcting_accepting_and_discarding_outlast_the_next_save(workspace):
         quarantine.accept(workspace, site(workspace), late, LATER)
 
     report = load(workspace, content + "B,2026-04-02,2.9,,\n", now=LATER)
-    assert (report.corrections, report.quarantined) == (0, 0) and "2 cells" in report.notes[0]
+    assert (report.corrections, report.quarantined) == (0, 0) and report.notes == [
+        Message("loads.overruled", file="lab.csv", count=2)
+    ]
     assert faults(workspace).empty
     assert stored(workspace).iloc[0].tolist()[2:] == [2.85, 125]
     key = stored(workspace).index[0]
@@ -178,7 +185,8 @@ def test_a_mapping_is_saved_and_can_be_changed(workspace):
     content = "date,ric,Kiln speed,x,28d\n2026-04-01,77A,3.5,2.9,50\n"
     report = load(workspace, content)
     assert report.unmapped == ["ric", "Kiln speed", "x"] and site(workspace).own_inputs == []
-    assert "  28d -> compressive_28d_mpa" in report.lines()
+    read = Message("loads.header_read", header="28d", column="compressive_28d_mpa", note="")
+    assert Message("loads.indented", line=read) in report.lines()
     load(workspace, content, mapping={"ric": "sample_id", "kiln speed": "input", "x": "so3_pct"})
     report = load(workspace, content + "2026-04-02,78A,3.6,2.8,\n")
     assert (report.samples, report.mapping, site(workspace).own_inputs) == (2, [], ["kiln_speed"])
@@ -198,13 +206,13 @@ def test_undo(workspace):
     wrong = FIRST.replace("2.9", "1.9") + "C,2026-05-21,1.8,,\n"
     load(workspace, wrong, mapping={"7d": "compressive_2d_mpa"})
     first = list_loads(workspace, site(workspace))[0].id
-    with pytest.raises(InputError, match="--with-later"):
+    with refused("loads.built_on", InputError):
         undo(workspace, site(workspace), first, LATER)
     undo(workspace, site(workspace), None, LATER)
     assert stored(workspace)[["so3_pct", "compressive_7d_mpa"]].to_numpy().tolist() == [[2.9, 40], [2.8, 41]]
     assert site(workspace).reading.mapping == {}
     assert load(workspace, wrong, now=LATER).samples == 3
-    assert len(undo(workspace, site(workspace), first, LATER, with_later=True)) == 2
+    assert len(undo(workspace, site(workspace), first, LATER, with_later=True).loads) == 2
     assert stored(workspace).empty and faults(workspace).empty
     assert load(workspace, FIRST, now=LATER).samples == 2
 
@@ -218,14 +226,14 @@ def test_exports_load_back_and_hold_no_formula(workspace, tmp_path, ending):
     load(
         workspace, [["id", "date", "Blaine", "28d (psi)", "=备注", "Site"], *rows], mapping={"Site": "input"}
     )
-    export.save(stored(workspace), path := tmp_path / f"out.{ending}", "samples")
+    spreadsheets.save(stored(workspace), path := tmp_path / f"out.{ending}", "samples")
     if ending == "csv":
         assert not pd.read_csv(path, dtype=str).stack().str.match("[=+@-]").any()
     else:
         assert {cell.data_type for row in load_workbook(path).active for cell in row} == {"s", "n", "d"}
     assert not load(workspace, path.read_bytes(), path.name).changed
     load(workspace, path.read_bytes(), site="copy")
-    assert export.as_csv(stored(workspace, "copy")) == export.as_csv(stored(workspace))
+    assert spreadsheets.as_csv(stored(workspace, "copy")) == spreadsheets.as_csv(stored(workspace))
 
 
 @pytest.mark.parametrize(

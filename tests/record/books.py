@@ -3,6 +3,7 @@
 import random
 from datetime import timedelta
 
+from day28.domain.messages import Message
 from day28.operations.data.questions import answer, open_questions
 from day28.storage.sites import get_site
 from tests.labs import NOW
@@ -55,3 +56,10 @@ def asked(workspace):
 def settle(workspace, choice):
     (question,) = asked(workspace)
     return answer(workspace, get_site(workspace, "lab"), question.id, choice, NOW)
+
+
+def texts_in(value):
+    """The ids, days and other texts that a message names, however deep."""
+    if isinstance(value, Message):
+        return texts_in(tuple(value.params.values()))
+    return set().union(*map(texts_in, value)) if isinstance(value, tuple) else {value}

@@ -224,7 +224,7 @@ class Lab:
         lines = [f"{self.kind}, ids {self.numbering}: {', '.join(self.log)}"]
         lines += [f"only on record: {dict(row)}" for row in record - truth]
         lines += [f"only in truth:  {dict(row)}" for row in truth - record]
-        return "\n".join([*lines, *(each.text for each in open_questions(self.workspace, self.site))])
+        return "\n".join([*lines, *(str(each.text) for each in open_questions(self.workspace, self.site))])
 
     def record(self):
         rows = stored(self.workspace).to_dict("index")

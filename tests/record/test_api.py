@@ -36,7 +36,8 @@ def test_a_slip_is_asked_about_and_answered(client, workspace):
 
 def test_a_mistyped_id_is_refused(client, workspace):
     refused = send(client, {"sample_id": "A9955", "compressive_2d_mpa": 28})
-    assert refused.status_code == 422 and "did you mean A995" in refused.json()["detail"]
+    assert (refused.status_code, refused.json()["code"]) == (422, "record.unknown_id_with_guess")
+    assert refused.json()["detail"].count("A995") == 2
     assert len(stored(workspace)) == 60
 
 

@@ -4,10 +4,12 @@ import pandas as pd
 import pytest
 
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.operations.data.ingest import ingest_table
 from tests.labs import NOW, load, stored, xlsx_of
 from tests.record.books import BLAINE, EARLY, ID, LATE, SO3, asked, book, edited, settle, without
 from tests.record.pours import pours
+from tests.refusals import refused
 
 
 def each_row(rows, column, change):
@@ -95,7 +97,7 @@ def test_another_mills_sample_with_the_same_id_replaces_nothing(workspace):
 @pytest.mark.parametrize("row", [{"compressive_28d_mpa": 50}, {"sample_id": "A9999", "so3_pct": 2.5}])
 def test_a_request_that_names_no_sample_is_refused(workspace, row):
     load(workspace, book())
-    with pytest.raises(InputError, match="no sample"):
+    with refused("record.row_names_no_sample", InputError):
         ingest_table(workspace, "lab", pd.DataFrame([row]), NOW, "API")
 
 
@@ -136,7 +138,7 @@ def test_zeros_for_tests_that_are_not_due_or_long_past_ask_nothing(workspace):
 
 def test_a_slip_in_one_specimen_is_not_averaged_in(workspace):
     report = load(workspace, "cement,water,age,Strength 1,Strength 2,Strength 3\n300,150,28,44,4.4,43.5\n")
-    assert "44; 4.4; 43.5 give no mean" in report.faults[0]
+    assert report.faults[0].params["reason"] == Message("checks.no_mean", written="44; 4.4; 43.5")
 
 
 def test_a_high_slip_in_history_is_no_good_result(workspace):

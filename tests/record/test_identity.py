@@ -11,8 +11,9 @@ from day28.operations.data import quarantine
 from day28.operations.data.ingest import ReadOptions, ingest, ingest_table, read_contents
 from day28.storage.sites import get_site
 from tests.labs import NOW, csv_of, load, stored
-from tests.record.books import DAY, ID, LATE, MILL, SO3, asked, book, edited, settle, without
+from tests.record.books import DAY, ID, LATE, MILL, SO3, asked, book, edited, settle, texts_in, without
 from tests.record.pours import pours
+from tests.refusals import refused
 
 
 def send(workspace, **row):
@@ -60,7 +61,7 @@ def test_another_id_on_another_day_is_another_sample(workspace):
     rows[20][ID], rows[20][DAY] = "B1", rows[21][DAY]
     report = load(workspace, rows)
     assert (report.new_samples, report.corrections) == (1, 0)
-    assert "A960" in asked(workspace)[0].evidence[0]
+    assert "A960" in texts_in(asked(workspace)[0].evidence[0])
 
 
 @pytest.mark.parametrize("dropped", [(), (ID,)])
@@ -86,7 +87,7 @@ def test_a_weighed_in_recipe_corrects_its_trial(workspace):
 def test_a_request_changes_only_the_sample_that_it_names(workspace):
     load(workspace, without(rows := book(), ID))
     assert send(workspace, sample_id="X1", sampled_at=rows[-1][DAY], so3_pct=rows[-1][SO3]).new_samples == 1
-    with pytest.raises(InputError, match="no sample 'X2'"):
+    with refused("record.unknown_id", InputError, name="X2"):
         send(workspace, sample_id="X2", compressive_2d_mpa=28)
     assert send(workspace, sampled_at=rows[-2][DAY], compressive_2d_mpa=28).new_values == 1
     assert len(stored(workspace)) == 61
@@ -98,7 +99,7 @@ def test_a_reused_id_without_a_date_goes_to_the_sample_that_awaits_it_or_is_aske
     assert stored(workspace)["compressive_28d_mpa"].tolist() == [50, 52]
     (question,) = send(workspace, sample_id="7", compressive_28d_mpa=51).questions
     assert stored(workspace)["compressive_28d_mpa"].tolist() == [50, 52]
-    settle(workspace, next(each.name for each in question.choices if "2026-01-05" in each.label))
+    settle(workspace, next(each.name for each in question.choices if "2026-01-05" in texts_in(each.label)))
     assert stored(workspace)["compressive_28d_mpa"].tolist() == [50, 51]
 
 
@@ -107,7 +108,7 @@ def test_a_mistyped_id_in_a_file_of_breaks_is_asked_about_once(workspace):
     breaks = "sample_id,compressive_2d_mpa\nA999,27.5\nA1O00,28.5\n"
     assert load(workspace, breaks, "breaks.csv", now=NOW + timedelta(2)).new_values == 1
     assert not load(workspace, breaks + "\n", "breaks.csv").questions
-    assert "A1000" in asked(workspace)[0].choices[0].label and len(stored(workspace)) == 60
+    assert "A1000" in texts_in(asked(workspace)[0].choices[0].label) and len(stored(workspace)) == 60
 
 
 def test_results_by_date_alone_on_a_day_with_two_samples_are_asked_about(workspace):

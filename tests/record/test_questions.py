@@ -8,12 +8,15 @@ from day28.domain.errors import InputError, NotFoundError
 from day28.evaluation.simulator import simulate_plant, workbook_on
 from day28.operations.data.inbox import take_file
 from day28.operations.data.ingest import ReadOptions, ingest, read_contents
+from day28.operations.data.quarantine import awaiting_decision, quarantined
 from day28.operations.data.questions import answer
 from day28.operations.data.undo import list_loads, undo
 from day28.storage.sites import get_site
+from tests.dashboard.visitor import Visitor
 from tests.labs import NOW, csv_of, load, stored
 from tests.record.books import EARLY, LATE, SO3, asked, book, edited, settle
 from tests.record.pours import pours
+from tests.refusals import refused
 from tests.shared_data import shared_file
 
 TWO_WATERS = "Date,Cement,Water,Total water,Sand,Age,Strength\n" + "".join(
@@ -36,11 +39,22 @@ def test_a_slip_in_an_open_sample_waits_and_its_answer_outlasts_the_next_save(wo
 def test_correcting_the_cell_settles_its_question(workspace):
     load(workspace, edited(book(), r55=(EARLY, 2.8)))
     (question,) = asked(workspace)
-    with pytest.raises(InputError, match="use likely or written or ignore"):
+    with refused("questions.no_such_choice", InputError, choices=("likely", "written", "ignore")):
         settle(workspace, "yes")
     load(workspace, book())
-    with pytest.raises(NotFoundError, match="settled by a later save"):
+    with refused("questions.not_open", NotFoundError):
         answer(workspace, get_site(workspace, "lab"), question.id, "likely", NOW)
+
+
+def test_an_impossible_value_in_question_waits_for_one_decision(workspace):
+    report = load(workspace, edited(book(), r55=(EARLY, 280), r9=(SO3, 290)))
+    site = get_site(workspace, "lab")
+    assert len(report.questions) == 1 and len(quarantined(workspace, site)) == 2
+    assert awaiting_decision(workspace, site)["column"].tolist() == ["so3_pct"]
+    page = Visitor(workspace).client.get("/sites/lab/quarantine").text
+    assert (page.count('data-code="questions.slip"'), page.count('data-code="checks.impossible"')) == (1, 1)
+    settle(workspace, "ignore")
+    assert len(awaiting_decision(workspace, site)) == 2
 
 
 def test_a_slip_in_finished_history_is_only_flagged(workspace):

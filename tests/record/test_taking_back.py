@@ -3,6 +3,7 @@
 import pytest
 
 from day28.domain.errors import InputError, NotFoundError
+from day28.domain.messages import Message, verbatim
 from day28.operations.data import quarantine, withdrawals
 from day28.operations.data.undo import load_changes, undo
 from day28.operations.sites.settings import change_settings
@@ -10,7 +11,21 @@ from day28.storage.quarantine import unknown_recipes
 from day28.storage.sites import get_site
 from day28.storage.unjudged import unjudged
 from tests.labs import NOW, load, stored
-from tests.record.books import BLAINE, EARLY, LATE, MILL, SO3, asked, book, edited, emptied, settle, without
+from tests.record.books import (
+    BLAINE,
+    EARLY,
+    LATE,
+    MILL,
+    SO3,
+    asked,
+    book,
+    edited,
+    emptied,
+    settle,
+    texts_in,
+    without,
+)
+from tests.refusals import refused
 
 
 def site(workspace):
@@ -26,9 +41,10 @@ def test_a_few_emptied_cells_are_withdrawn_and_listed(workspace):
     load(workspace, rows := book(last=1))
     report = load(workspace, edited(book(), r5=(LATE, ""), r6=(SO3, "-"), r7=(SO3, 3.3)))
     assert (report.withdrawn, report.corrections, report.questions) == (2, 1, [])
-    assert f"  A945 of 2026-04-07, 28-day compressive strength: {rows[5][LATE]:g} -> withdrawn" in "\n".join(
-        report.lines()
-    )
+    gone = next(each for each in report.changes if each.column == "compressive_28d_mpa")
+    assert (gone.old, gone.new, gone.reason.code) == (f"{rows[5][LATE]:g}", None, "record.cell_emptied")
+    assert {"A945", "2026-04-07"} <= texts_in(gone.sample)
+    assert Message("loads.indented", line=gone.line()) in report.lines()
     assert report.changes == load_changes(workspace, site(workspace), report.loads[0])
     assert {(each.old, each.new) for each in report.changes if each.new} == {(f"{rows[7][SO3]:g}", "3.3")}
     assert stored(workspace).iloc[4:6].isna().sum().sum() == 2
@@ -70,7 +86,7 @@ def test_an_older_copy_is_a_question(workspace, later):
     load(workspace, edited(older, **{"r5" if later[0] == LATE else "r6": later}))
     before = stored(workspace)
     (question,) = load(workspace, older).questions
-    assert "older copy" in question.text and question.suggested == "keep"
+    assert question.text.code == "questions.older_copy" and question.suggested == "keep"
     settle(workspace, "keep")
     assert not load(workspace, [*older, []]).changed and stored(workspace).equals(before)
 
@@ -124,8 +140,10 @@ def test_a_withdrawal_outlasts_the_next_save_and_can_be_restored(workspace):
     report = load(workspace, edited(book(), r59=(EARLY, 27.7)))
     assert (report.samples, report.questions) == (59, [])
     assert ["A941", "so3_pct", "withdrawn"] in not_judged(workspace)
-    assert withdrawals.withdrawn_samples(workspace, site(workspace))["reason"].tolist() == ["not our cement"]
-    with pytest.raises(InputError, match="restore it first"):
+    assert withdrawals.withdrawn_samples(workspace, site(workspace))["reason"].tolist() == [
+        verbatim("not our cement")
+    ]
+    with refused("record.restore_first", InputError):
         quarantine.enter_results(workspace, site(workspace), last, {"so3_pct": 3}, NOW)
 
     withdrawals.restore(workspace, site(workspace), last, None, NOW)
@@ -138,13 +156,14 @@ def test_a_withdrawal_outlasts_the_next_save_and_can_be_restored(workspace):
 
 def test_a_withdrawal_names_one_sample_one_of_its_values_and_a_reason(workspace):
     load(workspace, "id,date,so3\n7,2026-01-05,2.9\n7,2026-02-05,2.8\n")
-    with pytest.raises(InputError, match=r"#1 \(7 of 2026-01-05\), #2"):
+    with refused("record.several_samples", InputError, count=2) as caught:
         withdrawals.sample_key(workspace, site(workspace), "7")
+    assert {1, "2026-01-05"} <= texts_in(caught.value.message.params["samples"][0])
     key = withdrawals.sample_key(workspace, site(workspace), "#2")
     assert withdrawals.sample_key(workspace, site(workspace), "2026-02-05") == key
-    with pytest.raises(NotFoundError, match="did you mean so3_pct"):
+    with refused("record.not_in_use", NotFoundError, hint=Message("record.guess", guess="so3_pct")):
         withdrawals.withdraw(workspace, site(workspace), key, "so3_pc", "why", NOW)
-    with pytest.raises(InputError, match="reason"):
+    with refused("record.needs_reason", InputError):
         withdrawals.withdraw(workspace, site(workspace), key, None, " ", NOW)
 
 

@@ -4,9 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from day28.domain.messages import ColumnName, Message, Quantity
+from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.storage.sites import Site
 from day28.validation.checks import check
+from day28.validation.suite import with_messages
 from tests.shared_data import shared_file
 
 NOW = datetime(2026, 6, 1, 12)
@@ -16,7 +19,7 @@ MIX = {"cement_kg_m3": 340.0, "water_kg_m3": 175.0, "fine_aggregate_kg_m3": 1850
 
 def checked(samples, arrived=None, now=NOW, wanted=None, **options):
     kind = "concrete" if "strength_mpa" in samples else "cement"
-    site = Site(1, "lab", kind, NOW.replace(tzinfo=UTC), SiteSettings(), {}, [], None, False)
+    site = Site(1, "lab", kind, NOW.replace(tzinfo=UTC), SiteSettings(), Reading(), [])
     wanted = samples.index if wanted is None else pd.Index(wanted)
     return check(samples, wanted, pd.DataFrame(arrived), site, now, **options)
 
@@ -172,14 +175,21 @@ def test_the_result_names_each_expectation_and_agrees_with_the_faults():
     unreadable = pd.DataFrame({"key": [4], "name": ["mgo_pct"], "written": ["ask Bo"]})
     done = checked(samples, unreadable=unreadable)
     assert done.faults[["key", "name"]].to_numpy().tolist() == [[4, "mgo_pct"], [3, "so3_pct"]]
-    named = {each["expectation_config"]["description"]: each for each in done.result["results"]}
+    named = {
+        each["expectation_config"]["description"]: each for each in with_messages(done.result)["results"]
+    }
+    column, low, high = ColumnName("so3_pct", "cement"), Quantity(0.01, "%"), Quantity(20, "%")
+    possible = Message("checks.is_possible", column=column, low=low, high=high)
     assert [title for title, each in named.items() if not each["success"]] == [
-        "Each cell can be read",
-        "SO3 is possible: 0.01 to 20 %",
+        Message("checks.is_readable"),
+        possible,
     ]
-    so3 = named["SO3 is possible: 0.01 to 20 %"]
+    so3 = named[possible]
     assert so3["expectation_config"]["kwargs"] == {"column": "so3_pct", "min_value": 0.01, "max_value": 20}
-    assert so3["result"]["partial_unexpected_list"][0].startswith("S3 of 2026-01-04: SO3 of 31 %")
+    assert so3["result"]["partial_unexpected_list"][0].params == {
+        "sample": Message("record.sample", name="S3", day="2026-01-04", age=""),
+        "reason": Message("checks.impossible", column=column, value=Quantity(31, "%"), low=low, high=high),
+    }
 
 
 @pytest.mark.parametrize("columns", [["sampled_at"], ["cement_type"], [D28], []])
