@@ -3,7 +3,6 @@ from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import pytest
-from day28.presentation.empty_workbook import template, write_template
 from openpyxl import load_workbook
 
 from day28.domain.errors import InputError, NotFoundError
@@ -19,6 +18,7 @@ from day28.operations.data.ingest import (
 )
 from day28.operations.data.undo import list_loads, undo
 from day28.presentation import spreadsheets
+from day28.presentation.empty_workbook import template, write_template
 from day28.storage import results
 from day28.storage.sites import get_site
 from day28.validation.table import locate
@@ -83,11 +83,11 @@ def test_the_same_file_changes_nothing_and_asks_before_it_takes_a_correction_bac
 
 
 def test_bad_input_writes_nothing(workspace, tmp_path):
-    with pytest.raises(InputError, match="cannot read"):
+    with refused("lab_files.cannot_open", InputError):
         read_files(workspace, "lab", [tmp_path / "absent.csv"], ReadOptions())
-    with pytest.raises(InputError, match="did you mean 'so3'"):
+    with refused("headers.misspelt", InputError, close="so3"):
         load(workspace, FIRST, mapping={"so33": "input"})
-    with pytest.raises(InputError, match="no setting"):
+    with refused("setting_values.unknown", InputError):
         ingest(
             workspace,
             "lab",
@@ -95,11 +95,11 @@ def test_bad_input_writes_nothing(workspace, tmp_path):
             NOW,
             {"x": "1"},
         )
-    with pytest.raises(InputError, match="did you mean so3_pct"):
+    with refused("reading.frame_misspelt", InputError, close="so3_pct"):
         ingest_table(workspace, "lab", pd.DataFrame({"mgo_pct": [1], "so3_pc": [2]}), NOW, "API")
     assert not workspace.root.exists()
     load(workspace, FIRST)
-    with pytest.raises(InputError, match="concrete file"):
+    with refused("reading.other_kind", InputError):
         load(workspace, "cement,water,sand,age,strength\n300,150,900,28,30\n")
 
 
@@ -250,7 +250,7 @@ def test_a_filled_template_loads(workspace, tmp_path, kind, row):
     report = load(workspace, path.read_bytes())
     assert (report.kind, report.unmapped) == (kind, [])
     assert stored(workspace).iloc[0].to_dict() == row
-    with pytest.raises(InputError, match="exists already"):
+    with refused("lab_files.template_exists", InputError):
         write_template(kind, path)
 
 
@@ -271,9 +271,9 @@ def test_what_if_files_are_read_as_the_site_reads(workspace, tmp_path):
     (path := tmp_path / "new.csv").write_text("type,sb\nPO42.5,3900\n")
     inputs = read_inputs(workspace, site(workspace), path, ReadOptions())
     assert inputs.iloc[0].to_dict() == {"cement_type": "P.O 42.5", "blaine_m2_kg": 390}
-    for cell, cause in (("39000", "impossible"), ("39oo", "not a number")):
+    for cell, cause in (("39000", "checks.impossible"), ("39oo", "lab_files.no_number")):
         path.write_text(f"type,sb\nPO42.5,3900\nPO42.5,{cell}\n")
-        with pytest.raises(InputError, match=f"new.csv, cell B3: .*{cause}"):
+        with refused(cause, InputError, place=locate("new.csv", None, "B3", 3)):
             read_inputs(workspace, site(workspace), path, ReadOptions())
 
 

@@ -94,10 +94,16 @@ def test_another_mills_sample_with_the_same_id_replaces_nothing(workspace):
     assert report.corrections == 0 and settle(workspace, "new").samples == 62
 
 
-@pytest.mark.parametrize("row", [{"compressive_28d_mpa": 50}, {"sample_id": "A9999", "so3_pct": 2.5}])
-def test_a_request_that_names_no_sample_is_refused(workspace, row):
+@pytest.mark.parametrize(
+    ("row", "code"),
+    [
+        ({"compressive_28d_mpa": 50}, "record.row_names_no_sample"),
+        ({"sample_id": "A9999", "so3_pct": 2.5}, "record.unknown_id_with_guess"),
+    ],
+)
+def test_a_request_that_names_no_sample_is_refused(workspace, row, code):
     load(workspace, book())
-    with refused("record.row_names_no_sample", InputError):
+    with refused(code, InputError):
         ingest_table(workspace, "lab", pd.DataFrame([row]), NOW, "API")
 
 

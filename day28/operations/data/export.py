@@ -4,7 +4,6 @@ import pandas as pd
 
 from day28.domain.columns import in_order
 from day28.domain.unfamiliar import unfamiliar
-from day28.presentation.spreadsheets import XLSX_TYPE, as_csv, as_xlsx, save, write_file  # noqa: F401
 from day28.storage import quarantine, results
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
