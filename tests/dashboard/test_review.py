@@ -11,16 +11,16 @@ DISPATCH = (
 
 
 def choices(page):
-    return [html.unescape(value) for value in re.findall(r"name=\"answer\.1\" value='([^']+)'", page.text)]
+    return [html.unescape(value) for value in re.findall(r'name="answer\.1" value="([^"]+)"', page.text)]
 
 
 def test_a_doubt_is_answered_at_review_and_a_missing_id_is_pointed_out(visitor, workspace):
     review = visitor.upload(visitor.add_site(), DISPATCH)
-    assert "may be kgf/cm² or MPa" in words(review) and "If it is under Nr. lab" in words(review)
+    assert "doubts.which_unit" in review.text and 'data-likely-ids="Nr. lab"' in review.text
     visitor.send(review.url.path, {"answer.1": "not a choice"}, status=422)
     answers = {"answer.1": choices(review)[0], "header.2": "Nr. lab", "target.2": "sample_id"}
-    again = words(visitor.send(review.url.path, answers))
-    assert "may be kgf" not in again and "sample's id" not in again
+    again = visitor.send(review.url.path, answers).text
+    assert "data-doubt" not in again and "data-likely-ids" not in again
     visitor.send(review.url.path, load="yes")
     visitor.work()
     first = current_samples(workspace, get_site(workspace, "lab")).iloc[0]
@@ -29,5 +29,5 @@ def test_a_doubt_is_answered_at_review_and_a_missing_id_is_pointed_out(visitor, 
 
 def test_all_that_stands_in_the_way_is_asked_on_one_page(visitor):
     review = visitor.upload(visitor.add_site(), "Date;MgO;28d\n03/04/2026;1.234;50\n05/04/2026;2.345;51\n")
-    assert "2 questions first" in words(review)
+    assert review.text.count("data-question=") == 2
     assert "1.234, 2.345 %" in words(visitor.send(review.url.path, dates="dmy", decimal="point"))

@@ -2,8 +2,10 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from day28.domain.messages import Message
 from day28.operations.running import job_work, jobs
 from day28.operations.sites.recall import current_samples
+from day28.presentation.voice import Voice
 from day28.services.dashboard import worker
 from day28.storage.sites import get_site
 from tests.dashboard.visitor import words
@@ -37,7 +39,8 @@ def test_a_site_is_shown_and_heard_in_its_own_units(visitor, workspace):
 
     cell = visitor.client.get(f"{site}/export/quarantine.csv").text.splitlines()[1].split(",")[0]
     visitor.send(f"{site}/quarantine/{cell}", action="discard")
-    assert "settled already" in words(visitor.send(f"{site}/quarantine/{cell}", status=404, action="accept"))
+    again = visitor.send(f"{site}/quarantine/{cell}", status=404, action="accept")
+    assert Voice("page").sentence(Message("entries.settled_already")) in words(again)
 
     # The next day's workbook has no new header, and so needs no confirming.
     assert visitor.upload(site, AMERICAN + "A4,2026-03-05,2.4,\n").url.path == site
@@ -47,15 +50,15 @@ def test_a_site_is_shown_and_heard_in_its_own_units(visitor, workspace):
 def test_what_a_file_leaves_open_is_asked(visitor, workspace):
     site = visitor.add_site()
     asked = visitor.upload(site, "Date,K1,K2\n03/04/2026,2.5,48.1\n05/04/2026,2.6,47.0\n")
-    assert "One question first" in words(asked) and "--" not in words(asked)
+    assert asked.text.count("data-question=") == 1 and "--" not in words(asked)
     columns = {"header.1": "K1", "target.1": "so3_pct", "header.2": "K2", "target.2": "compressive_28d_mpa"}
-    assert "Day first" in words(visitor.send(asked.url.path, columns, load="yes"))
+    assert "doubts.date_order" in visitor.send(asked.url.path, columns, load="yes").text
     assert not jobs.list_jobs(workspace)
     assert "2026-04-03, 2026-04-05" in words(visitor.send(asked.url.path, dates="dmy"))
     visitor.send(asked.url.path, dates="dmy", load="yes")
     visitor.work()
     assert stored(workspace)["compressive_28d_mpa"].tolist() == [48.1, 47.0]
-    assert "upload the file again" in visitor.read(asked.url.path, 404)
+    assert Voice("page").sentence(Message("lab_files.upload_gone")) in visitor.read(asked.url.path, 404)
 
 
 def test_an_unusable_file_is_refused_and_not_kept(visitor, workspace):

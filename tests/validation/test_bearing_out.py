@@ -8,6 +8,7 @@ from day28.storage.sites import get_site
 from day28.validation.options import Reading, ReadOptions
 from day28.validation.reader import Context, read_table
 from tests.labs import load, read
+from tests.refusals import refused
 
 
 def mixes(header, cells):
@@ -61,7 +62,7 @@ def test_the_result_among_several_strengths(columns, cells, strength):
     ],
 )
 def test_a_first_file_in_which_no_strength_is_found_says_so(content):
-    with pytest.raises(InputError, match="no strength was found"):
+    with refused("doubts.no_strength", InputError):
         read(content)
 
 

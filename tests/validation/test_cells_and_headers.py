@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from day28.domain.columns import describe
 from day28.domain.errors import InputError
+from day28.presentation.voice import Voice
 from day28.validation import dates, headers, numbers, texts
 from day28.validation.options import UnsettledError
 from tests.labs import csv_of, read, xlsx_of
+from tests.refusals import refused
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
@@ -104,7 +106,7 @@ def test_excel_times_are_minutes():
 
 
 def test_two_decimal_marks_stop_with_the_option_that_settles_them():
-    with pytest.raises(UnsettledError, match="--decimal point"):
+    with refused("doubts.decimal_mark", UnsettledError):
         column("MgO", ["1.234", "2.345"])
     assert column("MgO", ["1.234", "2.345"], decimal="point") == [1.234, 2.345]
 
@@ -131,15 +133,16 @@ def test_the_order_of_dates_belongs_to_the_column():
     assert days(["02/01/26", "15/01/26", "30/01/26"])[0] == pd.Timestamp("2026-01-02")
     assert days(["03/04/2026"], dates="mdy") == [pd.Timestamp("2026-03-04")]
     for cells in (["03/04/2026", "05/04/2026"], ["25/04/2026", "04/26/2026"]):
-        with pytest.raises(UnsettledError, match="--dates dmy or --dates mdy"):
+        with refused("doubts.date_order", UnsettledError) as caught:
             days(cells)
-    with pytest.raises(InputError, match="no whole date"):
+        assert caught.value.choices[:2] == ("dmy", "mdy")
+    with refused("reading.no_dates", InputError):
         days(["1", "2", "3"])
 
 
 def test_dates_that_a_spreadsheet_swapped_are_refused():
     cells = [datetime(2026, 3, 4), datetime(2026, 5, 4), "25/04/2026"]
-    with pytest.raises(InputError, match="swapped day and month"):
+    with refused("reading.swapped_dates", InputError):
         read(xlsx_of({"a": [["date", "so3"], *([cell, 2.9] for cell in cells)]}))
 
 
@@ -203,4 +206,4 @@ def test_any_table_is_read_or_refused_in_one_line(header, rows):
     try:
         assert len(read([header, *rows]).cells())
     except InputError as error:
-        assert "; " in str(error)
+        assert all("; " in Voice(interface).say(error.message) for interface in ("cli", "api", "page"))

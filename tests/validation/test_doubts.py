@@ -4,13 +4,15 @@ from datetime import date
 
 import pytest
 
-from day28.domain.errors import InputError
 from day28.domain.mixes import has_recipe
 from day28.operations.data import questions
+from day28.presentation.voice import Voice
 from day28.storage.sites import get_site
 from day28.validation.options import Reading, ReadOptions, UnsettledError
 from day28.validation.reader import Context, read_table
 from tests.labs import NOW, csv_of, load, read, stored, xlsx_of
+from tests.refusals import refused
+from tests.validation.inside import inside
 
 TARGET = "compressive_28d_mpa"
 MIX = "Mix,Cement,Sand,"
@@ -113,7 +115,8 @@ def workbook(swapped_sheets):
 def test_an_answer_about_one_sheet_leaves_the_others_alone_and_is_remembered(workspace):
     report = load(workspace, workbook(["CEM I 52.5 N"]))
     (question,) = report.questions
-    assert "Sheet CEM I 52.5 N" in question.text and stored(workspace)[TARGET].count() == 3
+    assert [each["sheet"] for each in inside(question.text, "doubts.on_sheet")] == ["CEM I 52.5 N"]
+    assert stored(workspace)[TARGET].count() == 3
     questions.answer(workspace, get_site(workspace, "lab"), question.id, question.suggested, NOW, "")
     assert sorted(stored(workspace)[TARGET]) == [57, 57, 58, 58, 59, 59]
     assert not load(workspace, workbook(["CEM I 52.5 N"]), name="copy.xlsx").questions
@@ -143,16 +146,37 @@ def test_an_analysis_like_a_clinkers_is_asked_about():
 
 
 def test_where_nothing_can_wait_a_doubt_names_its_options():
-    with pytest.raises(UnsettledError, match=r'--map "28d=compressive_28d_mpa:kgf/cm2" or'):
+    with refused("doubts.choose_mapping", UnsettledError) as caught:
         read_table(
             "lab", b"SO3,28d\n3,510\n3,520\n3,500\n", ReadOptions(), Context("cement", Reading(), "UTC"), True
         )
+    flags = inside(caught.value.message, "doubts.map_flag")
+    assert flags == [
+        {"header": "28d", "target": f"compressive_28d_mpa:{unit}"} for unit in ("kgf/cm2", "MPa")
+    ]
+
+
+def test_only_the_command_line_is_told_of_a_flag():
+    with refused("doubts.date_order", UnsettledError) as caught:
+        read("Date,Blaine,28d\n03/04/2026,350,41\n")
+    said = {interface: Voice(interface).say(caught.value.message) for interface in ("cli", "api", "page")}
+    assert said["cli"].endswith("--dates dmy or --dates mdy") and len(set(said.values())) == 3
+    assert "--" not in said["api"] + said["page"]
+    doubt = caught.value.as_doubt()
+    assert (doubt.key, [choice.options.dates for choice in doubt.choices]) == ("dates", ["dmy", "mdy"])
+
+
+def test_a_doubt_keeps_the_key_that_stored_questions_know_it_by():
+    assert [doubt.key for doubt in read("Blaine,28d\n350,510\n360,520\n355,500\n").doubts] == [
+        "unit:761975bc90f65fcb"
+    ]
 
 
 def test_all_of_a_files_obstacles_are_named_at_once():
     content = "Date;Cement;Water;Sand;Gravel;SP;Strength\n03/04/2026;600;300;1300;1800;1.234;40\n"
-    with pytest.raises(UnsettledError, match="4 things") as caught:
+    with refused("reading.several_obstacles", UnsettledError) as caught:
         read(content)
     assert [each.option for each in caught.value.questions] == ["decimal", "map", "dates", "map"]
-    with pytest.raises(InputError, match=r"--kind cement.*--dates dmy"):
+    with refused("reading.several_obstacles", UnsettledError) as caught:
         read("Date,7d,28d\n03/04/2026,30,41\n", kind=None)
+    assert [each.option for each in caught.value.questions] == ["kind", "dates"]

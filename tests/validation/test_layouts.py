@@ -9,8 +9,11 @@ from openpyxl import Workbook
 from day28.domain.errors import InputError
 from day28.validation import sizes
 from day28.validation.options import UnsettledError
+from day28.validation.table import locate
 from tests.labs import csv_of, read, xlsx_of
+from tests.refusals import refused
 from tests.shared_data import shared_file
+from tests.validation.inside import inside
 
 CLEAN = [
     ["sample_id", "sampled_at", "so3_pct", "compressive_28d_mpa"],
@@ -46,7 +49,7 @@ def test_a_chinese_workbook_needs_no_option():
     }  # fmt: skip
     assert table.values["compressive_28d_mpa"].isna().tolist() == [False, True, False, True]
     assert table.written.at[0, "cl_pct"] == "<0.01"
-    assert table.where("lab.xlsx", 3, "so3_pct") == "lab.xlsx, sheet 4月, cell G7"
+    assert table.where("lab.xlsx", 3, "so3_pct") == locate("lab.xlsx", "4月", "G7", 7)
     as_csv = read(csv_of(chinese_month(4), encoding="gb18030"))
     pd.testing.assert_frame_equal(as_csv.values, table.values[2:].reset_index(drop=True))
 
@@ -129,7 +132,7 @@ def test_figures_at_the_foot_are_no_samples_whatever_their_label():
     rows = [*CLEAN, ["A3", "2026-03-26", "2.7", ""], ["A4", "", "2.8", ""], ["", "", "2.81"], ["n", "", "4"]]
     table = read(rows)
     assert table.values["sample_id"].tolist() == ["007", "A2", "A3", "A4"]
-    assert "row 6" in table.notes[0]
+    assert {"row": 6} in inside(table.notes[0], "lab_files.row")
 
 
 def test_six_mortar_halves():
@@ -165,38 +168,40 @@ def test_a_mix_merged_over_its_tests_with_ages_from_dates():
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
+    ("content", "code", "params"),
     [
-        (b"", "is empty"),
-        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "no spreadsheet"),
-        (b"PK\x03\x04 cut short", "cannot be opened"),
-        (b"PAR1 cut short", "damaged"),
-        (b'[{"so3": 2', "damaged"),
-        (CLEAN[:1], "no rows"),
-        ("a,b\n1.5,2.5\n", "among a, b"),
-        ("id,so3,28d\nA,2,9,50\n", "row 2 has more cells"),
-        ('id,so3\n"A,2.9\n', "check the quotes"),
-        ("id,so3,SO3\nA,2.9,3.1\n", "both so3_pct"),
-        ("cement,water,strength\n300,150,40\n", "gives age_days"),
-        ("cement,water,sand,gravel,28d\n600,300,1300,1800,40\n", "look like pounds"),
-        ("so3\n" + "2\n" * sizes.MAX_ROWS, "limit is 500,000"),
-        ("so3," * 600, "limit is 500;"),
+        (b"", "lab_files.empty", {}),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "lab_files.no_text", {}),
+        (b"PK\x03\x04 cut short", "lab_files.damaged_workbook", {}),
+        (b"PAR1 cut short", "lab_files.damaged_parquet", {}),
+        (b'[{"so3": 2', "lab_files.damaged_json", {}),
+        (CLEAN[:1], "reading.no_rows", {}),
+        ("a,b\n1.5,2.5\n", "doubts.no_results", {"headers": "a, b"}),
+        ("id,so3,28d\nA,2,9,50\n", "reading.shifted_row", {"row": 2}),
+        ('id,so3\n"A,2.9\n', "lab_files.broken_rows", {}),
+        ("id,so3,SO3\nA,2.9,3.1\n", "reading.column_twice", {"name": "so3_pct"}),
+        ("cement,water,strength\n300,150,40\n", "doubts.no_age", {}),
+        ("cement,water,sand,gravel,28d\n600,300,1300,1800,40\n", "doubts.pounds", {}),
+        ("so3\n" + "2\n" * sizes.MAX_ROWS, "lab_files.table_too_large", {"limit": 500_000}),
+        ("so3," * 600, "lab_files.table_too_large", {"limit": 500}),
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_unusable_files_name_the_cause(content, cause):
-    with pytest.raises(InputError, match=f"^lab: .*{cause}"):
+def test_unusable_files_name_the_cause(content, code, params):
+    with refused(code, InputError, file="lab") as caught:
         read(content)
+    assert params.items() <= inside(caught.value.message, code)[0].items()
 
 
 def test_a_far_stray_cell_and_a_vast_archive_are_refused_unread(monkeypatch):
     workbook = Workbook()
     workbook.active["A1"], workbook.active["XFD1000000"] = "so3", 1
     workbook.save(content := io.BytesIO())
-    with pytest.raises(InputError, match="1,000,000 rows"):
+    with refused("lab_files.table_too_large", InputError) as caught:
         read(content.getvalue())
+    assert caught.value.message.params["problem"].params["count"] == 1_000_000
     monkeypatch.setattr(sizes, "MAX_UNPACKED_MB", 0)
-    with pytest.raises(InputError, match="unpacks to more"):
+    with refused("lab_files.unpacks_too_large", InputError):
         read(FORMS["ods"])
 
 
@@ -207,8 +212,9 @@ def test_unknown_headers_can_be_mapped():
     assert caught.value.headers == ("x", "y", "z")
     mapping = {"X": "blaine_m2_kg:cm2/g", "y": "compressive_28d_mpa", "z": "ignore"}
     assert read(content, mapping=mapping).values.iloc[0].tolist() == [385, 50.5]
-    with pytest.raises(InputError, match="did you mean blaine_m2_kg"):
+    with refused("headers.misspelt_target", InputError) as caught:
         read(content, mapping={**mapping, "X": "blaine_m2kg"})
+    assert caught.value.message.params["problem"].params["close"] == "blaine_m2_kg"
 
 
 def as_saved(name):

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from day28.validation.table import locate
 from tests.labs import read, xlsx_of
 
 WIDE = """Sample,Date,Type,SO3,Cl,2d,28d
@@ -54,8 +55,8 @@ def test_a_long_export_reads_as_the_wide_table(form):
 def test_each_value_knows_its_own_cell():
     table = read(FORMS["a row an age"])
     assert [table.where("lab", 0, f"compressive_{age}d_mpa") for age in (2, 28)] == [
-        "lab, cell G2",
-        "lab, cell G4",
+        locate("lab", None, "G2", 2),
+        locate("lab", None, "G4", 4),
     ]
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from day28.domain.errors import InputError
 from tests.labs import read
+from tests.refusals import refused
 from tests.shared_data import shared_file
 
 STRENGTH, AT_28 = "strength_mpa", "compressive_28d_mpa"
@@ -54,11 +55,11 @@ def test_files_that_are_read(name, rows, column, first, doubts):
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("cube_averages.csv", "--kind"),
-        ("russian_no_strength.csv", "no strength"),
-        ("not_a_sample_table.csv", "no strength"),
+        ("cube_averages.csv", "doubts.kind_not_shown"),
+        ("russian_no_strength.csv", "doubts.no_strength"),
+        ("not_a_sample_table.csv", "doubts.no_strength"),
     ],
 )
 def test_files_that_are_refused(name, cause):
-    with pytest.raises(InputError, match=cause):
+    with refused(cause, InputError):
         case(name)

@@ -7,7 +7,10 @@ import pytest
 
 from day28.domain.errors import InputError
 from day28.validation.options import UnsettledError
+from day28.validation.table import locate
 from tests.labs import load, read, xlsx_of
+from tests.refusals import refused
+from tests.validation.inside import inside, left_out
 
 FIRST, SECOND = date(2026, 3, 1), date(2026, 3, 2)
 
@@ -36,18 +39,18 @@ def test_the_kind_is_asked_only_where_the_file_does_not_show_it(content, kind):
     if kind:
         assert read(content, kind=None).kind == kind
         return
-    with pytest.raises(UnsettledError, match="--kind cement or --kind concrete"):
+    with refused("doubts.choose_kind", UnsettledError):
         read(content, kind=None)
     assert [read(content, kind=said).kind for said in ("cement", "concrete")] == ["cement", "concrete"]
 
 
 def test_a_site_keeps_its_kind_and_leaves_out_sheets_of_the_other(workspace):
     load(workspace, cement())
-    with pytest.raises(InputError, match="is for cement, not concrete"):
+    with refused("reading.said_other_kind", InputError):
         load(workspace, cement(date(2026, 3, 3)), kind="concrete")
     cubes = [["Date", "Mix", "Slump", "28d"], [FIRST, "C30/37", 100, 40]]
     report = load(workspace, xlsx_of({"Lab": cement(), "Trials": cubes}))
-    assert report.samples == 2 and "Left out: Trials (about concrete)." in report.notes
+    assert report.samples == 2 and left_out(report.notes) == {"Trials": "reading.about_other_kind"}
 
 
 @pytest.mark.parametrize(
@@ -66,7 +69,7 @@ def test_a_site_keeps_its_kind_and_leaves_out_sheets_of_the_other(workspace):
 def test_a_product_from_the_sheets_name(names, products):
     table = read(xlsx_of({name: cement() for name in names}))
     assert table.values.get("cement_type", pd.Series()).unique().tolist() == products
-    assert all(f"product {product} from the sheet's name" in " ".join(table.notes) for product in products)
+    assert all({"name": product} in inside(table.notes, "reading.product_from_sheet") for product in products)
 
 
 def test_sheets_for_periods_are_one_product_unless_the_user_says_otherwise():
@@ -95,7 +98,7 @@ def test_tables_under_their_products_titles():
 )
 def test_sheets_of_other_materials_are_no_cement(name):
     table = read(xlsx_of({"Cement": cement(), name: [["Date", "SO3", "LOI"], [FIRST, 2, 2]]}))
-    assert len(table.values) == 2 and f"{name} (no cement)" in table.notes[-1]
+    assert len(table.values) == 2 and left_out(table.notes)[name] == "reading.no_cement"
 
 
 @pytest.mark.parametrize(
@@ -130,7 +133,7 @@ def test_sheets_about_the_same_samples_are_joined_and_keep_their_empty_cells(key
     }
     table = read(xlsx_of(sheets))
     assert table.values[["compressive_7d_mpa", "d90"]].to_numpy().tolist() == [[33, 24], [37, 31]]
-    assert table.where("lab", 1, "compressive_28d_mpa") == "lab, sheet Strength, cell C3"
+    assert table.where("lab", 1, "compressive_28d_mpa") == locate("lab", "Strength", "C3", 3)
 
 
 def days(cells):

@@ -10,9 +10,15 @@ from openpyxl import load_workbook
 
 from day28.domain.errors import InputError
 from tests.labs import csv_of, read, xlsx_of
+from tests.refusals import refused
+from tests.validation.inside import inside, left_out
 
 ROWS = [["Sample", "Date", "SO3 (%)", "28d"], *([f"S{day}", f"2026-03-0{day}", 3, 50] for day in range(1, 6))]
 SHEET = "xl/worksheets/sheet1.xml"
+
+
+def formula_cells(message):
+    return inside(message, "reading.some")[0]["names"]
 
 
 def edited(content, change):
@@ -74,7 +80,7 @@ def test_percent_formats_formulas_and_merges_in_ods():
         archive.writestr("content.xml", re.sub(r"\bt:", "table:", xml))
     table = read(content.getvalue())
     assert table.values[["so3_pct", "mgo_pct"]].to_numpy().tolist() == [[4.5, 4.5], [3, 2]]
-    assert table.values["sampled_at"].count() == 2 and "a!D2" in table.doubts[0].text
+    assert table.values["sampled_at"].count() == 2 and formula_cells(table.doubts[0].text) == ("a!D2",)
 
 
 def with_formulas():
@@ -92,7 +98,9 @@ BROKEN = rewritten(computed_as("#REF!"), lambda xml: xml.replace("><f>", ' t="e"
 def test_formulas_without_values_are_named_and_are_not_blank(content):
     table = read(content)
     (doubt,) = table.doubts
-    assert "3 cells hold a formula and no value: Lab!D4:D6." in doubt.text
+    assert (
+        formula_cells(doubt.text) == ("Lab!D4:D6",) and inside(doubt.text, "doubts.formulas")[0]["count"] == 3
+    )
     assert doubt.columns == ("compressive_28d_mpa",)
     assert table.places["compressive_28d_mpa"].notna().tolist() == [True, True, False, False, False]
 
@@ -113,9 +121,10 @@ def test_a_mix_with_an_uncalculated_mass_has_no_recipe():
 def test_rows_whose_date_is_an_uncalculated_formula_wait():
     rows = [ROWS[0], ROWS[1], ["S2", "=B2+1", 3, 50]]
     table = read(xlsx_of({"a": rows}))
-    assert len(table.values) == 1 and "a!B3" in table.doubts[0].text
-    with pytest.raises(InputError, match=r"a!B2; open the workbook"):
+    assert len(table.values) == 1 and formula_cells(table.doubts[0].text) == ("a!B3",)
+    with refused("doubts.formulas", InputError) as caught:
         read(xlsx_of({"a": [rows[0], rows[2]]}))
+    assert formula_cells(caught.value.message) == ("a!B2",)
 
 
 def test_a_hidden_sheet_counts_only_if_it_is_named():
@@ -123,9 +132,10 @@ def test_a_hidden_sheet_counts_only_if_it_is_named():
         workbook["old"].sheet_state, workbook["old"]["ZZ1"] = "hidden", "far"
 
     content = edited(xlsx_of({"a": ROWS, "old": [["notes"]]}), hide)
-    assert len(read(content).values) == 5 and "old (hidden)" in read(content).notes[1]
-    with pytest.raises(InputError, match="sheet old has 702 columns"):
+    assert len(read(content).values) == 5 and left_out(read(content).notes) == {"old": "reading.hidden"}
+    with refused("lab_files.table_too_large", InputError) as caught:
         read(content, sheets=("old",))
+    assert {"sheet": "old", "count": 702}.items() <= caught.value.message.params["problem"].params.items()
 
 
 @pytest.mark.parametrize(
