@@ -106,11 +106,8 @@ def _empty_flow(folder: Path) -> Baseline:
 
 def _train_auto_alone(folder: Path) -> None:
     """Stands in for the first run where that takes minutes: no second method, and no test."""
-    from day28.operations.training.recipes import learning_table
     from day28.operations.training.train import train
-    from day28.storage.sites import get_site
     from day28.storage.workspace import Workspace
 
-    workspace = Workspace(folder)
-    known = learning_table(workspace, get_site(workspace, "plant"))
-    train(workspace, "plant", datetime.now(UTC), known=known, only=["auto"])
+    now = datetime.now(UTC)
+    train(Workspace(folder), "plant", now, as_of=now, only=["auto"])
