@@ -7,7 +7,7 @@ the model has few results or none.
 from collections.abc import Collection
 from typing import Any
 
-from day28.domain.columns import CEMENT_TYPE, Kind, label
+from day28.domain.columns import CEMENT_TYPE, Kind
 from day28.domain.messages import ColumnName, Message
 
 IN_DOUBT = "in_doubt"
@@ -24,13 +24,6 @@ def unfamiliar(outside_range: Any, kind: Kind) -> Message | None:
     if inputs := [ColumnName(name, kind) for name in _names(outside_range) if name != CEMENT_TYPE]:
         return Message("forecasts.new_and_unfamiliar" if new else "forecasts.unfamiliar", inputs=inputs)
     return Message("forecasts.new_product") if new else None
-
-
-def unfamiliar_warning(outside_range: Any, kind: Kind) -> str:
-    """Such as "new product" or "unfamiliar: Blaine fineness, SO3". Empty for an ordinary forecast."""
-    inputs = ", ".join(label(name, kind) for name in _names(outside_range) if name != CEMENT_TYPE)
-    parts = ["new product" if is_new_product(outside_range) else "", inputs and f"unfamiliar: {inputs}"]
-    return "; ".join(filter(None, parts))
 
 
 def _names(outside_range: Any) -> Collection[str]:

@@ -30,9 +30,8 @@ RIVALS: dict[Kind, dict[str, Learner]] = {
 _COLUMNS = ["method", "unit", "day", "type", "date", "measured", "forecast", "lower", "upper"]
 
 
-def backtest(target: Target | Kind, folds: Iterable[Fold], learners: Mapping[str, Learner]) -> pd.DataFrame:
+def backtest(target: Target, folds: Iterable[Fold], learners: Mapping[str, Learner]) -> pd.DataFrame:
     """One row for each method and test row, in MPa. `day` is a cement's stage, or a concrete's age."""
-    target = KINDS[target].target if isinstance(target, str) else target  # UNTIL ALL NAME THE TARGET
     parts = []
     for fold in folds:
         cases = EVALUATION[target.kind].cases(fold, target)

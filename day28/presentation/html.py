@@ -15,7 +15,7 @@ from pydantic_core import to_json
 from day28.domain import wording
 from day28.domain.columns import label
 from day28.domain.messages import Message
-from day28.domain.unfamiliar import unfamiliar, unfamiliar_warning
+from day28.domain.unfamiliar import unfamiliar
 from day28.presentation import controls
 from day28.presentation.kinds import KINDS
 from day28.presentation.voice import PLAIN, Voice
@@ -55,7 +55,6 @@ def environment() -> jinja2.Environment:
         with_chosen=controls.with_chosen,
         number_columns=controls.number_columns,
         unfamiliar=unfamiliar,
-        unfamiliar_warning=unfamiliar_warning,
         records=lambda table: table.to_dict("records"),
     )
     pages.globals["kinds"] = KINDS

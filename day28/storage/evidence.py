@@ -104,6 +104,3 @@ class Evidence(_Frozen):
     def ranked(self) -> list[Score]:
         """The least error first."""
         return sorted(self.overall, key=lambda score: (score["rmse_mpa"] is None, score["rmse_mpa"]))
-
-    def __getitem__(self, name: str) -> Any:  # UNTIL ALL NAME THE FIELD
-        return getattr(self, name)

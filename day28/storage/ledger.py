@@ -21,9 +21,8 @@ MODEL_WITHDRAWN = Message("forecasts.model_withdrawn")
 
 
 def append(
-    connection: sa.Connection, site: Site, entries: Sequence[dict[str, Any]], *, target: Target | None = None
+    connection: sa.Connection, site: Site, entries: Sequence[dict[str, Any]], *, target: Target
 ) -> None:
-    target = target or site.target  # UNTIL ALL NAME THE TARGET
     if entries:
         connection.execute(forecasts.insert().values(site_id=site.id, target=target.key), entries)
 
@@ -49,7 +48,7 @@ def entries(
     connection: sa.Connection,
     site: Site,
     *,
-    target: Target | None = None,
+    target: Target,
     keys: Collection[int] | None = None,
     latest_only: bool = False,
     in_time_only: bool = False,
@@ -63,7 +62,6 @@ def entries(
     site's record of accuracy.
     """
     lost_input = forecasts.c.id.in_(sa.select(withdrawn_forecasts.c.forecast_id))
-    target = target or site.target  # UNTIL ALL NAME THE TARGET
     hidden = {"id", "site_id", "target"} | (set() if with_inputs else {"inputs"})
     wanted = [forecasts.c.site_id == site.id, forecasts.c.target == target.key]
     if in_time_only:

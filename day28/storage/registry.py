@@ -123,24 +123,19 @@ def get_version(connection: sa.Connection, site: Site, version: str) -> ModelVer
     raise NotFoundError("registry.unknown_version", site=site.name, version=version)
 
 
-def newest_of(
-    connection: sa.Connection, site: Site, method: str, *, target: Target | None = None
-) -> ModelVersion | None:
+def newest_of(connection: sa.Connection, site: Site, method: str, *, target: Target) -> ModelVersion | None:
     """The newest usable version by a method."""
-    target = target or site.target  # UNTIL ALL NAME THE TARGET
     query = _select_versions(site).where(models.c.target == target.key, models.c.method == method)
     return next((version for version in _read(connection, query) if version.usable), None)
 
 
-def champion(connection: sa.Connection, site: Site, *, target: Target | None = None) -> ModelVersion | None:
-    target = target or site.target  # UNTIL ALL NAME THE TARGET
+def champion(connection: sa.Connection, site: Site, *, target: Target) -> ModelVersion | None:
     version = site.champions.get(target.key)
     return get_version(connection, site, version) if version else None
 
 
-def decision_log(connection: sa.Connection, site: Site, *, target: Target | None = None) -> list[Decision]:
+def decision_log(connection: sa.Connection, site: Site, *, target: Target) -> list[Decision]:
     """Newest first."""
-    target = target or site.target  # UNTIL ALL NAME THE TARGET
     own = sa.select(models.c.version).where(models.c.site_id == site.id, models.c.target == target.key)
     rows = connection.execute(_select(decisions, site).where(decisions.c.version.in_(own)))
     return [Decision(**row._asdict()) for row in rows]

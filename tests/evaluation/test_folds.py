@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from day28.domain.kinds import CEMENT
 from day28.domain.mixes import mix_ids
 from day28.evaluation import folds
 from day28.evaluation.backtest import RIVALS, backtest, scores
@@ -46,7 +47,7 @@ def test_day_zero_forecasts_do_not_see_early_strength():
     samples = plant(300, types=["P.O 42.5"]).dropna(subset=TARGET).reset_index(drop=True)
     samples["compressive_3d_mpa"] = samples[TARGET] / 2
     splits = folds.forward_folds(samples, folds.evidence_origins(samples), 20)
-    table = scores(backtest("cement", splits, RIVALS["cement"]), ["day"]).set_index(["method", "day"])
+    table = scores(backtest(CEMENT.target, splits, RIVALS["cement"]), ["day"]).set_index(["method", "day"])
     assert table.loc[("plain regression", 3), "rmse_mpa"] < 0.3
     assert table.loc[("plain regression", 0), "rmse_mpa"] > 1
 

@@ -16,7 +16,7 @@ from day28.evaluation.simulator import simulate_plant, workbook_on
 from day28.operations.data.export import table_of
 from day28.operations.data.ingest import ingest_table
 from day28.storage.fleet_settings import FleetSettings
-from day28.storage.sites import get_site, update_site
+from day28.storage.sites import get_site, set_champion
 from day28.storage.workspace import Workspace
 from tests.fleet import servers
 from tests.fleet.servers import BIN, as_variables, machine
@@ -104,7 +104,8 @@ def test_the_main_job_and_a_retraining_on_dask_give_the_embedded_forecasts(whole
     for name, days_ago in {"east": 0, "young": 60, "broken": 60}.items():
         ingest_table(fleet, name, workbook(days_ago), now, "lab.csv", QUICK)
     with fleet.write() as connection:
-        update_site(connection, get_site(fleet, "broken"), champion="lost")
+        broken = get_site(fleet, "broken")
+        set_champion(connection, broken, broken.target, "lost")
     answer = day28(tmp_path / "second", whole.settings, "retrain", "--json", exit_code=1)
     outcomes = {each["site"]: each["outcome"] for each in json.loads(answer)["sites"]}
     assert outcomes == {"broken": "failed", "east": "trained", "north": "trained", "young": "waiting"}

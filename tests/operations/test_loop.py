@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError, WorkspaceError
+from day28.domain.messages import Message, verbatim
 from day28.domain.progress import silent
 from day28.domain.standards.limits import ProductLimits
 from day28.evaluation.simulator import Shift
@@ -17,6 +18,7 @@ from day28.operations.data.questions import answer, open_questions
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts
 from day28.operations.forecasting.today import site_today
+from day28.operations.kinds.learning import LEARNING
 from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import acknowledge, list_alerts, record_episodes
 from day28.operations.monitoring.monitor import monitor, raise_alerts, watch_site
@@ -26,13 +28,13 @@ from day28.operations.sites.limits import set_limits
 from day28.operations.sites.settings import change_settings
 from day28.operations.training import versions
 from day28.operations.training.due import drift_due, training_due
-from day28.operations.training.recipes import Recipe, recipes
+from day28.operations.training.recipes import Recipe
 from day28.operations.training.train import train
 from day28.presentation.reports.run import write_run_report
 from day28.storage import registry
 from day28.storage.model_store import estimator_folder
 from day28.storage.registry import Decision
-from day28.storage.sites import get_site, update_site
+from day28.storage.sites import get_site, set_champion
 from day28.storage.workspace import Workspace
 from tests.plants import day, plant, save, trial_mixes
 
@@ -112,13 +114,16 @@ def test_a_second_alert_waits_for_the_cool_down(answered):
     episodes = watch_site(answered, site(answered), day(241)).episodes
     record_episodes(answered, site(answered), [*episodes, replace(episodes[-1], key="another")], day(241))
     assert drift_due(answered, site(answered), day(242)) is None
-    assert training_due(answered, site(answered), day(243)).startswith("drift")
+    assert training_due(answered, site(answered), day(243)).code == "training.due_drift"
 
 
 def test_evidently_alone_can_call_for_a_retraining(drifting):
     assert drift_due(drifting, site(drifting), day(240)) is None
-    assert drift_due(drifting, site(drifting), day(240), ["SO3 fails"]) == "drift. SO3 fails"
-    assert drift_due(drifting, site(drifting), day(226), ["SO3 fails"]) is None
+    failed = verbatim("SO3 fails")
+    assert drift_due(drifting, site(drifting), day(240), [failed]) == Message(
+        "training.due_drift", finding=failed
+    )
+    assert drift_due(drifting, site(drifting), day(226), [failed]) is None
 
 
 def test_the_first_acknowledgement_stands_while_the_episode_goes_on(answered):
@@ -186,7 +191,7 @@ def test_a_damaged_version_is_not_rolled_back_to(answered, winner):
 
 
 def test_a_challenger_that_only_remembers_its_rows_is_refused(drifting, monkeypatch):
-    auto = recipes(drifting, site(drifting))[0]
+    auto = LEARNING["cement"].recipes(drifting, site(drifting), site(drifting).target)[0]
 
     class Memorising(type(auto.unfitted())):
         """Next to faultless on the rows that it has seen, since it is told their strengths."""
@@ -201,19 +206,20 @@ def test_a_challenger_that_only_remembers_its_rows_is_refused(drifting, monkeypa
             return replace(made, forecast_mpa=np.where(np.isnan(recalled), made.forecast_mpa + 3, recalled))
 
     challenger = Recipe("memorising", "memorising", Memorising)
-    monkeypatch.setattr("day28.operations.training.train.recipes", lambda *_: [challenger, auto])
+    monkeypatch.setattr(LEARNING["cement"], "recipes", lambda *_: [challenger, auto])
+    monkeypatch.setattr("day28.operations.training.due.limited_early_targets", lambda *_: [])
     refused, promoted = train(drifting, "plant", day(240)).decisions
     assert (refused.version, refused.action) == ("v2-memorising", "refused")
-    assert "unseen samples, against" in refused.reason
+    assert refused.reason.code == "training.greater_error"
     assert (promoted.version, promoted.action) == ("v2-auto", "promoted")
 
 
 def test_a_refit_reuses_tuned_settings_until_the_settings_change(history, answered):
     with history[1].read() as connection:
         latest = registry.versions(connection, site(history[1]), 1, target=site(history[1]).target)[0]
-    assert (latest.evidence.run, latest.evidence.tuning["tf-xgboost"]["run"]) == (2, 1)
+    assert (latest.evidence.run, latest.evidence.tuning["tf-xgboost"].run) == (2, 1)
     change_settings(answered, "plant", {"swarm": "1x1"})
-    assert train(answered, "plant", day(241)).versions[0].evidence.tuning["tf-xgboost"]["run"] == 3
+    assert train(answered, "plant", day(241)).versions[0].evidence.tuning["tf-xgboost"].run == 3
 
 
 def test_a_concrete_forecast_is_scored_against_its_batch_and_a_drop_is_followed(workspace):
@@ -278,18 +284,19 @@ def test_a_model_whose_error_jumps_is_alerted(answered):
     with answered.write() as connection:
         champion = registry.champion(connection, site(answered), target=site(answered).target)
         for number, error in enumerate([1.5, 1.4, 1.6, 3.1], 3):
-            evidence = champion.evidence | {"overall": [{"method": "auto", "rmse_mpa": error}]}
+            score = champion.evidence.score_of("auto") | {"rmse_mpa": error}
+            evidence = champion.evidence.model_copy(update={"overall": [score]})
             version = replace(
                 champion, version=f"v{number}", method="auto", evidence=evidence, provisional=False
             )
             registry.add_version(connection, site(answered), version)
             registry.add_decision(
-                connection, site(answered), Decision(day(241), "", f"v{number}", "promoted", "")
+                connection, site(answered), Decision(day(241), "", f"v{number}", "promoted", verbatim(""))
             )
 
     def errors(version):
         with answered.write() as connection:
-            update_site(connection, site(answered), champion=version)
+            set_champion(connection, site(answered), site(answered).target, version)
         sound_alarms(answered, "plant", day(241))
         return [each.sentence for each in list_alerts(answered, site(answered)) if each.kind == "error"]
 

@@ -12,9 +12,9 @@ from day28.domain.messages import Message
 from day28.operations.data.ingest import ingest_table
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts, what_if
+from day28.operations.kinds.learning import LEARNING
 from day28.operations.sites.settings import change_settings
 from day28.operations.training.due import training_due
-from day28.operations.training.recipes import recipes
 from day28.operations.training.train import train
 from day28.storage import ledger, results
 from day28.storage.model_store import estimator_folder
@@ -25,6 +25,11 @@ from tests.refusals import refused
 
 TARGET = "compressive_28d_mpa"
 SAMPLES = plant(140)
+
+
+def recipes(workspace, name):
+    site = get_site(workspace, name)
+    return LEARNING[site.kind].recipes(workspace, site, site.target)
 
 
 @pytest.fixture(scope="module")
@@ -145,7 +150,7 @@ def test_concrete_forecasts_each_mix_that_lacks_its_28_day_result(workspace):
 def test_a_source_never_holds_copies_of_the_sites_own_results(workspace):
     tests = trial_mixes(4).round(1)
     ingest_table(workspace, "lab", tests, day(0), "trials")
-    for recipe in recipes(workspace, get_site(workspace, "lab")):
+    for recipe in recipes(workspace, "lab"):
         assert [len(table) for table in recipe.unfitted().source] == [1030 - len(tests)]
     ingest_table(workspace, "other", tests.assign(strength_mpa=tests["strength_mpa"] + 1), day(0), "trials")
-    assert recipes(workspace, get_site(workspace, "other"))[0].unfitted().source is None
+    assert recipes(workspace, "other")[0].unfitted().source is None

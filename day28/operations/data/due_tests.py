@@ -7,7 +7,6 @@ import pandas as pd
 
 from day28.domain.products import products
 from day28.operations.kinds.testing import TESTING
-from day28.operations.sites.batches import specimen_sets  # noqa: F401  UNTIL ALL IMPORT IT FROM THERE
 from day28.operations.sites.naming import sample_names
 from day28.operations.sites.open_samples import ABANDONED, open_samples
 from day28.operations.sites.recall import current_samples, remembered

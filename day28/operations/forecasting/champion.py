@@ -6,7 +6,6 @@ from day28.domain.errors import NotFoundError
 from day28.domain.targets import Target
 from day28.models.base import StrengthRegressor
 from day28.operations.forecasting.fallback import fall_back
-from day28.operations.forecasting.table import CONFIDENCE  # noqa: F401  UNTIL ALL IMPORT IT FROM THERE
 from day28.storage import registry
 from day28.storage.model_store import DamagedModelError, load_model
 from day28.storage.registry import ModelVersion

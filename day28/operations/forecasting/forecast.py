@@ -34,7 +34,6 @@ from day28.storage.sites import Site, get_site, site_time
 from day28.storage.workspace import Workspace
 
 _log = logging.getLogger(__name__)
-measured_28d = measured_results  # UNTIL ALL IMPORT IT FROM THERE
 
 
 def what_if(

@@ -147,11 +147,11 @@ def early_standing(workspace: Workspace, site: Site) -> pd.DataFrame:
     with workspace.read() as connection:
         own = samples.loc[listed.index]
         # Most sites have no early limit, and are spared the reading of their doubts.
-        known = for_forecast(connection, site, own) if open_early(site, own) else own[:0]
+        known = for_forecast(connection, site, own) if open_early(site, own) else own.iloc[:0]
         for target, waiting in open_early(site, known).items():
             standing = _standing(connection, site, target, waiting, known.loc[waiting.index])
             parts.append(standing.assign(target=target.key, age_days=target.age_days).astype(object))
-    none = listed[:0].drop(columns="far_outside").assign(target="", age_days=0)
+    none = listed.iloc[:0].drop(columns="far_outside").assign(target="", age_days=0)
     return pd.concat(parts).astype(none.dtypes.to_dict() | {"late": object}) if parts else none
 
 
@@ -204,14 +204,3 @@ def _named(site: Site, samples: pd.DataFrame, table: pd.DataFrame) -> pd.DataFra
     own = samples.loc[table.index.unique()]
     names = {"sample": sample_names(site, own), "product": products(own)}
     return table.assign(**{what: by_key[table.index].to_numpy() for what, by_key in names.items()})
-
-
-def cement_tests(
-    samples: pd.DataFrame, waiting: pd.Index
-) -> list[tuple[int, str, float]]:  # UNTIL ALL ASK TESTING
-    from types import SimpleNamespace
-
-    from day28.domain.kinds import CEMENT
-
-    site = SimpleNamespace(target=CEMENT.target, date_column=CEMENT.date_column)
-    return TESTING["cement"].expected_tests(site, samples, waiting)  # type: ignore[arg-type]

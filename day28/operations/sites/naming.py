@@ -3,7 +3,6 @@
 import pandas as pd
 
 from day28.domain.columns import SAMPLE_ID, describe
-from day28.domain.products import products  # noqa: F401  UNTIL ALL IMPORT IT FROM THERE
 from day28.operations.kinds.naming import NAMING
 from day28.storage.sites import Site
 

@@ -7,7 +7,6 @@ import pandas as pd
 from day28.domain.kinds import CEMENT
 from day28.domain.targets import Target
 from day28.operations.kinds.testing import TESTING
-from day28.operations.sites.batches import batch_keys, condition_columns  # noqa: F401  UNTIL ALL IMPORT IT FROM THERE
 from day28.storage.sites import Site
 
 # A sample this much older than the site's newest was never tested: a new model does not forecast it again.

@@ -10,7 +10,6 @@ from day28.domain.errors import NotEnoughDataError
 from day28.domain.mixes import copied_from
 from day28.domain.targets import Target
 from day28.evaluation.folds import in_time_order
-from day28.evaluation.hashing import data_hash  # noqa: F401  UNTIL ALL IMPORT IT FROM THERE
 from day28.models.base import StrengthRegressor
 from day28.models.kinds import KINDS
 from day28.operations.kinds.forecasting import FORECASTING
@@ -50,18 +49,6 @@ def recipe_of(
     return Recipe(
         method, f"{method} {identity}", partial(regressor, method=method, **options), fewest_results
     )
-
-
-def recipes(workspace: Workspace, site: Site) -> list[Recipe]:  # UNTIL ALL ASK LEARNING
-    from day28.operations.kinds.learning import LEARNING
-
-    return LEARNING[site.kind].recipes(workspace, site, site.target)
-
-
-def without_transfer(site: Site) -> Recipe:  # UNTIL ALL ASK LEARNING
-    from day28.operations.kinds.learning import LEARNING
-
-    return LEARNING[site.kind].comparisons(site)[0]
 
 
 def learning_table(workspace: Workspace, site: Site) -> pd.DataFrame:

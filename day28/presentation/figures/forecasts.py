@@ -113,7 +113,7 @@ def error_by_day(version: ModelVersion, kind: Kind) -> Figure | None:
     if scores.empty:
         return None
     words = kinds.KINDS[kind].samples
-    axis = words.day_scale or {"tickvals": sorted(set(scores["day"]))}
+    axis: dict[str, Any] = words.day_scale or {"tickvals": sorted(set(scores["day"]))}
     return by_method(
         scores,
         "day",
