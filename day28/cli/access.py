@@ -62,14 +62,23 @@ def changes(
     folder: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show who changed what through the dashboard or the API, newest first."""
+    """Show who changed what, newest first. --json also has the old and new values."""
     from day28.operations.access.audit import list_changes
 
     listed = list_changes(open_workspace(folder), last)
     if as_json:
         return say_json(listed)
-    rows = [[f"{each.changed_at:%Y-%m-%d %H:%M:%S}", each.changed_by, each.request] for each in listed]
-    return say_table(["When, UTC", "Who", "Request"], rows)
+    rows = [
+        [
+            f"{each.changed_at:%Y-%m-%d %H:%M:%S}",
+            each.changed_by,
+            each.site or "",
+            each.kind or "",
+            each.request,
+        ]
+        for each in listed
+    ]
+    return say_table(["When, UTC", "Who", "Site", "Change", "Request"], rows)
 
 
 @tokens.command("add")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from day28.cli.changing import catch_up
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, author, now, open_workspace, turn_at
 from day28.cli.terminal import progress, say, say_json
 from day28.domain.errors import InputError
@@ -28,6 +29,7 @@ def monitor(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOptio
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
+    catch_up(workspace, site)
     found = get_site(workspace, site)
     with turn_at(workspace, site) as started_at:
         check_alarms(workspace, site, started_at)
@@ -60,6 +62,7 @@ def alerts(
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
+    catch_up(workspace, site)
     found = get_site(workspace, site)
     if action == "test" and not numbers:
         from day28.services.alarms import send_test

@@ -1,4 +1,4 @@
-"""What the commands that change the record share: the site's lock, and what follows the change."""
+"""What the commands that change a site share: its lock, and the quick steps that follow the change."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from day28.cli.options import author, turn_at
 from day28.cli.options import now as clock
 from day28.cli.terminal import progress, say, say_json
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.operations.data.ingest import IngestReport
@@ -26,33 +27,63 @@ class Turn:
 
 @contextmanager
 def changing(workspace: "Workspace", site: str, as_json: bool = False) -> Iterator[Turn]:
-    """Afterwards, withdrawn models are replaced, open samples are forecast and alarms are sounded."""
+    """A change under the site's lock, and what follows it."""
     from day28.storage.sites import get_site
 
-    with turn_at(workspace, site) as now, saying_alerts(workspace, site, as_json):
+    with turn_at(workspace, site) as now, following(workspace, site, as_json):
         yield Turn(workspace, get_site(workspace, site), now, author())
-        replace_models(workspace, now)
-        follow_change(workspace, site, now)
-
-
-def follow_change(workspace: "Workspace", site: str, now: datetime) -> None:
-    from day28.operations.running.after_change import after_change
-
-    for problem in after_change(workspace, site, now, progress)[1]:
-        progress(problem)
 
 
 @contextmanager
-def saying_alerts(workspace: "Workspace", site: str, as_json: bool) -> Iterator[None]:
-    """Afterwards, print the alerts that are new or worse, and the samples that have come to be at risk."""
+def following(workspace: "Workspace", site: str, as_json: bool, wait: bool = True) -> Iterator[None]:
+    """Afterwards do the quick steps, and print the alerts and the risks that are new or worse.
+
+    Without `wait`, the forecasts of a busy site are left to the next command or to the service.
+    """
+    from day28.operations.locks import site_lock
+
     before = _bad_news(workspace, site)
     yield
+    lock = site_lock(workspace, site)
+    with lock.acquire() if wait else lock.if_free() as held:
+        _follow(workspace, site, may_train=bool(held))
     for key, line in _bad_news(workspace, site).items():
         if key not in before:
             (progress if as_json else say)(line)
 
 
-def _bad_news(workspace: "Workspace", site_name: str) -> dict[str, str]:
+def catch_up(workspace: "Workspace", site_name: str) -> None:
+    """For a command that shows forecasts or alerts: do the quick steps that a stop has left undone."""
+    from day28.operations.locks import site_lock
+    from day28.operations.running.after_change import unfollowed
+    from day28.storage.sites import get_site
+
+    if unfollowed(workspace, get_site(workspace, site_name)):
+        with site_lock(workspace, site_name).if_free() as free:
+            if free:
+                _follow(workspace, site_name, may_train=True)
+
+
+def _follow(workspace: "Workspace", site_name: str, may_train: bool) -> None:
+    from day28.operations.locks import site_lock
+    from day28.operations.running.after_change import follow_changes, unfollowed
+    from day28.operations.training.replacing import bereft_sites, replace_withdrawn
+    from day28.services.alarms import sound_alarms
+    from day28.storage.sites import get_site
+
+    site = get_site(workspace, site_name)
+    loaded_at = [change.asked_at for change in unfollowed(workspace, site) if change.task == "load"]
+    bereft = bereft_sites(workspace, min(loaded_at)) if loaded_at and may_train else []
+    for each in bereft:
+        with site_lock(workspace, each.name):
+            if note := replace_withdrawn(workspace, each, clock(), author(), progress):
+                progress(note)
+    for name in dict.fromkeys(each.name for each in (site, *bereft)):
+        for problem in follow_changes(workspace, name, clock(), progress, sound_alarms).problems:
+            progress(problem)
+
+
+def _bad_news(workspace: "Workspace", site_name: str) -> dict[str, Message]:
     from day28.operations.monitoring.notifications import bad_news
     from day28.storage.sites import find_site
 
@@ -60,15 +91,9 @@ def _bad_news(workspace: "Workspace", site_name: str) -> dict[str, str]:
     return bad_news(workspace, site, clock()) if site else {}
 
 
-def replace_models(workspace: "Workspace", now: datetime) -> None:
-    from day28.operations.training.replacing import replace_withdrawn
-
-    for line in replace_withdrawn(workspace, now, author(), progress):
-        progress(line)
-
-
 def say_report(report: "IngestReport", as_json: bool = False) -> None:
     if as_json:
         say_json(report)
     else:
-        say("\n".join(report.lines()))
+        for line in report.lines():
+            say(line)

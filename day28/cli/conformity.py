@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from day28.cli.changing import saying_alerts
-from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, open_workspace, turn_at
+from day28.cli.changing import catch_up, following
+from day28.cli.options import (
+    JsonOption,
+    SiteOption,
+    WorkspaceOption,
+    assignments,
+    author,
+    now,
+    open_workspace,
+)
 from day28.cli.terminal import say, say_json, say_table
 from day28.domain.columns import STRENGTH
 from day28.domain.kinds import CONCRETE
@@ -101,6 +109,7 @@ def conformity(
     from day28.storage.sites import get_site
 
     opened = open_workspace(workspace)
+    catch_up(opened, site)
     found = get_site(opened, site)
     assessed = site_conformity(opened, found, request)
     files = write_conformity_report(opened, found, assessed, excel)
@@ -246,14 +255,11 @@ def limits(
         elsewhere=elsewhere or [],
     )
     if clear or remove or changes.model_dump(exclude_defaults=True):
-        from day28.operations.decisions.new_limits import follow_limits
-
-        if clear:
-            changed = set_limits(opened, site, product, changes)
-        else:
-            changed = change_limits(opened, site, product, changes, remove or ())
-        with turn_at(opened, site) as now, saying_alerts(opened, site, as_json):
-            follow_limits(opened, changed, now)
+        with following(opened, site, as_json):
+            if clear:
+                set_limits(opened, site, product, changes, now=now(), by=author())
+            else:
+                change_limits(opened, site, product, changes, remove or (), now=now(), by=author())
     found = get_site(opened, site)
     listed = list_limits(opened, found)
     if as_json:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from day28.cli import reading
-from day28.cli.changing import follow_change, replace_models, say_report, saying_alerts
+from day28.cli.changing import catch_up, following, say_report
 from day28.cli.options import (
     JsonOption,
     SetOption,
@@ -64,22 +64,15 @@ def ingest(
 ) -> None:
     """Validate lab files and store what is new in them. A site with a model gets new forecasts too."""
     from day28.operations.data import ingest as operation
-    from day28.operations.monitoring.alarms import sound_alarms
 
     workspace, settings = open_workspace(folder), assignments(changes, "--set")
     options = reading.read_options(mapping, dates, decimal, encoding, sheets, kind)
     read = reading.lab_files(workspace, site, files, options, ask=not as_json)
     if dry_run:
         return show_plan(workspace, site, read, settings, as_json)
-    with turn_at(workspace, site) as loaded_at, saying_alerts(workspace, site, as_json):
+    with turn_at(workspace, site) as loaded_at, following(workspace, site, as_json):
         report = operation.ingest(workspace, site, read, loaded_at, settings, author())
         say_report(report, as_json)
-        if report.withdrawn:
-            replace_models(workspace, loaded_at)
-        if report.changed:
-            follow_change(workspace, site, loaded_at)
-        else:
-            sound_alarms(workspace, site, loaded_at, progress)
     if not as_json:
         ask_at_terminal(workspace, site, [question.id for question in report.questions])
     return None
@@ -114,6 +107,8 @@ def export(
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
+    if what is Exported.forecasts:
+        catch_up(workspace, site)
     table = operation.table_of(workspace, get_site(workspace, site), what.value, everything)
     if output:
         spreadsheets.save(table, output, what.value)

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, open_workspace
+from day28.cli.options import (
+    JsonOption,
+    SiteOption,
+    WorkspaceOption,
+    assignments,
+    author,
+    now,
+    open_workspace,
+)
 from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.errors import InputError
 from day28.domain.kinds import CONCRETE
@@ -154,7 +162,7 @@ def materials(
 
     workspace = open_workspace(folder)
     if changes := _materials(density, price, co2):
-        change_materials(workspace, site, changes)
+        change_materials(workspace, site, changes, now=now(), by=author())
     listed = list_materials(workspace, get_site(workspace, site))
     if as_json:
         return say_json({"materials": listed})

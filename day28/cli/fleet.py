@@ -7,7 +7,7 @@ import typer
 from day28.cli.options import JsonOption, WorkspaceOption, open_workspace
 from day28.cli.terminal import progress, say, say_json
 from day28.domain.errors import Day28Error, InputError, NotFoundError
-from day28.domain.wording import counted
+from day28.domain.messages import Message
 
 app = typer.Typer()
 
@@ -31,7 +31,7 @@ def retrain(
     workspace = open_workspace(folder)
     named = {site.id: site for site in (get_site(workspace, name) for name in names or [])}
     if not (sites := list(named.values()) or all_sites(workspace)):
-        raise NotFoundError("there is no site yet; load a file with: day28 run FILE --site NAME")
+        raise NotFoundError("changes.no_site_yet")
     with using_prefect(workspace):
         from day28.flows.fleet import retrain_sites
 
@@ -40,9 +40,9 @@ def retrain(
         say_json({"sites": outcomes})
     else:
         trained = sum(each.outcome == "trained" for each in outcomes)
-        say(f"Retrained {trained} of {counted(len(sites), 'site')}")
+        say(Message("running.retrained_count", trained=trained, sites=len(sites)))
     if failed := [each.site for each in outcomes if each.outcome == "failed"]:
-        raise Day28Error(f"{', '.join(failed)} failed; put that right, and run the command again")
+        raise Day28Error("running.sites_failed", sites=failed)
 
 
 @app.command()
@@ -59,11 +59,9 @@ def worker(
 
     workspace = open_workspace(folder)
     if not workspace.settings.uses_pool:
-        raise InputError(
-            "a worker shares no disk, so it needs prefect_url, database_url and bucket_url; set them"
-        )
-    sites = counted(len(all_sites(workspace)), "site")
+        raise InputError("running.worker_needs_servers")
+    sites = len(all_sites(workspace))
     with using_prefect(workspace):
         from day28.flows.pool import work
 
-        work(runs, health_port, lambda: progress(f"Taking the runs of {sites}. Press Ctrl+C to stop."))
+        work(runs, health_port, lambda: progress(Message("running.taking_runs", sites=sites)))

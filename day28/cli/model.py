@@ -38,12 +38,12 @@ def train(
 ) -> None:
     """Train now, whether or not a model is due, and forecast the open samples with the champion."""
     from day28.operations.forecasting.forecast import issue_forecasts
-    from day28.operations.monitoring.alarms import sound_alarms
     from day28.operations.sites.settings import change_settings
     from day28.operations.training.train import train as train_site
+    from day28.services.alarms import sound_alarms
 
     opened = open_workspace(workspace)
-    change_settings(opened, site, assignments(changes, "--set"))
+    change_settings(opened, site, assignments(changes, "--set"), now(), author())
     progress(Message("training.started"))
     with turn_at(opened, site) as started_at:
         training = train_site(opened, site, started_at, author(), progress)

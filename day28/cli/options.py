@@ -42,11 +42,12 @@ def open_workspace(folder: Path | None) -> "Workspace":
     return workspace
 
 
-def assignments(pairs: list[str] | None, option: str) -> dict[str, str]:
+def assignments(pairs: list[str] | None, option: str = "") -> dict[str, str]:
     """Repeated NAME=VALUE options as a mapping. A header may hold an equals sign, and so may a URL."""
     for pair in pairs or []:
         if "=" not in pair:
-            raise InputError(f"{option} {pair} lacks a value; write it as NAME=VALUE")
+            code = "changes.option_lacks_value" if option else "changes.setting_lacks_value"
+            raise InputError(code, option=option, pair=pair)
     split = str.rpartition if option == "--map" else str.partition
     return {name.strip(): value.strip() for name, _, value in (split(pair, "=") for pair in pairs or [])}
 

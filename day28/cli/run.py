@@ -27,6 +27,7 @@ from day28.cli.questions import ask_at_terminal
 from day28.cli.run_summary import say_summary
 from day28.cli.terminal import progress, say, say_json
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.operations.data.ingest import IngestReport, LabFile
@@ -53,6 +54,7 @@ def run(
 ) -> None:
     """The main job: validate, store, train when due, forecast, monitor and report."""
     from day28.flows.engine import using_prefect
+    from day28.operations.running.owed import owed_at
     from day28.operations.running.run_summary import standing_summary
     from day28.operations.sites.settings import check_settings
     from day28.storage.sites import get_site
@@ -65,9 +67,10 @@ def run(
     settings_differ = check_settings(workspace, site, read[0].kind, settings)
     stored = summary = None
     if all(file.unchanged for file in read) and not settings_differ:
-        summary = standing_summary(workspace, get_site(workspace, site), now())
+        found = get_site(workspace, site)
+        summary = None if owed_at(workspace, found) else standing_summary(workspace, found, now())
     if summary:
-        progress("Nothing is new since the last run.")
+        progress(Message("running.nothing_new"))
         _notify(workspace, site)
     else:
         with using_prefect(workspace), _attention_without_model(workspace, site):
@@ -87,10 +90,11 @@ def demo(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
     workspace, summaries = open_workspace(folder), []
     with using_prefect(workspace):
         for site in demo_sites(workspace, now().date()):
-            progress(f"\n{site.name}: {site.about}")
+            progress(Message("running.demo_site", site=site.name, about=site.about))
             read = read_files(workspace, site.name, [site.file], ReadOptions())
             if site.is_source:
-                progress(f"  {ingest(workspace, site.name, read, now()).samples} results to learn from")
+                stored = ingest(workspace, site.name, read, now(), by=author())
+                progress(Message("running.demo_source", count=stored.samples))
             else:
                 summaries.append(_run_flow(workspace, site.name, read, site.settings)[1])
     if as_json:
@@ -100,7 +104,7 @@ def demo(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
         say_summary(summary)
     elsewhere = [] if workspace.root == DEFAULT_WORKSPACE.resolve() else ["--workspace", str(workspace.root)]
     command = shlex.join([sys.argv[0], "serve", *elsewhere])
-    return say(f"\nOpen the reports in a browser, or start the dashboard with: {command}")
+    return say(Message("running.demo_done", command=command))
 
 
 def _run_and_ask(
@@ -154,5 +158,5 @@ def _attention_without_model(workspace: "Workspace", site_name: str) -> Iterator
         site = get_site(workspace, site_name)
         for line in attention(workspace, site, now()).lines():
             progress(line)
-        progress(f"Report: {report_path(workspace, site, now())}")
+        progress(Message("running.report_at", path=report_path(workspace, site, now())))
         raise

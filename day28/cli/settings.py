@@ -4,11 +4,22 @@ from typing import Annotated
 
 import typer
 
-from day28.cli.changing import saying_alerts
-from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, open_workspace, turn_at
+from day28.cli.changing import following
+from day28.cli.options import (
+    JsonOption,
+    SiteOption,
+    WorkspaceOption,
+    assignments,
+    author,
+    now,
+    open_workspace,
+)
 from day28.cli.terminal import say, say_json, say_table
+from day28.domain.messages import Message
 
 app = typer.Typer()
+
+_BEAR_ON_RISKS = {"limit_mpa", "specimen", "notify_risk"}
 
 
 @app.command()
@@ -23,7 +34,7 @@ def sites(workspace: WorkspaceOption = None, as_json: JsonOption = False) -> Non
     if as_json:
         return say_json(rows)
     if not rows:
-        return say("There is no site yet; load a file with: day28 run FILE --site NAME")
+        return say(Message("changes.no_site_to_list"))
     cells = [
         [row["site"], row["kind"], row["model"] or "none yet", "simulated" if row["simulated"] else ""]
         for row in rows
@@ -42,15 +53,13 @@ def settings(
 ) -> None:
     """Show a site's settings, or change some."""
     from day28.operations.sites.settings import change_settings
+    from day28.storage.sites import get_site
 
-    opened, changed = open_workspace(workspace), assignments(changes, "the setting")
-    stored = change_settings(opened, site, changed)
-    if changed.keys() & {"limit_mpa", "specimen", "notify_risk"}:
-        from day28.operations.decisions.new_limits import follow_limits
-
-        with turn_at(opened, site) as now, saying_alerts(opened, site, as_json):
-            follow_limits(opened, stored, now)
-    current = stored.settings
+    opened, changed = open_workspace(workspace), assignments(changes)
+    if changed:
+        with following(opened, site, as_json, wait=bool(changed.keys() & _BEAR_ON_RISKS)):
+            change_settings(opened, site, changed, now(), author())
+    current = get_site(opened, site).settings
     if as_json:
         return say_json(current)
     values = current.model_dump(mode="json")

@@ -7,6 +7,7 @@ import typer
 from day28.cli import serve
 from day28.cli.options import WorkspaceOption, open_workspace
 from day28.cli.terminal import progress
+from day28.domain.messages import Message
 
 app = typer.Typer()
 
@@ -30,9 +31,9 @@ def up(
         inbox = workspace.folder("inbox") / "SITE"
         print(f"Dashboard: {url}/\nAPI:       {url}/docs\nInbox:     {inbox}", flush=True)
         if workspace.settings.uses_pool:
-            progress("Scheduled runs wait for a worker: day28 worker")
-        progress("Press Ctrl+C to stop.")
+            progress(Message("running.runs_wait_for_a_worker"))
+        progress(Message("running.how_to_stop"))
 
-    progress("Starting the service and the scheduler")
+    progress(Message("running.starting_up"))
     with suppress(KeyboardInterrupt):
         run_unattended(workspace, listening, started)

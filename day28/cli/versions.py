@@ -1,12 +1,13 @@
 """Commands that overrule the promotion rule, and that hand the choice back to it."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, author, now, open_workspace
-from day28.cli.terminal import progress, say, say_json
+from day28.cli.changing import changing
+from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, open_workspace
+from day28.cli.terminal import say, say_json
+from day28.domain.messages import Message
 
 if TYPE_CHECKING:
     from day28.storage.registry import Decision
@@ -26,8 +27,8 @@ def rollback(
     """Serve the previous model, or the one named, and pin it."""
     from day28.operations.training import versions
 
-    decision = versions.rollback(open_workspace(folder), site, now(), author(), version)
-    _served(decision, site, folder, as_json)
+    with changing(open_workspace(folder), site, as_json) as turn:
+        _say_served(versions.rollback(turn.workspace, site, turn.now, turn.by, version), site, as_json)
 
 
 @app.command()
@@ -43,8 +44,8 @@ def pin(
     """Keep serving one version, by default the champion, or one method."""
     from day28.operations.training import versions
 
-    decision = versions.pin(open_workspace(folder), site, now(), author(), version, method)
-    _served(decision, site, folder, as_json)
+    with changing(open_workspace(folder), site, as_json) as turn:
+        _say_served(versions.pin(turn.workspace, site, turn.now, turn.by, version, method), site, as_json)
 
 
 @app.command()
@@ -52,14 +53,12 @@ def unpin(site: SiteOption, folder: WorkspaceOption = None, as_json: JsonOption 
     """Let the evidence choose the model again."""
     from day28.operations.training import versions
 
-    decision = versions.unpin(open_workspace(folder), site, now(), author())
-    return say_json(decision) if as_json else say(f"Nothing is pinned: {decision.reason}.")
+    with changing(open_workspace(folder), site, as_json) as turn:
+        decision = versions.unpin(turn.workspace, site, turn.now, turn.by)
+        return say_json(decision) if as_json else say(Message("changes.unpinned", reason=decision.reason))
 
 
-def _served(decision: "Decision", site: str, folder: Path | None, as_json: bool) -> None:
-    from day28.operations.monitoring.alarms import sound_alarms
-
-    sound_alarms(open_workspace(folder), site, now(), progress)
+def _say_served(decision: "Decision", site: str, as_json: bool) -> None:
     if as_json:
         return say_json(decision)
-    return say(f"Serving {decision.version}: {decision.reason}. Lift that with: day28 unpin --site {site}")
+    return say(Message("changes.serving", model=decision.version, reason=decision.reason, site=site))

@@ -14,13 +14,16 @@ from prefect.events import emit_event
 from prefect.events.worker import EventsWorker
 from prefect.runtime import flow_run
 
-from day28.domain.errors import NotEnoughDataError
+from day28.domain.errors import Day28Error, NotEnoughDataError, cause_of
+from day28.domain.messages import Message
 from day28.flows import tasks
 from day28.flows.run import after_storing
 from day28.operations.locks import site_lock
-from day28.operations.monitoring.alarms import check_alarms, notifying
+from day28.operations.monitoring.alarms import check_alarms
 from day28.operations.running import schedules
 from day28.operations.running.loop import Steps
+from day28.presentation.voice import PLAIN
+from day28.services.alarms import notifying
 from day28.services.lifeline import end_with_spawner
 from day28.storage.environment import own_workspace
 from day28.storage.sites import Site, find_site, get_site
@@ -29,9 +32,9 @@ from day28.storage.workspace import Workspace
 DRIFT_EVENT = "day28.drift"
 
 
-def _announce_drift(site: Site, reason: str) -> None:
+def _announce_drift(site: Site, reason: Message) -> None:
     resource = {"prefect.resource.id": f"day28.site.{site.id}", "prefect.resource.name": site.name}
-    emit_event(DRIFT_EVENT, resource, payload={"site": site.name, "reason": reason})
+    emit_event(DRIFT_EVENT, resource, payload={"site": site.name, "reason": PLAIN.say(reason)})
 
 
 # The retraining has its own schedule, and drift reaches it by an event.
@@ -42,23 +45,26 @@ _RETRAINING = replace(tasks.STEPS, retrain_days=0)
 @flow(name="day28-inbox", flow_run_name="{site}")
 def inbox(workspace: str, site: str, files: list[tuple[str, str]]) -> None:
     """Load the files, each a name in the site's inbox and its stamp, and do what must follow."""
-    with _unattended(workspace, site, "inbox run") as (opened, now):
+    with _unattended(workspace, site, "inbox") as (opened, now):
         stored, faults = False, []
         for name, stamp in files:
             try:
-                taken = tasks.take_file(opened, site, name, stamp, now)
+                taken = tasks.take_file(opened, site, name, stamp, now, PLAIN.say)
             except Exception as error:  # Whatever one file does, the others are loaded.
-                faults.append(f"{name}: {error}")
+                faults.append(Message("running.of_file", file=name, news=cause_of(error)))
                 continue
-            stored |= taken.stored
-            for line in taken.lines:
-                log(opened, site, line)
+            if taken.refusal:
+                log(opened, site, taken.refusal)
+            if taken.report:
+                stored |= taken.report.changed
+                for line in taken.report.lines():
+                    log(opened, site, Message("running.of_file", file=name, news=line))
         if stored:
             after_storing(opened, site, now, "inbox", partial(log, opened, site), _WATCHING)
         elif find_site(opened, site):  # A file may bring nothing but a question.
             check_alarms(opened, site, now)
         if faults:
-            raise RuntimeError("; ".join(faults))
+            raise Day28Error("running.faults", faults=faults)
 
 
 @flow(name="day28-monitor", flow_run_name="{site}")
@@ -73,9 +79,9 @@ def retrain(workspace: str, site: str) -> None:
     _scheduled(workspace, site, "retrain", _RETRAINING)
 
 
-def log(workspace: Workspace, site: str, text: str) -> None:
+def log(workspace: Workspace, site: str, message: Message) -> None:
     """To the terminal, and to a file a month."""
-    now = datetime.now().astimezone()
+    now, text = datetime.now().astimezone(), PLAIN.say(message)
     line = f"{now:%Y-%m-%d %H:%M:%S} {site}: " + "".join(sign if sign.isprintable() else " " for sign in text)
     with (workspace.folder("logs") / f"up-{now:%Y-%m}.log").open("a", encoding="utf-8") as file:
         print(line, file=file)
@@ -83,11 +89,11 @@ def log(workspace: Workspace, site: str, text: str) -> None:
 
 
 def _scheduled(workspace: str, site_name: str, job: schedules.Job, steps: Steps) -> None:
-    with _unattended(workspace, site_name, f"{job} run") as (opened, now):
+    with _unattended(workspace, site_name, "retraining" if job == "retrain" else job) as (opened, now):
         site = get_site(opened, site_name)
         if schedules.is_covered(opened, site, job, flow_run.scheduled_start_time):
             return
-        log(opened, site.name, f"Starting the {job} run")
+        log(opened, site.name, Message("running.starting", job=job))
         after_storing(opened, site.name, now, "schedule", partial(log, opened, site.name), steps)
         schedules.note_run(opened, site, job, now)
 
@@ -105,9 +111,9 @@ def _unattended(folder: str, site: str, job: str) -> Iterator[tuple[Workspace, d
             with notifying(workspace, site, job, now, progress):
                 yield workspace, now
     except NotEnoughDataError as error:
-        progress(f"Waiting for results: {error}")
+        progress(Message("running.waiting_for_results", cause=error.message))
     except Exception as error:
-        progress(f"The {job} failed: {error}")
+        progress(Message("running.failed", job=job, cause=cause_of(error)))
         raise
     finally:
         # A spawned process ends without waiting for the events that it has yet to send.

@@ -101,5 +101,5 @@ def _private_server(
         assert server.stdout
         port = server.stdout.readline().strip().decode()
         if not port.isdigit():
-            raise WorkspaceError(f"the Prefect server did not start; {log} says why")
+            raise WorkspaceError("running.no_prefect", log=log)
         yield f"http://127.0.0.1:{port}/api", server

@@ -5,12 +5,13 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, Literal
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 
-from day28.domain.errors import InputError, NotEnoughDataError, WorkspaceError
+from day28.domain.errors import InputError, NotEnoughDataError, WorkspaceError, cause_of
+from day28.domain.messages import Message
 from day28.domain.progress import Progress, silent
 from day28.flows.workers import task_runner
 from day28.storage.environment import own_workspace
@@ -28,10 +29,11 @@ class Retrained:
     site: str
     outcome: str
     model: str | None = None
-    reason: str = ""
+    reason: Message | Literal[""] = ""
 
-    def line(self) -> str:
-        return f"{self.site}: {self.outcome}; {self.reason or f'it serves {self.model}'}"
+    def line(self) -> Message:
+        state = self.reason or Message("running.serves", model=self.model)
+        return Message("running.retrained", site=self.site, outcome=self.outcome, state=state)
 
 
 def retrain_sites(
@@ -39,7 +41,7 @@ def retrain_sites(
 ) -> list[Retrained]:
     settings = workspace.settings
     if settings.dask_address not in ("", "local") and not settings.shares_stores:
-        raise InputError("Dask's workers cannot reach this folder; set database_url and bucket_url too")
+        raise InputError("running.dask_needs_stores")
 
     token = _running.set((sites, progress))
     try:
@@ -65,26 +67,24 @@ def _fan_out(force: bool) -> list[Retrained]:
 def retrain_site(name: str, created_at: datetime, force: bool) -> Retrained:
     """On the worker's own settings, so that no password travels with the task."""
     from day28.operations.locks import site_lock
-    from day28.operations.monitoring.alarms import notifying
     from day28.operations.running.loop import Steps, follow_results
-    from day28.operations.training.train import train
+    from day28.services.alarms import notifying, sound_alarms, sound_first_alarms
     from day28.storage import registry
 
     workspace = own_workspace()
     site = find_site(workspace, name)
     if site is None or site.created_at != created_at:
-        raise WorkspaceError("a worker uses another database; give all workers the same settings")
+        raise WorkspaceError("running.other_database")
 
-    def newest() -> list[registry.ModelVersion]:
+    def newest() -> registry.ModelVersion | None:
         with workspace.read() as connection:
-            return registry.versions(connection, site, limit=1)
+            return registry.newest(connection, site, target=site.target)
 
     with site_lock(workspace, name):
         now, before = datetime.now(UTC), newest()
         with notifying(workspace, name, "retraining", now, silent):
-            if force:
-                train(workspace, name, now)
-            follow_results(workspace, name, now, "", silent, Steps(retrain_days=0))
+            steps = Steps(first_alarms=sound_first_alarms, alarms=sound_alarms, retrain_days=0)
+            follow_results(workspace, name, now, "", silent, steps, retrain=force)
         outcome = "unchanged" if newest() == before else "trained"
         return Retrained(name, outcome, get_site(workspace, name).champion)
 
@@ -94,4 +94,4 @@ def _outcome(site: Site, future: Any) -> Retrained:
         return future.result()
     except Exception as error:
         outcome = "waiting" if isinstance(error, NotEnoughDataError) else "failed"
-        return Retrained(site.name, outcome, site.champion, str(error) or type(error).__name__)
+        return Retrained(site.name, outcome, site.champion, cause_of(error))

@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from typing import Literal
 
 from prefect import flow
 
 from day28.domain.errors import NotEnoughDataError
+from day28.domain.messages import Message
 from day28.domain.progress import Progress, silent
 from day28.flows import tasks
 from day28.operations.data.ingest import IngestReport, LabFile
 from day28.operations.locks import site_lock
-from day28.operations.monitoring.alarms import notifying
 from day28.operations.running.loop import Steps, keep_up
 from day28.operations.running.run_summary import RunSummary
+from day28.operations.running.working_off import claiming
 from day28.presentation.reports.run import write_report_without_model
+from day28.services.alarms import notifying
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
 
@@ -26,19 +29,20 @@ def run_site(
     settings: Mapping[str, str],
     by: str,
     progress: Progress = silent,
+    job: Literal["run", "update"] = "run",
 ) -> tuple[IngestReport | None, RunSummary]:
     """Validate, store, build features, train when due or on drift, forecast, monitor and report."""
 
     # A closure, since Prefect would copy a flow's parameters, lab data included, to its server.
     @flow(name="day28-run", flow_run_name=site)
     def run() -> tuple[IngestReport | None, RunSummary]:
-        with notifying(workspace, site, "run", now, progress), site_lock(workspace, site):
+        with notifying(workspace, site, job, now, progress), site_lock(workspace, site):
             stored = None
             if files:
-                progress("Validating and storing")
+                progress(Message("running.storing"))
                 stored = tasks.validate_and_store(workspace, site, files, now, settings, by)
                 for line in stored.lines():
-                    progress(f"  {line}")
+                    progress(Message("running.detail", detail=line))
             return stored, after_storing(workspace, site, now, by, progress, tasks.STEPS)
 
     return run()
@@ -47,14 +51,16 @@ def run_site(
 def after_storing(
     workspace: Workspace, site: str, now: datetime, by: str, progress: Progress, steps: Steps
 ) -> RunSummary:
-    progress("Building features")
-    tasks.build_features(workspace, get_site(workspace, site))
-    try:
-        monitoring = keep_up(workspace, site, now, by, progress, steps)
-    except NotEnoughDataError as error:
-        write_report_without_model(workspace, site, str(error), now)
-        raise
-    progress("Writing the report")
-    summary = tasks.report(workspace, site, monitoring, now)
-    tasks.prune(workspace, now, site)
+    """All that the site owes, under its lock."""
+    with claiming(workspace, site, now, progress) as claim:
+        claim.progress(Message("running.building_features"))
+        tasks.build_features(workspace, get_site(workspace, site))
+        try:
+            monitoring = keep_up(workspace, site, now, by, claim.progress, steps, claim.retrain)
+        except NotEnoughDataError as error:
+            write_report_without_model(workspace, site, error.message, now)
+            raise
+        claim.progress(Message("running.reporting"))
+        summary = tasks.report(workspace, site, monitoring, now)
+        tasks.prune(workspace, now, site)
     return summary

@@ -13,6 +13,8 @@ from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.types.entrypoint import EntrypointType
 
+from day28.domain.errors import cause_of
+from day28.domain.messages import Message
 from day28.flows import deployed
 from day28.flows.pool import deploy_to_pool
 from day28.operations.data.inbox import Inboxes
@@ -50,7 +52,9 @@ class Scheduler:
                 try:
                     await self._look()
                 except Exception as error:  # A share that is away or a busy database will be back.
-                    deployed.log(self._workspace, "day28", f"Could not look at the sites: {error}")
+                    deployed.log(
+                        self._workspace, "day28", Message("running.could_not_look", cause=cause_of(error))
+                    )
         finally:
             with suppress(RuntimeError):
                 await self._runner.astop()
@@ -72,7 +76,7 @@ class Scheduler:
         for site in all_sites(self._workspace):
             for job in reversed(_FLOWS):
                 if was_missed(self._workspace, site, job, datetime.now(UTC)):
-                    deployed.log(self._workspace, site.name, f"Making up a missed {job} run")
+                    deployed.log(self._workspace, site.name, Message("running.making_up", job=job))
                     await self._start(job, site=site.name)
 
     async def _deploy(self, name: str, flow: Any, **options: Any) -> None:

@@ -7,10 +7,11 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from day28.domain.errors import cause_of
+from day28.domain.messages import Message
 from day28.domain.progress import Progress
 from day28.operations.data import inbox, ingest
 from day28.operations.forecasting import forecast
-from day28.operations.monitoring import alarms
 from day28.operations.monitoring import monitor as monitoring
 from day28.operations.monitoring.notifications import queue
 from day28.operations.running.loop import Steps
@@ -18,6 +19,7 @@ from day28.operations.sites import features
 from day28.operations.training import train as training
 from day28.operations.upkeep import pruning
 from day28.presentation.reports import run as run_report
+from day28.services import alarms
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
 
@@ -50,7 +52,11 @@ def _may_pass(_task: Any, _run: Any, state: Any) -> bool:
 def _train_and_package(workspace: Workspace, site: str, now: datetime, by: str, progress: Progress) -> None:
     done = as_task("train", training.train)(workspace, site, now, by, progress)
     for decision in done.decisions:
-        progress(f"  {decision.version} {decision.action}: {decision.reason}")
+        progress(
+            Message(
+                "running.decision", model=decision.version, action=decision.action, reason=decision.reason
+            )
+        )
     if not any(decision.action == "promoted" for decision in done.decisions):
         return
     from day28.services.packaging import package_champion
@@ -58,8 +64,8 @@ def _train_and_package(workspace: Workspace, site: str, now: datetime, by: str, 
     try:
         as_task("package", package_champion)(workspace, site)
     except Exception as error:  # The promotion stands, and the service reads the model store, not the Bento.
-        problem = f"{done.champion} is served, but was not packaged: {error}"
-        progress(f"  {problem}")
+        problem = Message("running.not_packaged", model=done.champion, cause=cause_of(error))
+        progress(Message("running.detail", detail=problem))
         queue(workspace, get_site(workspace, site), "failure", {f"package {done.champion}": problem}, now)
 
 

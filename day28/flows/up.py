@@ -47,7 +47,7 @@ def run_unattended(workspace: Workspace, listening: Listening, started: Callable
         if not stop.is_set():
             server_log = workspace.folder("prefect", "up") / "server.log"
             log = server_log if server and server.poll() is not None else service.log
-            raise WorkspaceError(f"a part of day28 up has stopped; {log} says why")
+            raise WorkspaceError("running.part_stopped", log=log)
 
 
 @contextmanager
@@ -55,9 +55,7 @@ def _alone(workspace: Workspace) -> Iterator[None]:
     try:
         held = FileLock(workspace.folder("locks") / "day28.up.lock").acquire(timeout=0)
     except Timeout:
-        raise WorkspaceError(
-            f"day28 up is already running on {workspace.root}; stop that one first"
-        ) from None
+        raise WorkspaceError("running.already_up", workspace=workspace.root) from None
     with held:
         yield
 

@@ -77,12 +77,17 @@ def store_settings(
 
 def note_model_choice(connection: sa.Connection, before: Site, now: datetime, by: str) -> None:
     """A person's say in which model is served. `before` is the site as the transaction found it."""
-    old, new = (
-        {"model": each.champion, "pinned": each.pinned, "method": each.settings.method}
-        for each in (before, as_stored(connection, before))
-    )
-    was, is_now = _differences(old, new)
+    was, is_now = _differences(_served(before), _served(as_stored(connection, before)))
     note_change(connection, before, "model", now, by, old=was, new=is_now)
+
+
+def _served(site: Site) -> dict[str, Any]:
+    early = {
+        key: {"model": model, "pinned": key in site.pins}
+        for key, model in site.champions.items()
+        if key != site.target.key
+    }
+    return {"model": site.champion, "pinned": site.pinned, "method": site.settings.method, "early": early}
 
 
 def _differences(old: Mapping[str, Any], new: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

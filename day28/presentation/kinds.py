@@ -71,10 +71,12 @@ class KindShown:
     day_axis: str
     testing: TestingWords
     study: StudyWords
+    own_settings: tuple[str, ...]
 
 
 _CEMENT = KindShown(
     run=RunWords("samples", "samples", "summary.samples", "summary.samples", row_heading="Sample"),
+    own_settings=("retrain_days", "swarm"),
     samples=SampleWords(
         one="sample",
         many="samples",
@@ -112,6 +114,7 @@ _CEMENT = KindShown(
 )
 _CONCRETE = KindShown(
     run=RunWords("tests", "mixes", "summary.tests", "summary.mixes", row_heading="Mix, kg/m³"),
+    own_settings=("specimen",),
     samples=SampleWords(
         one="batch",
         many="batches",

@@ -11,7 +11,7 @@ from day28.operations.access.audit import record_request
 from day28.operations.access.credentials import list_credentials
 from day28.services import dashboard
 from day28.services.access.identity import User
-from day28.services.api import conformity, design, record, results, samples, sites
+from day28.services.api import conformity, corrections, design, managing, record, results, samples, sites
 from day28.services.audited import NamesTheRequest
 from day28.services.champions import Champions
 from day28.services.dashboard.page import no_such_page
@@ -35,7 +35,10 @@ def create_app(workspace: Workspace, exposed: bool = False) -> FastAPI:
         champions,
         partial(list_credentials, workspace),
         exposed,
-        api=[sites.router, samples.router, results.router, record.router, conformity.router, design.router],
+        api=[
+            part.router
+            for part in (sites, managing, samples, results, record, corrections, conformity, design)
+        ],
         pages=dashboard.router,
         after_change=after_change,
     )

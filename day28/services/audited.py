@@ -1,10 +1,9 @@
 """Lets an audit entry name the request that caused it."""
 
-from urllib.parse import quote
-
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from day28.operations.access.audit import during_request
+from day28.services.access.guard import request_line
 
 
 class NamesTheRequest:
@@ -16,8 +15,3 @@ class NamesTheRequest:
             return await self.app(scope, receive, send)
         with during_request(request_line(scope)):
             return await self.app(scope, receive, send)
-
-
-def request_line(scope: Scope) -> str:
-    query = quote(scope["query_string"], safe="%=&+")
-    return f"{scope['method']} {quote(scope['path'])}{query and '?'}{query}"[:1000]

@@ -5,8 +5,8 @@ import threading
 import time
 from datetime import UTC, datetime
 
-from day28.operations.monitoring.alarms import sound_alarms
-from day28.operations.monitoring.notifications import send_waiting
+from day28.services.alarms import send_waiting, sound_alarms
+from day28.services.dispatcher import Dispatcher
 from day28.storage import results, unattended
 from day28.storage.sites import Site, all_sites, site_time
 from day28.storage.workspace import Workspace
@@ -15,7 +15,8 @@ _FIRST_ROUND_SECONDS, _ROUND_SECONDS = 5, 300
 
 
 def keep_watch(workspace: Workspace) -> None:
-    """Start the rounds, which end with the process."""
+    """Start the rounds and the dispatcher of owed work, which end with the process."""
+    Dispatcher(workspace).start()
     threading.Thread(target=_rounds, args=[workspace], name="watchman", daemon=True).start()
 
 

@@ -9,11 +9,10 @@ import pytest
 
 from day28.operations.access.audit import list_changes
 from day28.operations.access.credentials import create_token
-from day28.operations.data import entries
 from day28.operations.locks import site_lock
-from day28.operations.running.jobs import list_jobs
+from day28.operations.running.owed import all_owed
 from day28.services.dashboard.navigation import sections
-from day28.services.dashboard.wording import for_a_page
+from day28.services.dashboard.page import SitePage
 from day28.services.recent import FRESH_SECONDS
 from tests.dashboard.visitor import Visitor, words
 from tests.plants import day, plant, save
@@ -143,7 +142,7 @@ def test_entries_are_checked_recorded_and_can_be_undone(visitor, workspace):
     visitor.send(f"{site}/results", key=1, column="so3_pct", value="2.7")
     sample = visitor.read(f"{site}/samples/1")
     assert "corrected 2.7" in sample and "<0.01" in sample and "typed in, by" in sample
-    assert [job.task for job in list_jobs(workspace)] == ["update"]
+    assert [(owed[-1].task, owed[-1].urgent) for _, owed in all_owed(workspace)] == [("load", False)]
 
     assert "more loads would go" in words(visitor.send(f"{site}/record/1/undo", status=409))
     visitor.send(f"{site}/record/2/undo")
@@ -161,7 +160,7 @@ def test_a_strength_fills_a_planned_test_or_becomes_a_new_one(visitor):
 
 def test_an_entry_does_not_sit_out_a_training(visitor, workspace, monkeypatch):
     site = visitor.add_site()
-    monkeypatch.setattr(entries, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(SitePage, "patience", 0)
     with site_lock(workspace, "lab"):
         assert "nothing was saved" in words(visitor.send(f"{site}/samples", {"value.so3_pct": "2"}, 409))
 
@@ -174,22 +173,6 @@ def test_samples_are_found_by_any_words_and_paged(visitor, workspace):
     found = visitor.read("/sites/plant/samples", q=f"{first.sampled_at:%Y-%m-%d} {first.cement_type.lower()}")
     assert first.sample_id in found and found.count("SIM0-") == 1
     assert "No sample matches" in visitor.read("/sites/plant/samples", q="(*")
-
-
-@pytest.mark.parametrize(
-    ("message", "sentence"),
-    [
-        ("there is no model; make one with: day28 train --site a", "There is no model."),
-        (
-            "lab.csv: no date; write it so, or set it aside with --map X=keep",
-            "lab.csv: no date; write it so.",
-        ),
-        ("no such model; day28 models lists its versions", "No such model."),
-        ("a.csv has a cell corrected in day28; the correction stands.", None),
-    ],
-)
-def test_a_page_names_no_command(message, sentence):
-    assert for_a_page(message) == (sentence or message)
 
 
 def test_an_unknown_address_is_a_page_for_a_browser_and_json_for_a_program(visitor):

@@ -1,16 +1,14 @@
-from datetime import UTC, datetime, timedelta
+import re
 
 import pytest
 
 from day28.domain.messages import Message
-from day28.operations.running import job_work, jobs
 from day28.operations.sites.recall import current_samples
 from day28.presentation.voice import Voice
-from day28.services.dashboard import worker
 from day28.storage.sites import get_site
 from tests.dashboard.visitor import words
+from tests.working import do_owed_work
 
-NOW = datetime(2026, 5, 1, tzinfo=UTC)
 AMERICAN = """Sample,Date,SO3,28-day compressive strength (psi)
 A1,2026-03-02,2.5,6000
 A2,2026-03-03,250,6400
@@ -53,7 +51,7 @@ def test_what_a_file_leaves_open_is_asked(visitor, workspace):
     assert asked.text.count("data-question=") == 1 and "--" not in words(asked)
     columns = {"header.1": "K1", "target.1": "so3_pct", "header.2": "K2", "target.2": "compressive_28d_mpa"}
     assert "doubts.date_order" in visitor.send(asked.url.path, columns, load="yes").text
-    assert not jobs.list_jobs(workspace)
+    assert stored(workspace).empty
     assert "2026-04-03, 2026-04-05" in words(visitor.send(asked.url.path, dates="dmy"))
     visitor.send(asked.url.path, dates="dmy", load="yes")
     visitor.work()
@@ -67,37 +65,11 @@ def test_an_unusable_file_is_refused_and_not_kept(visitor, workspace):
     assert not list(workspace.root.glob("uploads/*/*"))
 
 
-def test_a_job_that_is_cut_off_or_faulty_says_so_and_blocks_no_other(visitor, workspace, monkeypatch):
+def test_work_that_fails_says_so_until_it_is_dismissed(visitor, workspace):
     site = visitor.add_site()
-    cut_off = jobs.ask_for(workspace, get_site(workspace, "lab"), "train", NOW, "")
-    jobs.save_job(workspace, cut_off.model_copy(update={"state": "running"}))
-    visitor.send(f"{site}/models/rollback")
-    visitor.send(f"{site}/update")
-    monkeypatch.setattr(job_work, "keep_up", lambda *_: 1 / 0)
-    visitor.work()
-    told = visitor.read(site)
-    assert "Retraining failed. The work was cut off" in told and "fault of its own" in told
-    assert "Rolling back failed. site lab has no model yet." in told
-    visitor.send(f"{site}/jobs/{cut_off.id}/dismiss")
-    assert "Retraining failed" not in visitor.read(site)
-
-
-def test_an_update_waits_for_a_lull_in_the_entries(visitor, workspace):
-    visitor.add_site()
-    for seconds in (0, 15):
-        jobs.ask_for(
-            workspace, get_site(workspace, "lab"), "update", NOW + timedelta(0, seconds), "", pause=True
-        )
-    assert not job_work.work_off(workspace, lambda: NOW + timedelta(0, 30))
-    assert job_work.work_off(workspace, lambda: NOW + timedelta(0, 35))
-    assert [job.state for job in jobs.list_jobs(workspace)] == ["done"]
-
-
-def test_a_worker_that_cannot_start_is_not_started_for_ever(visitor, workspace, monkeypatch):
-    visitor.send(f"{visitor.add_site()}/update")
-    monkeypatch.setenv("PYTHONHOME", str(workspace.root))
-    worker.ensure_running(workspace)
-    worker._started[workspace.root][0].wait()
-    worker.ensure_running(workspace)
-    assert [job.state for job in jobs.list_jobs(workspace)] == ["failed"]
-    assert workspace.root not in worker._started
+    visitor.send(f"{site}/models/rollback", status=404)
+    assert "data-unfinished" in visitor.send(f"{site}/models/train").text
+    do_owed_work(workspace, loop=lambda *_: 1 / 0)
+    page = visitor.client.get(site)
+    assert "data-failed" in page.text and str(Message("running.own_fault"))[6:] in words(page)
+    assert "data-failed" not in visitor.send(re.search(r'action="([^"]*/dismiss)"', page.text)[1]).text

@@ -1,17 +1,16 @@
-"""The dashboard in this process. Its jobs wait until a test does them, so that none starts a process."""
+"""The dashboard in this process. No worker runs, so owed work waits until a test does it."""
 
 import html
 import re
-from datetime import UTC, datetime
 
-from day28.operations.running.job_work import work_off
-from tests.services.clients import client_without_jobs
+from tests.services.clients import client_for
+from tests.working import after_a_lull, do_owed_work
 
 
 class Visitor:
     def __init__(self, workspace, **options):
         self.workspace = workspace
-        self.client = client_without_jobs(workspace, client=("127.0.0.1", 50000), **options)
+        self.client = client_for(workspace, client=("127.0.0.1", 50000), **options)
 
     def add_site(self, name="lab", kind="cement"):
         self.send("/new-site", name=name, kind=kind, timezone="UTC")
@@ -31,7 +30,7 @@ class Visitor:
         return self.send(f"{site}/upload", fields, status, files={"files": (name, text)})
 
     def work(self):
-        work_off(self.workspace, lambda: datetime.now(UTC))
+        do_owed_work(self.workspace, after_a_lull)
 
 
 def words(answer):

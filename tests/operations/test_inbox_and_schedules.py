@@ -34,10 +34,10 @@ def test_a_file_is_taken_once_even_after_a_restart_and_again_when_it_changes(wor
     path = workspace.folder("inbox", "north") / "lab.csv"
     path.write_text(LAB)
     stamp = settled(Inboxes(workspace))["lab.csv"]
-    assert take_file(workspace, "north", "lab.csv", stamp, NOW).stored
+    assert take_file(workspace, "north", "lab.csv", stamp, NOW, str).report.changed
     assert settled(Inboxes(workspace)) == {}
     path.write_text(plant(12).to_csv(index=False))
-    assert not take_file(workspace, "north", "lab.csv", stamp, NOW).stored
+    assert not take_file(workspace, "north", "lab.csv", stamp, NOW, str).report
     assert list(settled(Inboxes(workspace))) == ["lab.csv"]
 
 
@@ -46,7 +46,7 @@ def test_a_refused_file_gets_a_note_until_it_is_put_right(workspace):
     for content in ("colour,size\nred,1\n", LAB):
         (inbox / "lab.csv").write_text(content)
         ((name, stamp),) = settled(Inboxes(workspace)).items()
-        sound = take_file(workspace, "north", name, stamp, NOW).stored
+        sound = not take_file(workspace, "north", name, stamp, NOW, str).refusal
         assert sound == (content == LAB) == bool(find_site(workspace, "north"))
         assert (inbox / "lab.csv.refused.txt").exists() != sound
 

@@ -2,15 +2,14 @@
 
 import shutil
 import threading
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from day28.operations.data.undo import undo
+from day28.operations.data.undo import list_loads, undo
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.trends import site_trends
-from day28.operations.running import job_work, jobs
 from day28.operations.sites.settings import change_settings
 from day28.operations.training import versions
 from day28.operations.training.train import train
@@ -18,6 +17,7 @@ from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
 from tests.labs import NOW, load, stored
 from tests.plants import day, plant, save
+from tests.services.clients import client_for
 
 TARGET = "compressive_28d_mpa"
 SAMPLES = plant(120)
@@ -66,19 +66,15 @@ def test_pinning_keeps_a_setting_that_was_changed_meanwhile(trained, monkeypatch
     assert (settings.method, settings.limit_mpa) == ("auto", 42.5)
 
 
-def test_a_job_reads_the_clock_once_it_has_its_turn(trained, monkeypatch):
-    times, clock, running = [], [day(101)], threading.Event()
-    monkeypatch.setattr(job_work, "keep_up", lambda _workspace, _site, now, *_: times.append(now))
-    monkeypatch.setattr(job_work, "save_job", lambda *job: (jobs.save_job(*job), running.set()))
-    jobs.ask_for(trained, get_site(trained, "plant"), "update", day(101), "ann")
-    worker = threading.Thread(target=job_work.work_off, args=(trained, lambda: clock[0]))
+def test_a_request_reads_the_clock_once_it_has_its_turn(trained):
+    sent = {"samples": [{"sample_id": "LATE", "sampled_at": "2025-04-12", "so3_pct": 2.9}]}
+    request = threading.Thread(target=lambda: client_for(trained).post("/v1/sites/plant/results", json=sent))
     with site_lock(trained, "plant"):
-        worker.start()
-        running.wait()
-        worker.join(0.2)
-        clock[0] = day(102)
-    worker.join()
-    assert times == [day(102)]
+        request.start()
+        request.join(2)
+        freed_at = datetime.now(UTC)
+    request.join()
+    assert list_loads(trained, get_site(trained, "plant"))[-1].loaded_at >= freed_at
 
 
 def test_a_file_brings_back_what_an_undo_that_waited_for_it_took(workspace):

@@ -23,7 +23,7 @@ from day28.operations.forecasting.forecast import issue_forecasts, issued_foreca
 from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.sites.settings import change_settings
 from day28.operations.training.due import training_due
-from day28.operations.training.replacing import replace_withdrawn
+from day28.operations.training.replacing import bereft_sites, replace_withdrawn
 from day28.operations.training.train import train, training_set
 from day28.operations.training.versions import pin, rollback
 from day28.services.packaged import _Pinned
@@ -107,7 +107,7 @@ def test_an_undo_goes_back_to_the_last_clean_model_for_good(workspace):
 def test_too_few_results_leave_no_model_even_if_it_was_pinned(workspace):
     pin(workspace, "plant", day(80), "")
     undo(workspace, site(workspace), 2, day(81), with_later=True)
-    assert "No new model of plant can be trained yet" in replace_withdrawn(workspace, day(81))[0]
+    assert replace_withdrawn(workspace, site(workspace), day(81)).code == "changes.no_new_model"
     assert (site(workspace).champion, site(workspace).pinned) == (None, False)
     assert entries(workspace).empty
     assert any("no longer pinned" in each.sentence for each in list_alerts(workspace, site(workspace), True))
@@ -134,8 +134,10 @@ def test_one_old_cell_costs_a_training_and_no_record_of_accuracy(workspace):
     pd.testing.assert_frame_equal(entries(workspace, in_time_only=True), scored)
 
     change_settings(workspace, "plant", {"method": "auto"})
-    assert replace_withdrawn(workspace, day(81)) == ["Model v3-auto of plant is in use."]
-    assert replace_withdrawn(workspace, day(82)) == []
+    assert bereft_sites(workspace, day(81)) == [site(workspace)] and not bereft_sites(workspace, day(82))
+    assert replace_withdrawn(workspace, site(workspace), day(81)).params["model"] == "v3-auto"
+    assert replace_withdrawn(workspace, site(workspace), day(82)) is None
+    issue_forecasts(workspace, "plant", day(81))
     after = issued_forecasts(workspace, site(workspace), True)
     assert after["sample_id"].tolist() == listed["sample_id"].tolist()
     assert after["withdrawn"].notna().equals(after["measured_mpa"].notna())

@@ -4,7 +4,7 @@ import pytest
 
 from tests.labs import load, stored
 from tests.record.books import EARLY, book, edited
-from tests.services.clients import client_without_jobs
+from tests.services.clients import client_for
 
 SITE = "/v1/sites/lab"
 
@@ -12,7 +12,7 @@ SITE = "/v1/sites/lab"
 @pytest.fixture
 def client(workspace):
     load(workspace, edited(book(), r55=(EARLY, "")))
-    return client_without_jobs(workspace)
+    return client_for(workspace)
 
 
 def send(client, row, **query):

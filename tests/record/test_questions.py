@@ -129,7 +129,7 @@ def test_an_inbox_file_that_needs_options_waits_for_each_in_turn(workspace):
     load(workspace, "id,so3\nA,2.9\n")
     path = workspace.folder("inbox", "lab") / "lab.csv"
     path.write_text("id;date;Kiln speed;mgo\nB;03/04/2026;1;1,234\n")
-    take_file(workspace, "lab", path.name, f"{path.stat().st_mtime_ns:020d} {path.stat().st_size}", NOW)
+    take_file(workspace, "lab", path.name, f"{path.stat().st_mtime_ns:020d} {path.stat().st_size}", NOW, str)
     while questions := asked(workspace):
         assert len(stored(workspace)) == 1
         settle(workspace, next(each.name for each in questions[0].choices if each.name in ("mdy", "comma")))

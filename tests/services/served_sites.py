@@ -8,6 +8,7 @@ from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.training.train import train
 from day28.storage.workspace import Workspace
 from tests.plants import day, plant, save, trial_mixes
+from tests.working import settle
 
 SAMPLE = {"blaine_m2_kg": 365, "so3_pct": 2.6, "compressive_3d_mpa": 27.4}
 MIX = {"cement_kg_m3": 230, "fly_ash_kg_m3": 100, "water_kg_m3": 165, "age_days": 28}
@@ -24,6 +25,7 @@ def _trained(base):
     for site in ("plant", "lab"):
         train(workspace, site, day(90))
         issue_forecasts(workspace, site, day(90))
+    settle(workspace)
     return workspace
 
 

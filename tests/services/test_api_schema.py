@@ -10,7 +10,7 @@ from schemathesis.specs.openapi.checks import response_schema_conformance
 
 from day28.services.app import create_app
 from day28.storage.workspace import Workspace
-from tests.services.clients import client_without_jobs
+from tests.services.clients import client_for
 from tests.services.served_sites import MIX, SAMPLE, copy_of_trained
 
 EXAMPLES = int(os.environ.get("DAY28_API_EXAMPLES", 8))
@@ -21,7 +21,7 @@ OPERATIONS = [found.ok() for found in SCHEMA.get_all_operations()]
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
-    return client_without_jobs(copy_of_trained(tmp_path_factory))
+    return client_for(copy_of_trained(tmp_path_factory))
 
 
 def with_real_names(case, site):

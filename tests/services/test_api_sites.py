@@ -8,11 +8,11 @@ import pytest
 
 from day28.operations.access.audit import list_changes
 from day28.operations.access.credentials import create_token
-from day28.operations.running.jobs import list_jobs
+from day28.operations.running.owed import all_owed
 from day28.storage import alerts, loads
 from day28.storage.sites import get_site
 from tests.plants import day
-from tests.services.clients import client_without_jobs
+from tests.services.clients import client_for
 from tests.services.served_sites import MIX, SAMPLE, copy_of_trained
 
 PLANT, LAB = "/v1/sites/plant", "/v1/sites/lab"
@@ -27,7 +27,7 @@ def served(tmp_path_factory):
 @pytest.fixture
 def client(served):
     token = create_token(served, "lims", "editor", day(90), "test")
-    return client_without_jobs(served, headers={"Authorization": f"Bearer {token}"})
+    return client_for(served, headers={"Authorization": f"Bearer {token}"})
 
 
 def send(client, *rows, site=PLANT):
@@ -151,7 +151,9 @@ def test_proposed_trials_load_back_as_results_and_a_retraining_is_queued(client,
     assert len(trials["mixes"]) == 2
     broken = [{**row, "strength_mpa": 10 + row["age_days"] / 2} for row in trials["sheet"]]
     assert send(client, *broken, site=LAB).json()["new_samples"] == len(broken)
-    assert [(job.site, job.task, job.by) for job in list_jobs(served)] == [("lab", "update", "lims")]
+    assert [(site.name, owed[-1].urgent, owed[-1].asked_by) for site, owed in all_owed(served)] == [
+        ("lab", True, "lims")
+    ]
 
 
 def test_materials_can_be_entered_and_only_changes_go_on_record(client, served):

@@ -1,16 +1,14 @@
 """Results that a person enters by hand, in the units that the form showed."""
 
 import math
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 import pandas as pd
-from filelock import Timeout
 
 from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, describe, holds, in_order, usual_names
-from day28.domain.errors import Day28Error, InputError, NotFoundError
+from day28.domain.errors import InputError, NotFoundError
 from day28.domain.messages import ColumnName
 from day28.domain.units import Units
 from day28.operations.data import quarantine
@@ -29,25 +27,12 @@ from day28.validation.texts import as_text, spelling_key
 
 Settlement = Literal["correct", "accept", "discard"]
 
-_PATIENCE_SECONDS = 30
-
 
 class Entry(NamedTuple):
     """The sample that took what was typed, and what that did."""
 
     key: int
     report: IngestReport
-
-
-@contextmanager
-def when_free(workspace: Workspace, site: Site) -> Iterator[None]:
-    """The site's lock, for someone who sits waiting: a long training is reported, not sat out."""
-    try:
-        held = site_lock(workspace, site.name).acquire(timeout=_PATIENCE_SECONDS)
-    except Timeout:
-        raise Day28Error("entries.busy", site=site.name) from None
-    with held:
-        yield
 
 
 def entry_columns(workspace: Workspace, site: Site) -> list[str]:
@@ -73,7 +58,7 @@ def enter_value(
     if not text.strip() and not only_new:
         raise InputError("entries.no_correction")
     cells = _filled(units, {column: text})
-    with when_free(workspace, site):
+    with site_lock(workspace, site.name):
         own = _stored(workspace, site, key)
         if only_new and _differing(units, own, cells):
             raise _filled_already(site, units, own, column)
@@ -85,7 +70,7 @@ def enter_test(
 ) -> Entry:
     """One specimen of a concrete's set: it fills a planned test, or else counts beside the others."""
     cells = _filled(units, {STRENGTH: text}) | {AGE: str(typed_value(units, AGE, age))}
-    with when_free(workspace, site):
+    with site_lock(workspace, site.name):
         return _add_specimen(workspace, site, key, cells, now, by)
 
 
@@ -94,7 +79,7 @@ def enter_sample(
 ) -> Entry:
     """A new sample. Only its own id on its own day names one on record, and no stored value is changed."""
     cells = _filled(units, fields)
-    with when_free(workspace, site):
+    with site_lock(workspace, site.name):
         namesakes = _namesakes(site, current_samples(workspace, site), cells)
         if namesakes.empty:
             return _add(workspace, site, cells, now, by)
@@ -190,7 +175,7 @@ def settle(
     """Put `text` in place of a quarantined or flagged value or, with none, accept or discard that value."""
     if how == "discard" and text.strip():
         raise InputError("entries.value_beside_discard")
-    with when_free(workspace, site):
+    with site_lock(workspace, site.name):
         doubtful = quarantine.quarantined(workspace, site, flagged=True).set_index("id")
         if cell not in doubtful.index:
             raise NotFoundError("entries.settled_already")

@@ -1,17 +1,12 @@
-"""What follows a typed entry at once, and what the entry came to."""
+"""What a typed entry came to."""
 
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
-from day28.domain.errors import Day28Error
-from day28.operations.data.entries import when_free
-from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.forecasting.sample_story import EarlyStrength, Story, sample_story
 from day28.operations.kinds.forecasting import FORECASTING
-from day28.operations.running.jobs import Tone
 from day28.operations.sites.limits import breaches
+from day28.storage.owed_work import Tone
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
@@ -41,19 +36,6 @@ class EntryOutcome:
         return "attention" if unfamiliar or doubtful else "good"
 
 
-def learns_each_result(site: Site) -> bool:
-    """A concrete's early strength is no input: it reaches its batch's forecast only through training."""
-    return FORECASTING[site.kind].learns_each_result
-
-
-def forecast_at_once(workspace: Workspace, site: Site, now: datetime) -> None:
-    """Straight from the record, since Feast is slow to start. The job that follows reports a failure."""
-    if not site.champion:
-        return
-    with suppress(Day28Error), when_free(workspace, site):
-        issue_forecasts(workspace, site.name, now, online=False)
-
-
 def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> EntryOutcome | None:
     """None if that load did nothing to that sample."""
     story = sample_story(workspace, site, key)
@@ -63,7 +45,7 @@ def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> Entr
     if own.empty:
         return None
     broken = breaches(site, story.tests)
-    waits = learns_each_result(site) and story.is_open and story.can_be_forecast
+    waits = FORECASTING[site.kind].learns_each_result and story.is_open and story.can_be_forecast
     waits = waits and bool(story.tests[site.target.column].notna().any())
     forecast = story.forecast if story.is_open and not waits else None
     return EntryOutcome(

@@ -1,6 +1,7 @@
 """The inboxes: a folder a site, whose files are loaded once whole, and again whenever they change."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -9,6 +10,7 @@ from pathlib import Path
 import psutil
 
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.operations.data.ingest import (
     IngestReport,
     LabFile,
@@ -34,8 +36,10 @@ _NOT_LAB_FILES = (REFUSED, ".tmp", ".part", ".partial", ".crdownload", "thumbs.d
 
 @dataclass(frozen=True)
 class Taken:
-    stored: bool
-    lines: list[str]
+    """Neither, for a file that is being saved again."""
+
+    report: IngestReport | None = None
+    refusal: Message | None = None
 
 
 class Inboxes:
@@ -71,25 +75,27 @@ class Inboxes:
         return files
 
 
-def take_file(workspace: Workspace, inbox: str, name: str, stamp: str, now: datetime) -> Taken:
+def take_file(
+    workspace: Workspace, inbox: str, name: str, stamp: str, now: datetime, worded: Callable[[Message], str]
+) -> Taken:
     """Load a file that `Inboxes` found ready. One that cannot be used gets a note beside it that says why."""
     path = workspace.folder("inbox", inbox) / name
     note = path.with_name(name + REFUSED)
     try:
         content = file_content(path)
         if _stamp(path) != stamp:  # It is being saved again, and will be offered again.
-            return Taken(False, [])
-        report = _load_or_ask(workspace, inbox, name, content, now)
-        taken = Taken(report.changed, [f"{name}: {line}" for line in report.lines()])
+            return Taken()
+        taken = Taken(_load_or_ask(workspace, inbox, name, content, now))
         note.unlink(missing_ok=True)
     except InputError as error:
         if _stamp(path) != stamp:
-            return Taken(False, [])
-        taken = Taken(False, [f"{name} was not loaded: {error}"])
+            return Taken()
+        refusal = Message("running.not_loaded", file=name, cause=error.message)
+        taken = Taken(refusal=refusal)
         with replace_atomically(note) as draft:
-            draft.write_text(taken.lines[0] + "\n", encoding="utf-8")
+            draft.write_text(worded(refusal) + "\n", encoding="utf-8")
         if site := find_site(workspace, inbox):
-            queue(workspace, site, "failure", {f"{name} {stamp}": taken.lines[0]}, now)
+            queue(workspace, site, "failure", {f"{name} {stamp}": refusal}, now)
     with workspace.write() as connection:
         unattended.note_file(connection, inbox, name, stamp)
     return taken

@@ -1,1 +1,1 @@
-"""The loop that follows new results: live, as a job, on a schedule or replayed, and its reports."""
+"""What follows a change: the quick steps, the work that is owed, the loop, its schedules and its replay."""

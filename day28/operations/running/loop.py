@@ -1,35 +1,47 @@
-"""What must follow new results, in its order. The flows, the dashboard and the replay all run this."""
+"""What must follow new results, in its order. The flows and the replay run this."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from day28.domain.messages import Message
 from day28.domain.progress import Progress, silent
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.locks import site_lock
-from day28.operations.monitoring.alarms import sound_alarms, sound_first_alarms
+from day28.operations.monitoring.alarms import check_alarms, check_results
 from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.monitor import Monitoring, monitor, raise_alerts
+from day28.operations.running.after_change import Alarms
 from day28.operations.training.due import drift_due, training_due
 from day28.operations.training.train import train
 from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
 
 
+def _unsent(check: Callable[[Workspace, str, datetime], object]) -> Alarms:
+    return lambda workspace, site_name, now, _progress: check(workspace, site_name, now)
+
+
+_FIRST_ALARMS, _ALARMS = _unsent(check_results), _unsent(check_alarms)
+
+
 @dataclass(frozen=True)
 class Steps:
-    """The operations, which a flow wraps as tasks, and a replay feeds with history."""
+    """The operations, which a flow wraps as tasks, and a replay feeds with history.
 
-    first_alarms: Callable[[Workspace, str, datetime, Progress], object] = sound_first_alarms
+    As they stand here the alarms notify nobody, since notices are worded above this layer.
+    """
+
+    first_alarms: Alarms = _FIRST_ALARMS
     raise_alerts: Callable[[Workspace, str, datetime], object] = raise_alerts
     train: Callable[[Workspace, str, datetime, str, Progress], object] = train
     forecast: Callable[[Workspace, str, datetime], object] = issue_forecasts
-    alarms: Callable[[Workspace, str, datetime, Progress], object] = sound_alarms
+    alarms: Alarms = _ALARMS
     monitor: Callable[[Workspace, str, datetime], Monitoring] = monitor
     # Where a schedule decides when to retrain, this stands in for the site's `retrain_days`.
     retrain_days: float | None = None
     # Takes a drift's retraining off this run's hands.
-    announce_drift: Callable[[Site, str], object] | None = None
+    announce_drift: Callable[[Site, Message], object] | None = None
 
 
 _PLAIN = Steps()
@@ -42,12 +54,13 @@ def keep_up(
     by: str = "",
     progress: Progress = silent,
     steps: Steps = _PLAIN,
+    retrain: bool = False,
 ) -> Monitoring:
-    """Raise alerts, train when due or on drift, forecast, and run Evidently's reports."""
+    """Raise alerts, train when due or asked to `retrain`, forecast, and run Evidently's reports."""
     get_site(workspace, site_name)
     with site_lock(workspace, site_name):
-        follow_results(workspace, site_name, now, by, progress, steps)
-        progress("Monitoring")
+        follow_results(workspace, site_name, now, by, progress, steps, retrain)
+        progress(Message("running.monitoring"))
         monitoring = steps.monitor(workspace, site_name, now)
         site = get_site(workspace, site_name)
         # Evidently may fail an input for which no chart has raised an alert.
@@ -58,14 +71,25 @@ def keep_up(
 
 
 def follow_results(
-    workspace: Workspace, site_name: str, now: datetime, by: str, progress: Progress, steps: Steps
+    workspace: Workspace,
+    site_name: str,
+    now: datetime,
+    by: str,
+    progress: Progress,
+    steps: Steps,
+    retrain: bool = False,
 ) -> None:
     """All but Evidently. The charts come first, so that one training serves both the calendar and a drift."""
     steps.first_alarms(workspace, site_name, now, progress)
     steps.raise_alerts(workspace, site_name, now)
     site = get_site(workspace, site_name)
-    due = training_due(workspace, site, now, steps.retrain_days)
-    _act(workspace, site, now, by, progress, steps, due, due and drift_due(workspace, site, now))
+    due: Message | None
+    if retrain:
+        due, drift = Message("running.asked_for"), None
+    else:
+        due = training_due(workspace, site, now, steps.retrain_days)
+        drift = drift_due(workspace, site, now) if due else None
+    _act(workspace, site, now, by, progress, steps, due, drift)
 
 
 def _act(
@@ -75,22 +99,22 @@ def _act(
     by: str,
     progress: Progress,
     steps: Steps,
-    due: str | None,
-    drift: str | None,
+    due: Message | None,
+    drift: Message | None,
 ) -> None:
     if drift and steps.announce_drift and site.champion:
-        progress(f"Calling for a retraining: {drift}")
+        progress(Message("running.calling_for_training", reason=drift))
         steps.announce_drift(site, drift)
         due = None
     try:
         if due:
-            progress(f"Training: {due}")
+            progress(Message("running.training", reason=due))
             steps.train(workspace, site.name, now, by, progress)
     finally:
         # A training that fails must stop neither the forecasts of the model in use nor the alarms.
         try:
             if get_site(workspace, site.name).champion:
-                progress("Forecasting")
+                progress(Message("running.forecasting"))
                 steps.forecast(workspace, site.name, now)
         finally:
             steps.alarms(workspace, site.name, now, progress)

@@ -91,7 +91,7 @@ def _serve(
         set_champion(connection, site, site.target_of(version.target), version.version, pinned=not method)
         registry.add_decision(connection, site, decision)
         note_model_choice(connection, before, decision.decided_at, decision.decided_by)
-    issue_forecasts(workspace, site.name, decision.decided_at)
+    issue_forecasts(workspace, site.name, decision.decided_at, online=False)
     return decision
 
 

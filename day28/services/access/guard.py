@@ -80,7 +80,7 @@ class Guard:
                 added = [header for header in _SECURITY_HEADERS.items() if header[0] not in own]
                 message["headers"] = [*message["headers"], *added]
                 if changes and message["status"] < 400:
-                    await asyncio.to_thread(self._after_change, scope["user"], _request_line(scope))
+                    await asyncio.to_thread(self._after_change, scope["user"], request_line(scope))
             await send(message)
 
         try:
@@ -108,6 +108,6 @@ class Guard:
         return user
 
 
-def _request_line(scope: Scope) -> str:
+def request_line(scope: Scope) -> str:
     query = quote(scope["query_string"], safe="%=&+")
     return f"{scope['method']} {quote(scope['path'])}{query and '?'}{query}"[:1000]

@@ -11,13 +11,14 @@ from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.limits import EVERY_OTHER_PRODUCT
 from day28.domain.standards.request import ConformityRequest
 from day28.operations.decisions.conformity import site_conformity
-from day28.operations.decisions.new_limits import follow_limits
 from day28.operations.sites.limits import ListedProduct, change_limits, list_limits, set_limits
 from day28.presentation.spreadsheets import XLSX_TYPE
+from day28.services.api.changing import Change
 from day28.services.api.rows import with_zone
-from day28.services.dependencies import CurrentSite, CurrentWorkspace, Editor, Now, changes_nothing
+from day28.services.dependencies import CurrentSite, CurrentWorkspace, changes_nothing
 from day28.services.errors import API_VOICE
 from day28.services.limits import OTHER_API_BYTES
+from day28.services.turns import in_turn
 
 router = APIRouter(prefix="/v1/sites/{site}", tags=["Conformity"], max_body_size=OTHER_API_BYTES)
 
@@ -69,31 +70,21 @@ def limits(workspace: CurrentWorkspace, site: CurrentSite) -> Limits:
 
 
 @router.put("/limits")
-def enter_limits(
-    workspace: CurrentWorkspace,
-    site: CurrentSite,
-    user: Editor,
-    now: Now,
-    entered: ProductLimits,
-    product: Product = EVERY_OTHER_PRODUCT,
-) -> Limits:
+@in_turn
+def enter_limits(change: Change, entered: ProductLimits, product: Product = EVERY_OTHER_PRODUCT) -> Limits:
     """Replace what is entered for a product; an empty object removes it. Risks and alerts follow."""
-    site = set_limits(workspace, site.name, product, entered, now=now, by=user.name)
-    follow_limits(workspace, site, now)
-    return limits(workspace, site)
+    site = set_limits(change.workspace, change.site.name, product, entered, now=change.now, by=change.by)
+    change.follow()
+    return limits(change.workspace, site)
 
 
 @router.post("/limits/confirm")
+@in_turn
 def confirm_figures(
-    workspace: CurrentWorkspace,
-    site: CurrentSite,
-    user: Editor,
-    now: Now,
-    confirmation: Confirmation,
-    product: Product = EVERY_OTHER_PRODUCT,
+    change: Change, confirmation: Confirmation, product: Product = EVERY_OTHER_PRODUCT
 ) -> Limits:
     """Confirm some of a product's `offers`, which then judge its results. Nothing else changes."""
     confirmed = ProductLimits.checked(confirmed=confirmation.names)
-    site = change_limits(workspace, site.name, product, confirmed, now=now, by=user.name)
-    follow_limits(workspace, site, now)
-    return limits(workspace, site)
+    site = change_limits(change.workspace, change.site.name, product, confirmed, now=change.now, by=change.by)
+    change.follow()
+    return limits(change.workspace, site)

@@ -7,11 +7,13 @@ from pydantic import BaseModel, Field
 
 from day28.domain.requests import Entered
 from day28.operations.data import questions, withdrawals
+from day28.services.api.changing import Change
 from day28.services.api.record_models import Question
-from day28.services.api.results import Change, Stored
+from day28.services.api.results import Stored, stored
 from day28.services.api.samples import Sample
 from day28.services.dependencies import CurrentSite, CurrentWorkspace
 from day28.services.errors import API_VOICE
+from day28.services.turns import in_turn
 
 router = APIRouter(prefix="/v1/sites/{site}", tags=["Questions and withdrawals"])
 
@@ -42,26 +44,27 @@ def open_questions(workspace: CurrentWorkspace, site: CurrentSite) -> Questions:
 
 
 @router.post("/questions/{question}/answer")
+@in_turn
 def answer(change: Change, question: int, sent: Answer) -> Stored:
     """Answer a question. The answer is a load, and can be undone as one."""
-    return change.made(
-        lambda now: questions.answer(change.workspace, change.site, question, sent.choice, now, change.by)
-    )
+    report = questions.answer(change.workspace, change.site, question, sent.choice, change.now, change.by)
+    return stored(change, report)
 
 
 @router.post("/samples/{sample:path}/withdraw")
+@in_turn
 def withdraw(change: Change, sample: Sample, sent: Withdrawing) -> Stored:
     """Take a value or a sample out of use. Its history stays."""
     workspace, site = change.workspace, change.site
     key = withdrawals.sample_key(workspace, site, sample)
-    return change.made(
-        lambda now: withdrawals.withdraw(workspace, site, key, sent.column, sent.reason, now, change.by)
-    )
+    report = withdrawals.withdraw(workspace, site, key, sent.column, sent.reason, change.now, change.by)
+    return stored(change, report)
 
 
 @router.post("/samples/{sample:path}/restore")
+@in_turn
 def restore(change: Change, sample: Sample, sent: Restoring) -> Stored:
     """Put a withdrawn value or sample back into use."""
     workspace, site = change.workspace, change.site
     key = withdrawals.sample_key(workspace, site, sample)
-    return change.made(lambda now: withdrawals.restore(workspace, site, key, sent.column, now, change.by))
+    return stored(change, withdrawals.restore(workspace, site, key, sent.column, change.now, change.by))

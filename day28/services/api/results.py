@@ -1,30 +1,23 @@
 """Results from another system, such as a LIMS, validated and stored as a file's are."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import UTC, datetime
 from difflib import get_close_matches
-from typing import Annotated
 
 import pandas as pd
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from day28.domain.columns import AGE, SAMPLE_ID, WATER, components, usual_names
+from day28.domain.messages import Message
 from day28.domain.requests import Entered
 from day28.operations.data.ingest import IngestReport, ingest_table
-from day28.operations.locks import site_lock
-from day28.operations.monitoring.monitor import raise_alerts
-from day28.operations.running import jobs
-from day28.operations.running.after_change import after_change
-from day28.operations.training.due import training_due
+from day28.operations.running.after_change import Renewed
 from day28.services.api import record_models
-from day28.services.dashboard import worker
-from day28.services.dependencies import CurrentSite, CurrentWorkspace, Editor
+from day28.services.api.changing import Change, ChangeRequest
 from day28.services.errors import API_VOICE, FieldError
 from day28.services.limits import MOST_RESULT_COLUMNS, MOST_RESULT_ROWS, RESULTS_BYTES
+from day28.services.turns import in_turn
 from day28.storage import results
-from day28.storage.sites import Site, get_site
+from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
 router = APIRouter(prefix="/v1/sites/{site}", tags=["Results"], max_body_size=RESULTS_BYTES)
@@ -66,52 +59,16 @@ class Stored(BaseModel):
     notes: list[str]
 
 
-@dataclass
-class _Change:
-    """A request that changes the record, and what follows it."""
-
-    workspace: CurrentWorkspace
-    site: CurrentSite
-    user: Editor
-    start_worker: Annotated[worker.Starter, Depends(worker.starter)]
-
-    @property
-    def by(self) -> str:
-        return self.user.name
-
-    def made(self, change: Callable[[datetime], IngestReport]) -> Stored:
-        workspace, name = self.workspace, self.site.name
-        with site_lock(workspace, name):
-            # Read once the lock is held, so that a load which waited is not dated before the one ahead of it.
-            now = datetime.now(UTC)
-            report = change(now)
-            if report.dry_run:
-                return Stored.model_validate(
-                    {**API_VOICE.as_json(report), "forecasts_issued": 0, "training_due": None}
-                )
-            if report.changed:
-                raise_alerts(workspace, name, now)
-            issued, problems = after_change(workspace, name, now)
-            report.notes += problems
-            site = get_site(workspace, name)
-            due = training_due(workspace, site, now)
-        if due and report.changed:
-            # Training takes minutes and gigabytes, so it is left to the dashboard's worker.
-            jobs.ask_for(workspace, site, "update", now, self.by)
-            self.start_worker(workspace)
-        return Stored.model_validate(
-            {
-                **API_VOICE.as_json(report),
-                "forecasts_issued": issued,
-                "training_due": due and API_VOICE.say(due),
-            }
-        )
-
-
-Change = Annotated[_Change, Depends()]
+def stored(change: ChangeRequest, report: IngestReport) -> Stored:
+    """The answer to a request that has made a load, once the quick steps have followed it."""
+    renewed, due = (Renewed(), None) if report.dry_run else change.follow()
+    followed = {"forecasts_issued": renewed.issued, "training_due": due}
+    notes = [*report.notes, *renewed.problems]
+    return Stored.model_validate(API_VOICE.as_json({**vars(report), **followed, "notes": notes}))
 
 
 @router.post("/results")
+@in_turn
 def submit_results(change: Change, sent: Results, dry_run: bool = False) -> Stored:
     """Store results, then issue fresh forecasts and raise alerts. Sending the same again changes nothing.
 
@@ -121,19 +78,20 @@ def submit_results(change: Change, sent: Results, dry_run: bool = False) -> Stor
     if site.kind == "concrete":
         _refuse_misspelt_components(workspace, site, components(table))
         _require_mixes(sent.samples)
-    return change.made(
-        lambda now: ingest_table(workspace, site.name, table, now, "API", by=change.by, dry_run=dry_run)
-    )
+    report = ingest_table(workspace, site.name, table, change.now, "API", by=change.by, dry_run=dry_run)
+    return stored(change, report)
 
 
 def _table(rows: list[dict[str, object]]) -> pd.DataFrame:
     names = dict.fromkeys(name for row in rows for name in row)
     if not 0 < len(names) <= MOST_RESULT_COLUMNS:
-        raise FieldError(["samples"], f"there are {len(names)} columns; send 1 to {MOST_RESULT_COLUMNS}")
+        raise FieldError(
+            ["samples"], Message("sent_results.columns", count=len(names), most=MOST_RESULT_COLUMNS)
+        )
     for position, row in enumerate(rows):
         for name, value in row.items():
             if not _is_cell(value):
-                raise FieldError(("samples", position, name), "this must be a number, a text or null")
+                raise FieldError(("samples", position, name), Message("sent_results.not_a_cell"))
     return pd.DataFrame({name: [row.get(name) for row in rows] for name in names}, dtype=object)
 
 
@@ -144,16 +102,15 @@ def _refuse_misspelt_components(workspace: Workspace, site: Site, sent: list[str
     materials = {name.removesuffix("_kg_m3"): name for name in known}
     for name in sorted(set(sent) - set(known)):
         for close in get_close_matches(name.removesuffix("_kg_m3"), materials, 1, _NEARLY_THE_SAME):
-            remedy = f"did you mean {materials[close]}? If not, load the material's first mix from a file"
-            raise FieldError(("samples", name), f"site {site.name} has no such column; {remedy}")
+            cause = Message("sent_results.misspelt", site=site.name, close=materials[close])
+            raise FieldError(("samples", name), cause)
 
 
 def _require_mixes(rows: list[dict[str, object]]) -> None:
     for position, row in enumerate(rows):
         for name in (WATER, AGE):
             if row.get(name) is None and row.get(SAMPLE_ID) is None:
-                cause = "this is missing; give the whole mix and its age, or the sample_id of a stored test"
-                raise FieldError(("samples", position, name), cause)
+                raise FieldError(("samples", position, name), Message("sent_results.lacks_mix"))
 
 
 def _is_cell(value: object) -> bool:

@@ -15,7 +15,6 @@ from day28.domain.standards.requirement import bound_name
 from day28.domain.standards.tables import STANDARDS
 from day28.operations.data.entries import entry_columns
 from day28.operations.decisions.conformity import site_conformity
-from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.trends import months_on_record
 from day28.operations.sites.acceptance import number_columns
 from day28.operations.sites.limits import list_limits, store_limits
@@ -84,7 +83,5 @@ def limits(page: OnSite, start: int = 0) -> Response:
 def save_limits(page: OnSite, form: Annotated[LimitsForm, Form()]) -> Response:
     changes = form.changes_by_product(page.units)
     site = store_limits(page.workspace, page.site.name, changes, now=page.now, by=page.user.name)
-    if site.champion:
-        page.start("update")
-    sound_alarms(page.workspace, site.name, page.now)
-    return page.go(page.url("/limits", done="saved", start=page.query.get("start")))
+    url = page.url("/limits", done="saved", start=page.query.get("start"))
+    return page.go_after_change(url, pause=not site.champion)

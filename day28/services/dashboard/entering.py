@@ -9,6 +9,7 @@ from day28.operations.data import entries
 from day28.operations.data.due_tests import entry_list
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, SitePage, page_router
+from day28.services.turns import in_turn
 
 router = page_router()
 
@@ -37,6 +38,7 @@ class SampleForm(PageForm):
 
 
 @router.post("/results")
+@in_turn
 def enter_result(page: OnSite, form: Annotated[ResultForm, Form()]) -> Response:
     """A cell by its column, or a concrete's strength by its age."""
     place, author = (page.workspace, page.site, page.units, form.key), (page.now, page.user.name)
@@ -48,6 +50,7 @@ def enter_result(page: OnSite, form: Annotated[ResultForm, Form()]) -> Response:
 
 
 @router.post("/samples")
+@in_turn
 def enter_sample(page: OnSite, form: Annotated[SampleForm, Form()]) -> Response:
     entry = entries.enter_sample(page.workspace, page.site, page.units, form.value, page.now, page.user.name)
     return after_entry(page, entry, "/enter")

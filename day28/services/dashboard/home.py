@@ -51,7 +51,7 @@ def new_site_form(page: AnyPage) -> Response:
 @router.post("/new-site")
 def new_site(page: AnyPage, form: Annotated[NewSiteForm, Form()]) -> Response:
     name = "-".join(form.name.split())
-    site = add_site(page.workspace, name, form.kind, {"timezone": form.timezone}, page.now)
+    site = add_site(page.workspace, name, form.kind, {"timezone": form.timezone}, page.now, page.user.name)
     return page.go(site_url(site, "/upload", done="created"))
 
 

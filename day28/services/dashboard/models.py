@@ -4,12 +4,15 @@ from typing import Annotated, Literal
 
 from fastapi import Form, Query, Response
 
+from day28.domain.messages import Message
 from day28.operations.forecasting.site_reasons import site_reasons
+from day28.operations.training import versions
 from day28.operations.training.overview import early_overviews, model_overview
 from day28.presentation.figures import shap as shap_figures
 from day28.presentation.figures.forecasts import error_by_day
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, page_router
+from day28.services.turns import in_turn
 
 router = page_router()
 
@@ -35,12 +38,28 @@ def models(page: OnSite, start: Annotated[int, Query(ge=0)] = 0) -> Response:
     )
 
 
-@router.post("/models/{task}")
-def change_model(
-    page: OnSite, task: Literal["train", "rollback", "pin", "unpin"], form: Annotated[VersionForm, Form()]
-) -> Response:
-    page.start(task, form.version)
+@router.post("/models/train")
+def retrain(page: OnSite) -> Response:
+    page.start("train")
     return page.go(page.url("/models"))
+
+
+@router.post("/models/unpin")
+@in_turn
+def release_model(page: OnSite) -> Response:
+    versions.unpin(page.workspace, page.site.name, page.now, page.user.name)
+    return page.go_after_change(page.url("/models"))
+
+
+@router.post("/models/{action}")
+@in_turn
+def hold_model(
+    page: OnSite, action: Literal["rollback", "pin"], form: Annotated[VersionForm, Form()]
+) -> Response:
+    hold = versions.rollback if action == "rollback" else versions.pin
+    decision = hold(page.workspace, page.site.name, page.now, page.user.name, form.version or None)
+    page.start(outcome=[Message("changes.model_held", model=decision.version)])
+    return page.go_after_change(page.url("/models"), pause=True)
 
 
 @router.get("/reasons")

@@ -1,11 +1,11 @@
 """What every page's route has at hand, and how its answers and refusals reach the browser."""
 
-from collections.abc import Callable, Collection, Coroutine, Mapping
+from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cache, cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 from urllib.parse import quote, urlencode
 
 import jinja2
@@ -18,41 +18,41 @@ from starlette.concurrency import run_in_threadpool
 
 from day28.domain.columns import holds
 from day28.domain.errors import Day28Error, NotFoundError
+from day28.domain.messages import Message
 from day28.domain.mixes import role
+from day28.domain.progress import silent
 from day28.domain.standards.limits import product_name
 from day28.domain.wording import counted
-from day28.operations.data.entry_outcome import (
-    EntryOutcome,
-    entry_outcome,
-    forecast_at_once,
-    learns_each_result,
-)
+from day28.operations.data.entry_outcome import EntryOutcome, entry_outcome
 from day28.operations.data.load_outcome import LoadOutcome, outcomes_by_id
 from day28.operations.data.quarantine import awaiting_decision
 from day28.operations.data.questions import open_questions
 from day28.operations.data.site_units import site_units
 from day28.operations.forecasting.champion import Champion
-from day28.operations.monitoring.alarms import sound_alarms
-from day28.operations.running import jobs
+from day28.operations.kinds.forecasting import FORECASTING
+from day28.operations.monitoring.alarms import check_alarms
+from day28.operations.running import owed
+from day28.operations.running.after_change import raise_alarms, renew_forecasts
 from day28.operations.sites.recall import remembered
 from day28.presentation.html import environment
+from day28.presentation.owed_work import CONFIRMATIONS, ShownWork, shown_work
 from day28.presentation.spreadsheets import XLSX_TYPE
 from day28.presentation.units import ShownUnits
 from day28.presentation.voice import Voice
-from day28.services.dashboard import worker
+from day28.services.alarms import sound_alarms
 from day28.services.dashboard.assets import asset_url
 from day28.services.dashboard.forms import form_error
 from day28.services.dashboard.navigation import sections
-from day28.services.dashboard.wording import CONFIRMATIONS, JOB_TITLES, for_a_page
 from day28.services.dependencies import ChampionCache, CurrentSite, CurrentWorkspace, Now, Viewer
 from day28.services.errors import error_response, status_of
+from day28.services.turns import TakesTurns
+from day28.storage.owed_work import Task, Tone
 from day28.storage.sites import Site, all_sites, get_site, site_time
 from day28.storage.workspace import Workspace
 
 # dashboard.js sends forms with this header, so that a refusal can be shown beside what was typed.
 _SCRIPTED = "x-day28-form"
 _MOST_FIELDS = 5000
-_SUCCESS_SHOWN_SECONDS = 300
 _TYPES = {"csv": "text/csv", "xlsx": XLSX_TYPE}
 
 
@@ -64,10 +64,8 @@ def site_url(site: Site, path: str = "", **query: Any) -> str:
 @cache
 def _templates() -> jinja2.Environment:
     pages = environment()
-    pages.globals.update(asset=asset_url, site_url=site_url, navigation=sections, job_titles=JOB_TITLES)
-    pages.filters.update(
-        counted=counted, for_a_page=for_a_page, product_name=product_name, holds=holds, role=role
-    )
+    pages.globals.update(asset=asset_url, site_url=site_url, navigation=sections)
+    pages.filters.update(counted=counted, product_name=product_name, holds=holds, role=role)
     return pages
 
 
@@ -120,10 +118,12 @@ class Page:
 
 
 @dataclass
-class SitePage(Page):
+class SitePage(Page, TakesTurns):
+    # Someone sits waiting, so a long training is reported and not sat out.
+    patience: ClassVar[float | None] = 30
+
     site: CurrentSite
     champions: ChampionCache
-    start_worker: Annotated[worker.Starter, Depends(worker.starter)]
     fields: Fields
 
     @cached_property
@@ -154,24 +154,30 @@ class SitePage(Page):
     def show(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         return super().show(template, status, site=self.site, units=self.units, url=self.url, **context)
 
-    def start(self, task: jobs.Task, subject: str = "", pause: bool = False) -> None:
-        jobs.ask_for(self.workspace, self.site, task, self.now, self.user.name, subject, pause)
-        self.start_worker(self.workspace)
+    def start(
+        self,
+        task: Task = "update",
+        outcome: Sequence[Message] = (),
+        tone: Tone = "good",
+        loads: Sequence[int] = (),
+    ) -> None:
+        """Ask for the flow at once. Every page shows how far it is, and then its outcome."""
+        owed.ask_for(self.workspace, self.site, self.now, self.user.name, task, outcome, tone, loads)
 
     def go_after_change(self, url: str, pause: bool = False) -> Response:
-        """Forecasts and alerts follow a change at once. With `pause`, training waits for a lull."""
-        site = get_site(self.workspace, self.site.name)
-        forecast_at_once(self.workspace, site, self.now)
+        """The quick steps follow, and then the flow. With `pause`, that waits for a lull."""
+        workspace, name = self.workspace, self.site.name
+        renewed = renew_forecasts(workspace, name, self.now)
+        if all(change.task != "load" for change in renewed.changes):
+            check_alarms(workspace, name, self.now)  # The next page shows what a new limit means.
         # A model that went with the change must be replaced without delay.
-        pause = pause and site.champion == self.site.champion
-        self.start("update", pause=pause)
-        # A job that starts at once sounds the alarms itself.
-        return self.go_with_alarms(url) if pause else self.go(url)
-
-    def go_with_alarms(self, url: str) -> Response:
-        """They sound after the answer, so that a slow mail server does not hold up the page."""
+        if not pause or get_site(workspace, name).champion != self.site.champion:
+            self.start()
         answer = self.go(url)
-        answer.background = BackgroundTask(sound_alarms, self.workspace, self.site.name, self.now)
+        # After the answer, so that neither the charts nor a slow mail server hold up the page.
+        answer.background = BackgroundTask(
+            raise_alarms, workspace, name, self.now, silent, sound_alarms, renewed
+        )
         return answer
 
     @cached_property
@@ -197,18 +203,11 @@ class SitePage(Page):
         digits = self.query.get(name, "")[:9]
         return int(digits) if digits.isdecimal() else 0
 
-    def jobs(self) -> list[jobs.Job]:
-        """Those worth showing. Work that a restart left behind is taken up again."""
-        listed = jobs.list_jobs(self.workspace, self.site)
-        if any(job.unfinished for job in listed):
-            self.start_worker(self.workspace)
-        return [job for job in listed if _worth_showing(job, self.site, self.now)]
-
-
-def _worth_showing(job: jobs.Job, site: Site, now: datetime) -> bool:
-    if job.state == "done":
-        return bool(job.outcome) and (now - (job.ended_at or now)).total_seconds() < _SUCCESS_SHOWN_SECONDS
-    return job.state == "failed" or not job.follows_entries or learns_each_result(site)
+    def jobs(self) -> list[ShownWork]:
+        # Where an entry reaches the forecasts only through training, the wait for that shows too.
+        entries_too = FORECASTING[self.site.kind].learns_each_result
+        shown = owed.worth_showing(self.workspace, self.site, self.now, entries_too)
+        return [shown_work(work, self.now) for work in shown]
 
 
 AnyPage = Annotated[Page, Depends()]
@@ -246,11 +245,15 @@ class _PageRoute(APIRoute):
 
 
 def _refusal(request: Request, problem: Day28Error) -> Response:
-    message, status = for_a_page(str(problem)), status_of(problem)
-    if _SCRIPTED in request.headers:
-        return PlainTextResponse(message, status)
     page = getattr(request.state, "page", None)
     page = page or Page(request, request.app.state.workspace, request.user, datetime.min)
+    try:
+        voice = page.voice
+    except Day28Error:  # The units that a form names, or the database, may be what is at fault.
+        voice = Voice("page")
+    message, status = voice.sentence(problem.message), status_of(problem)
+    if _SCRIPTED in request.headers:
+        return PlainTextResponse(message, status)
     return page.show("problem.html", status, problem=message)
 
 

@@ -10,6 +10,7 @@ from day28.operations.data.quarantine import awaiting_decision
 from day28.services.dashboard.entering import after_entry
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, page_router
+from day28.services.turns import in_turn
 
 router = page_router()
 
@@ -51,9 +52,9 @@ def quarantine(page: OnSite, flagged: bool = False, start: Annotated[int, Query(
 
 
 @router.post("/questions/{question}")
+@in_turn
 def answer(page: OnSite, question: int, form: Annotated[AnswerForm, Form()]) -> Response:
-    with entries.when_free(page.workspace, page.site):
-        report = questions.answer(page.workspace, page.site, question, form.choice, page.now, page.user.name)
+    report = questions.answer(page.workspace, page.site, question, form.choice, page.now, page.user.name)
     # Training would hold up the next answer, but a site without a model should not wait for one.
     return page.go_after_change(
         page.url("/quarantine", done="answered", load=max(report.loads, default=None)),
@@ -62,6 +63,7 @@ def answer(page: OnSite, question: int, form: Annotated[AnswerForm, Form()]) -> 
 
 
 @router.post("/quarantine/{cell}")
+@in_turn
 def settle(page: OnSite, cell: int, form: Annotated[SettleForm, Form()], flagged: bool = False) -> Response:
     entry = entries.settle(
         page.workspace, page.site, page.units, cell, form.action, form.value, page.now, page.user.name

@@ -6,13 +6,14 @@ from fastapi import Form, Query, Response
 
 from day28.domain.errors import Day28Error
 from day28.domain.messages import Message
-from day28.operations.data import entries, export
+from day28.operations.data import export
 from day28.operations.data.load_outcome import load_outcome, load_outcomes, origin
 from day28.operations.data.undo import list_loads, undo, undo_preview
 from day28.presentation.spreadsheets import as_csv, as_xlsx
 from day28.presentation.voice import Voice
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, download, page_router
+from day28.services.turns import in_turn
 
 router = page_router()
 
@@ -69,12 +70,12 @@ def what_an_undo_takes(page: OnSite, load: int) -> Response:
 
 
 @router.post("/record/{load}/undo")
+@in_turn
 def confirm_undo(page: OnSite, load: int, form: Annotated[UndoForm, Form()]) -> Response:
-    with entries.when_free(page.workspace, page.site):
-        going = {str(each.id) for each in undo_preview(page.workspace, page.site, load).loads}
-        if going - {str(load), *form.listed.split(",")}:
-            raise Day28Error("loads.more_than_listed")
-        undo(page.workspace, page.site, load, page.now, with_later=True, by=page.user.name)
+    going = {str(each.id) for each in undo_preview(page.workspace, page.site, load).loads}
+    if going - {str(load), *form.listed.split(",")}:
+        raise Day28Error("loads.more_than_listed")
+    undo(page.workspace, page.site, load, page.now, with_later=True, by=page.user.name)
     return page.go_after_change(page.url("/record", done="undone", load=load))
 
 

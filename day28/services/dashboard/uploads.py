@@ -6,14 +6,17 @@ from uuid import UUID
 
 from fastapi import Form, Response, UploadFile
 from pydantic import Field, TypeAdapter, ValidationError
+from starlette.concurrency import run_in_threadpool
 
 from day28.domain.errors import InputError
 from day28.operations.data import uploads
 from day28.operations.data.ingest import ReadOptions
 from day28.presentation.empty_workbook import template
+from day28.presentation.owed_work import upload_outcome
 from day28.presentation.upload_review import review_form
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, SitePage, download, page_router
+from day28.services.turns import take_turn
 from day28.validation.sizes import MAX_FILE_MB
 
 router = page_router()
@@ -67,14 +70,16 @@ def upload_form(page: OnSite) -> Response:
 
 
 @router.post("/upload")
-def upload(page: OnSite, form: Annotated[UploadForm, Form()]) -> Response:
+async def upload(page: OnSite, form: Annotated[UploadForm, Form()]) -> Response:
     """A workbook whose columns the site has confirmed before is loaded at once."""
     contents = [
-        (PureWindowsPath(file.filename).name, file.file.read()) for file in form.files if file.filename
+        (PureWindowsPath(file.filename).name, await file.read()) for file in form.files if file.filename
     ]
-    kept, review = uploads.keep_upload(page.workspace, page.site, contents, form.options({}), page.now)
+    kept, review = await run_in_threadpool(
+        uploads.keep_upload, page.workspace, page.site, contents, form.options({}), page.now
+    )
     if review.is_routine and not form.review:
-        return _load(page, kept)
+        return await _load(page, kept)
     return page.go(page.url(f"/upload/{kept.token}"))
 
 
@@ -86,12 +91,13 @@ def review(page: OnSite, token: UUID) -> Response:
 
 
 @router.post("/upload/{token}")
-def confirm(page: OnSite, token: UUID, form: Annotated[ConfirmationForm, Form()]) -> Response:
-    kept = uploads.get_upload(page.workspace, page.site, token)
-    found = uploads.review_upload(page.workspace, page.site, kept, form.options(form.mapping()))
+async def confirm(page: OnSite, token: UUID, form: Annotated[ConfirmationForm, Form()]) -> Response:
+    kept = await run_in_threadpool(uploads.get_upload, page.workspace, page.site, token)
+    answers = form.options(form.mapping())
+    found = await run_in_threadpool(uploads.review_upload, page.workspace, page.site, kept, answers)
     if found.questions or not form.load:
         return page.go(page.url(f"/upload/{token}"))
-    return _load(page, kept)
+    return await _load(page, kept)
 
 
 @router.get("/template.xlsx")
@@ -99,6 +105,11 @@ def empty_workbook(page: OnSite) -> Response:
     return download(template(page.site.kind), f"{page.site.kind}-results.xlsx")
 
 
-def _load(page: SitePage, upload: uploads.Upload) -> Response:
-    page.start("load", str(upload.token))
-    return page.go(page.url())
+async def _load(page: SitePage, upload: uploads.Upload) -> Response:
+    def load() -> Response:
+        report = uploads.load_upload(page.workspace, page.site, upload.token, page.now, page.user.name)
+        page.start("load", *upload_outcome(report), report.loads)
+        return page.go_after_change(page.url(), pause=True)
+
+    # However long the site trains: nobody should have to upload a file twice.
+    return await take_turn(page, load, patience=None)

@@ -6,10 +6,11 @@ from fastapi import Form, Response
 
 from day28.domain.errors import InputError
 from day28.operations.data import withdrawals
-from day28.operations.data.entries import Entry, when_free
+from day28.operations.data.entries import Entry
 from day28.services.dashboard.entering import after_entry
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, page_router
+from day28.services.turns import in_turn
 
 router = page_router()
 
@@ -25,20 +26,20 @@ class WithdrawForm(RestoreForm):
 
 
 @router.post("/samples/{key}/withdraw")
+@in_turn
 def withdraw(page: OnSite, key: int, form: Annotated[WithdrawForm, Form()]) -> Response:
     if not form.reason:
         raise InputError("record.no_reason")
-    with when_free(page.workspace, page.site):
-        report = withdrawals.withdraw(
-            page.workspace, page.site, key, form.column, form.reason, page.now, page.user.name
-        )
+    report = withdrawals.withdraw(
+        page.workspace, page.site, key, form.column, form.reason, page.now, page.user.name
+    )
     if not form.column:  # its page now says that it is withdrawn
         return page.go_after_change(page.url(f"/samples/{key}"), pause=True)
     return after_entry(page, Entry(key, report), f"/samples/{key}")
 
 
 @router.post("/samples/{key}/restore")
+@in_turn
 def restore(page: OnSite, key: int, form: Annotated[RestoreForm, Form()]) -> Response:
-    with when_free(page.workspace, page.site):
-        report = withdrawals.restore(page.workspace, page.site, key, form.column, page.now, page.user.name)
+    report = withdrawals.restore(page.workspace, page.site, key, form.column, page.now, page.user.name)
     return after_entry(page, Entry(key, report), f"/samples/{key}")
