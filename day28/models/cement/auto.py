@@ -84,9 +84,26 @@ class AutoModel:
             yield rows, *found
 
     def attribute(self, rows: np.ndarray, background: np.ndarray) -> Attribution:
-        from day28.models.cement.auto_shap import linear_shap
+        """Exact SHAP values, φⱼ = βⱼ (xⱼ - its background mean): each type and pattern of gaps is linear.
 
-        return linear_shap(self, rows, background)
+        Each number counts by how far it lies from the usual for its type; type and mill by their levels.
+        """
+        import shap
+
+        encoding = self.encoding
+        inputs, typical = encoding.inputs(rows, raw_strengths=True), encoding.inputs(background)
+
+        def terms(stage: StageModel, of: Inputs) -> np.ndarray:
+            types, mills = of.codes.T
+            numbers = np.nan_to_num(encoding.deviations(of))
+            return np.column_stack([numbers, stage.type_levels[types], stage.mill_levels[mills]])
+
+        values = np.empty(rows.shape)
+        for members, stage, line in self.lines(inputs):
+            usual = terms(stage, typical).mean(axis=0, keepdims=True)
+            explainer = shap.LinearExplainer((np.append(line.slopes, [1.0, 1.0]), 0.0), usual)
+            values[members] = explainer.shap_values(terms(stage, inputs.take(members)))
+        return Attribution(encoding.columns, values, self.centre(rows) - values.sum(axis=1))
 
     def write(self, folder: Path) -> None:
         write_part(folder, "gaps", vars(self.imputer))

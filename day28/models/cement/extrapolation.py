@@ -66,10 +66,9 @@ def _columns(names: tuple[str, ...], target: Target) -> _Columns:
 class Adjustment:
     """How some rows of one product, which are new or have an unfamiliar input, depart from the method.
 
-    `weak` marks the early strengths under the familiar.
-    `effects` are by input, on the logarithm of strength. `factor_below` and `factor_above` multiply the
-    scales, and `upside` is a share of the forecast.
-    A new product has `new_scale`, and starts from `new_mpa`.
+    `weak` marks the early strengths under the familiar. `effects` are by input, on the logarithm of strength.
+    `factor_below` and `factor_above` multiply the scales, and `upside` is a share of the forecast. A new
+    product has `new_scale`, and starts from `new_mpa`.
     """
 
     rows: np.ndarray

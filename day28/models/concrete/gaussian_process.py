@@ -35,7 +35,7 @@ class Observations(NamedTuple):
     days: np.ndarray
     root: np.ndarray
     tests: np.ndarray
-    sum_of_squares: np.ndarray  # the sum of the replicates' squared deviations
+    sum_of_squares: np.ndarray  # of the replicates' deviations
     mix: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Observations":
@@ -63,12 +63,8 @@ def _kernels(observations: Observations, varied: np.ndarray) -> tuple[np.ndarray
     """The distinct locations, each observation's among them, and the kernels by composition and by age."""
     locations, location = np.unique(observations.locations, axis=0, return_inverse=True)
     ages = age_scale(observations.days)
-    return (
-        locations,
-        location,
-        kernels.composition_kernels(locations, locations, varied),
-        kernels.age_kernel(ages, ages),
-    )
+    composition = kernels.composition_kernels(locations, locations, varied)
+    return locations, location, composition, kernels.age_kernel(ages, ages)
 
 
 def _damped_step(theta: np.ndarray, goal: np.ndarray, root: np.ndarray, jacobian: np.ndarray) -> np.ndarray:
@@ -104,9 +100,8 @@ def fit_hyperparameters(
     theta, log_ratios, variances = initial.prior_mean, np.zeros(len(usual)), usual
     for step in range(_STEPS):
         root, jacobian = law.linearised(observations.mixes, observations.days, theta)
-        covariance = (variances[:count] @ flat).reshape(size, size) + (
-            jacobian * variances[count:]
-        ) @ jacobian.T
+        covariance = (variances[:count] @ flat).reshape(size, size)
+        covariance += (jacobian * variances[count:]) @ jacobian.T
         precision = np.linalg.inv(covariance)
         residuals = observations.root - root + jacobian @ (theta - initial.prior_mean)
         alpha = precision @ residuals
@@ -125,17 +120,10 @@ def fit_hyperparameters(
         log_ratios[count - 1] = max(log_ratios[count - 1], np.log(min_noise / initial.noise_variance))
         variances = usual * np.exp(log_ratios)
     kernel_variances = variances[: count - 1].reshape(initial.kernel_variances.shape)
-    log_evidence = (
-        -(
-            residuals @ alpha
-            + np.linalg.slogdet(covariance)[1]
-            + log_ratios @ hyperprior_precision @ log_ratios
-        )
-        / 2
-    )
-    return Hyperparameters(
-        initial.prior_mean, variances[count:], theta, kernel_variances, float(variances[count - 1])
-    ), log_evidence
+    noise_variance = float(variances[count - 1])
+    fitted = Hyperparameters(initial.prior_mean, variances[count:], theta, kernel_variances, noise_variance)
+    deviance = residuals @ alpha + np.linalg.slogdet(covariance)[1]
+    return fitted, -(deviance + log_ratios @ hyperprior_precision @ log_ratios) / 2
 
 
 class Posterior:
@@ -149,12 +137,8 @@ class Posterior:
         hyperparameters: Hyperparameters,
         steps: int = 3,
     ) -> None:
-        self.law, self.observations, self.varied, self.hyperparameters = (
-            law,
-            observations,
-            varied,
-            hyperparameters,
-        )
+        self.law, self.observations = law, observations
+        self.varied, self.hyperparameters = varied, hyperparameters
         self.locations, self.location, composition, age = _kernels(observations, varied)
         self.ages = age_scale(observations.days)
         steady, ageing = (

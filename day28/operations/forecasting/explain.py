@@ -82,6 +82,3 @@ def find_sample(site: Site, samples: pd.DataFrame, name: str) -> int:
     if name.startswith("#") and name[1:].isdecimal() and int(name[1:]) in samples.index:
         return int(name[1:])
     raise NotFoundError("reasons.unknown_sample", site=site.name, name=name)
-
-
-inputs_for_28_days = inputs_for_target
