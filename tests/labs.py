@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 
 from openpyxl import Workbook
 
+from day28.domain.reading import Reading
 from day28.operations.data.export import table_of
 from day28.operations.data.ingest import ReadOptions, ingest, read_contents
 from day28.storage.sites import get_site
-from day28.validation.options import Reading, UnsettledError
+from day28.validation.doubts import UnsettledError
 from day28.validation.reader import Context, read_table
 
 NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)

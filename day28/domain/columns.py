@@ -118,6 +118,7 @@ _USUAL = {
         )
     ),
 }
+_STANDARD_AGE_DAYS = 28  # a cement's strengths from this age on are no inputs
 _STRENGTH = re.compile(r"(compressive|flexural)_([1-9]\d{0,3})d_mpa")
 _RESIDUE = re.compile(r"residue_([1-9]\d{0,3})um_pct")
 _OXIDE = re.compile(r"(si|al|fe|ca|na|k|ti|p|mn|sr|cr|zn|ba|v|li|zr|b|c)(\d?)o(\d?)_pct")
@@ -137,7 +138,8 @@ def describe(name: str, kind: Kind) -> Column | None:
 def _cement_family(name: str) -> Column | None:
     if match := _STRENGTH.fullmatch(name):
         test, age = match[1], int(match[2])
-        role: Role = "target" if name == CEMENT_TARGET else "input" if age < TARGET_AGE_DAYS else "record"
+        is_target = test == "compressive" and age == _STANDARD_AGE_DAYS
+        role: Role = "target" if is_target else "input" if age < _STANDARD_AGE_DAYS else "record"
         possible = (0.1, 120.0) if test == "compressive" else (0.1, 20.0)
         typical = (8.0 if age > 3 else 3.0, 80.0) if test == "compressive" else (1.5, 12.0)
         return Column(name, f"{age}-day {test} strength", "MPa", possible, role, "number", age, typical)

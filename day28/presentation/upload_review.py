@@ -9,9 +9,9 @@ from day28.domain.units import units_of
 from day28.domain.wording import shown
 from day28.operations.data.uploads import ReadColumn, Review
 from day28.presentation.file_kinds import FILE_KINDS
-from day28.validation.doubts import Choice, Doubt
+from day28.validation.doubts import Choice, Doubt, UnsettledError
 from day28.validation.headers import entry, strength_age
-from day28.validation.options import CHOICES, UnsettledError
+from day28.validation.options import CHOICES
 
 _LONGEST_EXAMPLE = 24
 

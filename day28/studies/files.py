@@ -14,9 +14,10 @@ from day28.domain.reading import Reading, SeenHeader
 from day28.studies.kinds import KINDS
 from day28.studies.plan import Budget, Study, StudyFiles
 from day28.validation.checks import check_table
+from day28.validation.doubts import UnsettledError
 from day28.validation.findings import as_obstacle
 from day28.validation.formats import file_content
-from day28.validation.options import ReadOptions, UnsettledError
+from day28.validation.options import ReadOptions
 from day28.validation.reader import Context, read_table
 from day28.validation.table import LabTable
 

@@ -12,7 +12,7 @@ import pandas as pd
 
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
-from day28.validation.options import UnsettledError
+from day28.validation.doubts import UnsettledError
 from day28.validation.texts import as_text
 from day28.validation.vocabulary import is_missing, months, tokens
 

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from day28.domain.columns import STRENGTH
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
-from day28.validation.doubts import Choice, Doubt
+from day28.validation.doubts import Choice, Doubt, UnsettledError, choose_mapping
 from day28.validation.drafts import Draft, Field, Query
 from day28.validation.headers import on_sheet, strength_age
-from day28.validation.options import CHOICES, ReadOptions, UnsettledError, choose_mapping
+from day28.validation.options import CHOICES, ReadOptions
 from day28.validation.rows import commonest, ranges
 from day28.validation.vocabulary import header_key
 

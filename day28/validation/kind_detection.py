@@ -12,11 +12,11 @@ from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.domain.standards.designations import recognise
 from day28.validation import long_tables, names, numbers
+from day28.validation.doubts import UnsettledError
 from day28.validation.formats import Sheet
 from day28.validation.headers import NAMED, Meaning, entry, is_about_rows, meaning_of, parse_target
 from day28.validation.kinds import DATE_COLUMNS, KINDS
 from day28.validation.layout import Header, find_header
-from day28.validation.options import UnsettledError
 from day28.validation.vocabulary import FINENESS
 
 # By how many signs one kind must lead to make a new site, and to be refused by a site of the other.

@@ -4,9 +4,9 @@ from day28.domain.columns import AGE, SAMPLE_ID
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
 from day28.validation import headers
+from day28.validation.doubts import UnsettledError
 from day28.validation.drafts import UNMAPPED, Draft, Field
 from day28.validation.kind_detection import Survey
-from day28.validation.options import UnsettledError
 from day28.validation.vocabulary import meanings
 
 _MOST_HEADERS_NAMED = 12

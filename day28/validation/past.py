@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from day28.domain.reading import Reading
 from day28.storage.saves import Save
-from day28.validation.options import Reading
 from day28.validation.record import Record
 
 

@@ -29,12 +29,13 @@ from day28.validation import (
     values,
     written_once,
 )
+from day28.validation.doubts import UnsettledError, reword
 from day28.validation.drafts import Draft, Field
 from day28.validation.formats import read_sheets, sheet_of
 from day28.validation.kind_steps import STEPS
 from day28.validation.kinds import KINDS
 from day28.validation.layout import Block
-from day28.validation.options import ReadOptions, UnsettledError, reword
+from day28.validation.options import ReadOptions
 from day28.validation.table import LabTable
 from day28.validation.texts import one_spelling
 from day28.validation.vocabulary import header_key, tokens

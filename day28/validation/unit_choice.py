@@ -8,9 +8,9 @@ from day28.domain.columns import CONSTITUENTS, WATER, Column
 from day28.domain.messages import ColumnName, Message
 from day28.domain.reading import Reading
 from day28.domain.units import NEVER_ASSUMED, units_of
+from day28.validation.doubts import UnsettledError, choose_mapping
 from day28.validation.drafts import Answer, Draft, Field, headers_of, target, typed
 from day28.validation.headers import KEEP, NAMED
-from day28.validation.options import UnsettledError, choose_mapping
 
 Plain = dict[Field, np.ndarray]
 """For each column of the catalogue, its numbers that do not name a unit of their own."""

@@ -11,9 +11,9 @@ from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.domain.units import scale
 from day28.validation import dates, numbers
+from day28.validation.doubts import UnsettledError
 from day28.validation.drafts import Draft, Field
 from day28.validation.marks import Share
-from day28.validation.options import UnsettledError
 from day28.validation.swaps import check_swaps
 from day28.validation.table import WRITTEN_ZERO
 from day28.validation.texts import as_text, read_texts

@@ -4,8 +4,9 @@ import pytest
 
 from day28.domain.columns import components
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading
 from day28.storage.sites import get_site
-from day28.validation.options import Reading, ReadOptions
+from day28.validation.options import ReadOptions
 from day28.validation.reader import Context, read_table
 from tests.labs import load, read
 from tests.refusals import refused

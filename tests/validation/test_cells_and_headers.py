@@ -10,7 +10,7 @@ from day28.domain.columns import describe
 from day28.domain.errors import InputError
 from day28.presentation.voice import Voice
 from day28.validation import dates, headers, numbers, texts
-from day28.validation.options import UnsettledError
+from day28.validation.doubts import UnsettledError
 from tests.labs import csv_of, read, xlsx_of
 from tests.refusals import refused
 

@@ -5,10 +5,12 @@ from datetime import date
 import pytest
 
 from day28.domain.mixes import has_recipe
+from day28.domain.reading import Reading
 from day28.operations.data import questions
 from day28.presentation.voice import Voice
 from day28.storage.sites import get_site
-from day28.validation.options import Reading, ReadOptions, UnsettledError
+from day28.validation.doubts import UnsettledError
+from day28.validation.options import ReadOptions
 from day28.validation.reader import Context, read_table
 from tests.labs import NOW, csv_of, load, read, stored, xlsx_of
 from tests.refusals import refused

@@ -8,7 +8,7 @@ from openpyxl import Workbook
 
 from day28.domain.errors import InputError
 from day28.validation import sizes
-from day28.validation.options import UnsettledError
+from day28.validation.doubts import UnsettledError
 from day28.validation.table import locate
 from tests.labs import csv_of, read, xlsx_of
 from tests.refusals import refused

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from day28.domain.errors import InputError
-from day28.validation.options import UnsettledError
+from day28.validation.doubts import UnsettledError
 from day28.validation.table import locate
 from tests.labs import load, read, xlsx_of
 from tests.refusals import refused

@@ -13,8 +13,8 @@ from day28.operations.data.site_past import held_cells
 from day28.storage import loads, questions
 from day28.storage.results import KEY
 from day28.storage.sites import Site
-from day28.validation.doubts import Doubt
-from day28.validation.options import ReadOptions, UnsettledError
+from day28.validation.doubts import Doubt, UnsettledError
+from day28.validation.options import ReadOptions
 from day28.validation.plan import Ask
 from day28.validation.record import CELL, among
 from day28.validation.resaving import Resave

@@ -10,6 +10,7 @@ import pandas as pd
 
 from day28.domain.columns import Kind
 from day28.domain.errors import InputError
+from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.operations.changes import ChangeKind, note_change, store_settings, store_site
 from day28.operations.data.ingest_report import IngestReport
@@ -27,7 +28,8 @@ from day28.operations.sites.settings import settings_now
 from day28.storage import loads, questions
 from day28.storage.sites import Site, check_name, find_site
 from day28.storage.workspace import Workspace
-from day28.validation.options import Reading, ReadOptions, UnsettledError
+from day28.validation.doubts import UnsettledError
+from day28.validation.options import ReadOptions
 from day28.validation.reader import Context, read_frame
 
 __all__ = [

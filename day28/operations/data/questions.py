@@ -19,7 +19,8 @@ from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 from day28.validation import identity
-from day28.validation.options import ReadOptions, UnsettledError
+from day28.validation.doubts import UnsettledError
+from day28.validation.options import ReadOptions
 from day28.validation.plan import Trust
 from day28.validation.record import CELL, PLACE, among, fingerprints
 from day28.validation.table import stacked

@@ -21,8 +21,8 @@ from day28.storage.questions import Asked
 from day28.storage.results import KEY
 from day28.storage.sites import Site, update_site
 from day28.validation import changes
+from day28.validation.doubts import UnsettledError
 from day28.validation.identity import NEW
-from day28.validation.options import UnsettledError
 from day28.validation.past import Past
 from day28.validation.plan import Ask, Plan, Trust, plan_load
 from day28.validation.record import CELL, Record, among
