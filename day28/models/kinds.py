@@ -27,4 +27,3 @@ KINDS: dict[Kind, ModelKind] = {
     "cement": ModelKind("day28.models.cement", "CementRegressor", "tf-xgboost"),
     "concrete": ModelKind("day28.models.concrete", "ConcreteRegressor", "weighted-transfer"),
 }
-PAPER_METHOD = {kind: each.paper_method for kind, each in KINDS.items()}

@@ -21,6 +21,7 @@ from day28.models.cement.physics import between_plants_sd
 from day28.models.cement.products import Products
 from day28.models.distributions import Distribution, LowerEnvelope
 from day28.models.formats import has_part, read_part, write_part
+from day28.models.kinds import KINDS
 from day28.models.ranges import SeenRanges
 from day28.models.swarm import swarm_size
 from day28.models.table import Rows, Table, column_names
@@ -62,7 +63,7 @@ class CementRegressor(StrengthRegressor):
 
     kind: ClassVar[Kind] = "cement"
     learns_from_open_rows: ClassVar[bool] = True
-    METHODS: ClassVar[tuple[str, ...]] = ("auto", "tf-xgboost")
+    METHODS: ClassVar[tuple[str, ...]] = KINDS["cement"].methods
     MIN_RESULTS: ClassVar[int] = 20
 
     model_: "AutoModel | TfXgboostModel | TreesAlone"

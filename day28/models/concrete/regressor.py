@@ -21,9 +21,10 @@ from day28.models.concrete.joint import Knobs
 from day28.models.concrete.results import MixRanges, Results, checked_mixes
 from day28.models.concrete.source import source_results, uci_results
 from day28.models.concrete.weighted_transfer import WeightedTransfer
+from day28.models.kinds import KINDS
 from day28.models.table import Rows, Table, as_strengths, as_table, column_names
 
-METHODS = ("auto", "weighted-transfer")
+METHODS = KINDS["concrete"].methods
 
 
 class ConcreteRegressor(StrengthRegressor):
