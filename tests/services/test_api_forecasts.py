@@ -6,14 +6,18 @@ import pytest
 from typer.testing import CliRunner
 
 from day28.cli.main import app as command
+from day28.domain.messages import Message
 from day28.operations.forecasting.champion import load_champion
 from day28.services import limits
+from day28.services.errors import API_VOICE
 from day28.storage.sites import get_site
 from tests.plants import trial_mixes
 from tests.services.clients import client_for
 from tests.services.served_sites import FORECAST, MIX, SAMPLE, SAMPLES, copy_of_trained
 
 NUMBERS = ["forecast_mpa", "lower_mpa", "upper_mpa", "limit_mpa", "probability_below"]
+
+NOT_A_NUMBER = API_VOICE.say(Message("fields.wrong_type", expected="float"))
 
 
 @pytest.fixture(scope="module")
@@ -74,26 +78,27 @@ def test_a_time_with_a_zone_is_read_on_the_sites_clocks(client):
 
 
 @pytest.mark.parametrize(
-    ("site", "row", "says"),
+    ("site", "row", "code", "named"),
     [
-        ("plant", {"blain_m2_kg": 365}, "did you mean blaine_m2_kg?"),
-        ("plant", {"residue_54um_pct": 5}, "did you mean residue_45um_pct?"),
-        ("plant", {"blaine_m2_kg": 3650}, "3650 m²/kg is impossible"),
-        ("plant", {"so3_pct": "2,6"}, "valid number"),
-        ("plant", {"so3_pct": True}, "valid number"),
-        ("plant", {"sampled_at": "03/04/2026"}, "not a date"),
-        ("plant", {"sampled_at": "0001-01-01T00:00+05:00"}, "year 1 is impossible"),
-        ("plant", {"mill": ["a"]}, "must be a text"),
-        ("lab", {"flyash_kg_m3": 50}, "did you mean fly_ash_kg_m3?"),
-        ("lab", {"age_days": -1}, "impossible"),
+        ("plant", {"blain_m2_kg": 365}, "api_rows.misspelt_column", "blaine_m2_kg"),
+        ("plant", {"residue_54um_pct": 5}, "api_rows.misspelt_column", "residue_45um_pct"),
+        ("plant", {"blaine_m2_kg": 3650}, "api_rows.impossible", "3650 m²/kg"),
+        ("plant", {"so3_pct": "2,6"}, "api_rows.unusable", NOT_A_NUMBER),
+        ("plant", {"so3_pct": True}, "api_rows.unusable", NOT_A_NUMBER),
+        ("plant", {"sampled_at": "03/04/2026"}, "api_rows.no_date", ""),
+        ("plant", {"sampled_at": "0001-01-01T00:00+05:00"}, "api_rows.impossible_year", " 1 "),
+        ("plant", {"mill": ["a"]}, "api_rows.no_text", ""),
+        ("lab", {"flyash_kg_m3": 50}, "api_rows.misspelt_column", "fly_ash_kg_m3"),
+        ("lab", {"age_days": -1}, "api_rows.impossible", "-1"),
     ],
 )
-def test_a_bad_cell_is_refused_by_row_and_column(client, site, row, says):
+def test_a_bad_cell_is_refused_by_row_and_column(client, site, row, code, named):
     good = SAMPLE if site == "plant" else MIX
     answer = ask(client, [good, good | row], site)
     assert answer.status_code == 422
     assert answer.json()["field"] == f"samples[1].{next(iter(row))}"
-    assert says in answer.json()["detail"]
+    assert answer.json()["code"] == code
+    assert named in answer.json()["detail"]
 
 
 @pytest.mark.parametrize(
@@ -126,7 +131,8 @@ def test_a_mix_needs_its_water_and_a_site_must_exist(client, workspace):
     dry = ask(client, [{**MIX, "water_kg_m3": None}], "lab")
     assert dry.status_code == 422
     assert "water" in dry.json()["detail"]
-    assert "its sites are lab, plant" in ask(client, [SAMPLE], "plnt").json()["detail"]
+    unknown = ask(client, [SAMPLE], "plnt").json()
+    assert unknown["code"] == "sites.unknown" and "lab, plant" in unknown["detail"]
     assert ask(client_for(workspace), [SAMPLE]).status_code == 404
 
 
@@ -145,7 +151,7 @@ def test_requests_past_the_limits_are_refused(client):
     declared = {"Content-Length": str(limits.FORECAST_BYTES + 1)}
     refused = client.post("/v1/forecast", content=b"{}", headers=declared)
     assert refused.status_code == 413
-    assert "100 MB" in refused.json()["detail"]
+    assert refused.json()["detail"] == API_VOICE.say(limits.TOO_LARGE)
     undeclared = iter([b" " * limits.RESULTS_BYTES, b"{}"])
     assert client.post("/v1/sites/plant/results", content=undeclared).status_code == 413
 
@@ -198,24 +204,25 @@ def test_a_csv_body_gets_the_answer_of_the_same_rows_in_json(client, site, count
 
 
 @pytest.mark.parametrize(
-    ("body", "field", "said"),
+    ("body", "field", "code", "named"),
     [
-        (b"so3_pct\n2.6\n2.6\n285\n", "samples[2].so3_pct", "impossible"),
-        (b'so3_pct\n2.6\n"2,6"\n', "samples[1].so3_pct", "number"),
-        (b"so3_pct\nnan\n", "samples[0].so3_pct", "finite"),
-        (b"sampled_at\n03/04/2026\n", "samples[0].sampled_at", "not a date"),
-        (b"blain_m2_kg\n350\n", "samples[0].blain_m2_kg", "did you mean blaine_m2_kg"),
-        (b"so3_pct,so3_pct\n2,3\n", "body", "twice"),
-        (b"so3_pct\n2,6\n", "body", "not CSV"),
-        (b"cement_type\n\xff\n", "body", "not CSV"),
-        (b"so3_pct\n", "body", "no row"),
-        (b"", "body", "not CSV"),
+        (b"so3_pct\n2.6\n2.6\n285\n", "samples[2].so3_pct", "api_rows.impossible", "285"),
+        (b'so3_pct\n2.6\n"2,6"\n', "samples[1].so3_pct", "api_rows.unusable", NOT_A_NUMBER),
+        (b"so3_pct\nnan\n", "samples[0].so3_pct", "api_rows.unusable", NOT_A_NUMBER),
+        (b"sampled_at\n03/04/2026\n", "samples[0].sampled_at", "api_rows.no_date", ""),
+        (b"blain_m2_kg\n350\n", "samples[0].blain_m2_kg", "api_rows.misspelt_column", "blaine_m2_kg"),
+        (b"so3_pct,so3_pct\n2,3\n", "body", "api_rows.column_twice", "so3_pct"),
+        (b"so3_pct\n2,6\n", "body", "api_rows.no_csv", ""),
+        (b"cement_type\n\xff\n", "body", "api_rows.no_csv", ""),
+        (b"so3_pct\n", "body", "api_rows.no_rows", ""),
+        (b"", "body", "api_rows.no_csv", ""),
     ],
 )
-def test_a_fault_in_a_csv_body_is_named(client, body, field, said):
+def test_a_fault_in_a_csv_body_is_named(client, body, field, code, named):
     answer = ask_csv(client, body)
     assert (answer.status_code, answer.json()["field"]) == (422, field)
-    assert said in answer.json()["detail"]
+    assert answer.json()["code"] == code
+    assert named in answer.json()["detail"]
 
 
 def test_a_csv_body_has_the_same_limit_in_rows(client):
@@ -241,3 +248,15 @@ def test_the_warning_goes_with_every_answer(client, trained, tmp_path, monkeypat
     for answer in (forecast, explained, printed):
         assert answer["warning"] == warning
         assert answer["forecast_mpa"] == pytest.approx(forecast["forecast_mpa"])
+
+
+def test_an_early_strength_is_forecast_without_what_comes_after_it(client):
+    day_0 = {"blaine_m2_kg": 365, "so3_pct": 2.6}
+    asked = {"site": "plant", "samples": [day_0, day_0 | {"compressive_3d_mpa": 5}]}
+    late = client.post("/v1/forecast", json=asked).json()
+    early = client.post("/v1/forecast", json=asked | {"target": "compressive_3d_mpa"}).json()
+    assert (late["target"], early["target"]) == ("compressive_28d_mpa", "compressive_3d_mpa")
+    assert early["forecasts"][0] == early["forecasts"][1]
+    assert early["forecasts"][0]["upper_mpa"] < late["forecasts"][0]["lower_mpa"]
+    unknown = client.post("/v1/forecast", json=asked | {"target": "so3_pct"})
+    assert unknown.json()["code"] == "sites.unknown_target"
