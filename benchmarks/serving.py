@@ -1,6 +1,6 @@
 """The service's speed beside its baselines, in one run, on a simulated plant.
 
-    python benchmarks/serving.py [single] [memory] [--requests N]
+    python benchmarks/serving.py [single] [bento] [memory] [--requests N]
 
 Each server is one process, and throughput is requests per second of its CPU time: what it would
 reach with a core to itself, whatever else the machine is doing. Rounds alternate between the servers.
@@ -142,6 +142,36 @@ def single(ours: tuple[int, psutil.Process], inputs: dict[str, pd.DataFrame], re
             )
 
 
+@contextmanager
+def bento_server(workspace: Workspace, site: str) -> Iterator[tuple[int, psutil.Process]]:
+    """The site's Bento under `bentoml serve`, whose one worker is the process that answers."""
+    import bentoml
+
+    from day28.services.packaging import package_champion
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    bento = package_champion(workspace, site).path
+    command = [sys.executable, "-m", "bentoml", "serve", bento, "--port", str(port)]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            with bentoml.SyncHTTPClient(f"http://127.0.0.1:{port}", timeout=300):
+                yield port, max(process.children(), key=lambda each: each.memory_info().rss)
+        finally:
+            process.terminate()
+
+
+def packaged(workspace: Workspace, inputs: dict[str, pd.DataFrame], requests: int) -> None:
+    print("The same from a Bento, requests a second")
+    body, paths = body_of("cement", inputs["cement"].dropna().tail(1)), ("/v1/forecast", "/forecast")
+    with bento_server(workspace, "cement") as server:
+        rounds = [
+            [requests / cpu_seconds(server, path, body, requests) for path in paths] for _ in range(ROUNDS)
+        ]
+    for path, rates in zip(paths, zip(*rounds, strict=True), strict=True):
+        print(f"  cement, {path}: {statistics.median(rates):.0f}")
+
+
 def memory(ours: tuple[int, psutil.Process], inputs: dict[str, pd.DataFrame]) -> None:
     print("Resident memory")
     body, step = body_of("cement", inputs["cement"].dropna().tail(1)), MEMORY_REQUESTS // 5
@@ -154,7 +184,7 @@ def memory(ours: tuple[int, psutil.Process], inputs: dict[str, pd.DataFrame]) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("parts", nargs="*", help="single or memory; by default both")
+    parser.add_argument("parts", nargs="*", help="single, bento or memory; by default all")
     parser.add_argument("--requests", type=int, default=1600, help="in each round")
     parser.add_argument("--workspace", help="keep the trained sites here for the next run")
     parser.add_argument("--baselines", type=int, help=argparse.SUPPRESS)
@@ -164,7 +194,7 @@ def main() -> None:
 
     from day28.services.launcher import Listening, running_service
 
-    parts = options.parts or ["single", "memory"]
+    parts = options.parts or ["single", "bento", "memory"]
     with ExitStack() as stack:
         workspace = Workspace(options.workspace or stack.enter_context(tempfile.TemporaryDirectory()))
         confine_frameworks(workspace)
@@ -173,6 +203,8 @@ def main() -> None:
         ours = int(service.url.rpartition(":")[2]), psutil.Process(service.process.pid)
         if "single" in parts:
             single(ours, inputs, options.requests)
+        if "bento" in parts:
+            packaged(workspace, inputs, options.requests)
         if "memory" in parts:
             memory(ours, inputs)
     return None
