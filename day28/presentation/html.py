@@ -23,6 +23,7 @@ from day28.storage.files import replace_atomically
 
 STATIC = Path(__file__).parent / "static"
 TEMPLATES = Path(__file__).parent / "templates"
+Templates = jinja2.Environment
 
 
 def plotly_script() -> Path:

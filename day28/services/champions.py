@@ -7,7 +7,7 @@ from functools import partial
 from day28.domain.targets import Target
 from day28.operations.forecasting.champion import Champion, load_champion
 from day28.operations.monitoring.alerts import list_alerts
-from day28.services.api.forecaster import Forecaster
+from day28.services.forecaster import Forecaster
 from day28.services.metrics import SiteState
 from day28.services.recent import Recent
 from day28.storage import registry

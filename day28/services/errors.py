@@ -41,7 +41,7 @@ class FieldError(InputError):
     def __init__(self, place: Sequence[str | int], cause: Message) -> None:
         steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step[:100]}" for step in place)
         self.field = steps.removeprefix(".") or "body"
-        self.cause = cause if isinstance(cause, Message) else verbatim(cause)  # UNTIL ALL ARE CODES
+        self.cause = cause
         super().__init__(Message("fields.at", field=self.field, cause=self.cause))
 
     @property

@@ -11,8 +11,8 @@ from day28.services import metrics
 from day28.services.access.guard import AfterChange, Guard, viewers_posts
 from day28.services.access.identity import Identities
 from day28.services.api import forecasts, reference
-from day28.services.api.forecaster import Forecaster
 from day28.services.errors import Problem, SaysTheLimits, answer_errors
+from day28.services.forecaster import Forecaster
 from day28.services.limits import UPLOAD_BYTES
 from day28.storage.credentials import Credential
 

@@ -20,9 +20,9 @@ from day28.domain.messages import Message
 from day28.models.kinds import KINDS
 from day28.operations.access.credentials import token_hash
 from day28.operations.forecasting.table import CONFIDENCE
-from day28.services.api.forecaster import Forecaster
 from day28.services.api.forecasts import ExplainRequest, ForecastRequest, checked, json_bytes
 from day28.services.errors import API_VOICE, status_of
+from day28.services.forecaster import Forecaster
 from day28.services.frame import framed_app
 from day28.services.metrics import SiteState
 from day28.services.packaging import MANIFEST, Packaged, bento_name

@@ -17,6 +17,7 @@ from slugify import slugify
 
 import day28
 from day28.domain.errors import WorkspaceError
+from day28.domain.messages import Message
 from day28.domain.settings import SiteSettings
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.locks import site_lock
@@ -69,7 +70,7 @@ def package_champion(workspace: Workspace, site_name: str, keep: int = BENTOS_KE
         version = load_champion(workspace, site).version
         settings = SiteSettings.model_validate(site.settings.model_dump(include=_FORECAST_SETTINGS))
         packaged = Packaged(replace(site, settings=settings, champions={}, pins=[]), version)
-        manifest = TypeAdapter(Packaged).dump_json(packaged, indent=1)
+        manifest = TypeAdapter(Packaged).dump_json(packaged, indent=1, fallback=Message.stored)
         # The same model with other limits, or under another release, is another Bento.
         digest = hashlib.sha256(manifest + metadata.version("day28").encode()).hexdigest()[:8]
         name, label = bento_name(site), f"{version.version}-{digest}"

@@ -14,10 +14,10 @@ from day28.operations.decisions.conformity import site_conformity
 from day28.operations.sites.limits import ListedProduct, change_limits, list_limits, set_limits
 from day28.presentation.spreadsheets import XLSX_TYPE
 from day28.services.api.changing import Change
-from day28.services.api.rows import with_zone
 from day28.services.dependencies import CurrentSite, CurrentWorkspace, changes_nothing
 from day28.services.errors import API_VOICE
 from day28.services.limits import OTHER_API_BYTES
+from day28.services.rows import with_zone
 from day28.services.turns import in_turn
 
 router = APIRouter(prefix="/v1/sites/{site}", tags=["Conformity"], max_body_size=OTHER_API_BYTES)

@@ -12,8 +12,8 @@ from day28.domain.messages import Message
 from day28.operations.forecasting.table import CONFIDENCE
 from day28.services.access.guard import changes_nothing
 from day28.services.api.csv_rows import read_csv
-from day28.services.api.forecaster import Forecaster
 from day28.services.errors import API_VOICE, FieldError, field_error
+from day28.services.forecaster import Forecaster
 from day28.services.limits import FORECAST_BYTES, MOST_EXPLAINED_ROWS, MOST_FORECAST_ROWS
 
 router = APIRouter(prefix="/v1", tags=["Forecasts"], max_body_size=FORECAST_BYTES)

@@ -16,12 +16,12 @@ from day28.operations.forecasting.knowledge import seen_by
 from day28.operations.forecasting.table import CONFIDENCE
 from day28.operations.forecasting.today import early_standing
 from day28.operations.records import as_records
-from day28.services.api.forecaster import Forecaster
 from day28.services.api.forecasts import Confidence, Explanations, Forecast, Forecasts, Limit, as_json
-from day28.services.api.rows import Columns, with_zone
 from day28.services.champions import Champions
 from day28.services.dependencies import ChampionCache, CurrentSite, CurrentWorkspace
 from day28.services.errors import API_VOICE
+from day28.services.forecaster import Forecaster
+from day28.services.rows import Columns, with_zone
 from day28.storage import loads, results
 from day28.storage.results import KEY
 from day28.storage.sites import Site

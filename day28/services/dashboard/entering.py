@@ -7,8 +7,9 @@ from pydantic import Field
 
 from day28.operations.data import entries
 from day28.operations.data.due_tests import entry_list
+from day28.presentation.entering import first_values, open_choices
 from day28.services.dashboard.forms import PageForm
-from day28.services.dashboard.page import OnSite, SitePage, page_router
+from day28.services.dashboard.page import OnSite, SitePage, page_router, prefixed
 from day28.services.turns import in_turn
 
 router = page_router()
@@ -17,9 +18,12 @@ router = page_router()
 @router.get("/enter")
 def entry_forms(page: OnSite, sample: int | None = None) -> Response:
     """`sample` is the one that was entered last."""
+    recent, older = open_choices(entry_list(page.workspace, page.site, page.today, sample))
     return page.show(
         "enter.html",
-        waiting=entry_list(page.workspace, page.site, page.today, sample),
+        recent=recent,
+        older=older,
+        first_values=first_values(page.site, page.today, prefixed(page.query, "value")),
         columns=entries.entry_columns(page.workspace, page.site),
     )
 

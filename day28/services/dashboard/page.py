@@ -8,7 +8,6 @@ from functools import cache, cached_property
 from typing import Annotated, Any, ClassVar
 from urllib.parse import quote, urlencode
 
-import jinja2
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, PlainTextResponse, RedirectResponse
@@ -34,7 +33,7 @@ from day28.operations.monitoring.alarms import check_alarms
 from day28.operations.running import owed
 from day28.operations.running.after_change import raise_alarms, renew_forecasts
 from day28.operations.sites.recall import remembered
-from day28.presentation.html import environment
+from day28.presentation.html import Templates, environment
 from day28.presentation.owed_work import CONFIRMATIONS, ShownWork, shown_work
 from day28.presentation.spreadsheets import XLSX_TYPE
 from day28.presentation.units import ShownUnits
@@ -62,7 +61,7 @@ def site_url(site: Site, path: str = "", **query: Any) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def _templates() -> Templates:
     pages = environment()
     pages.globals.update(asset=asset_url, site_url=site_url, navigation=sections)
     pages.filters.update(counted=counted, product_name=product_name, holds=holds, role=role)
@@ -74,12 +73,9 @@ def _undecided(workspace: Workspace, site: Site) -> int:
     return len(open_questions(workspace, site)) + len(awaiting_decision(workspace, site))
 
 
-async def _fields(request: Request) -> dict[str, str]:
-    form = await request.form()
-    return {name: value.replace("\0", "").strip() for name, value in form.items() if isinstance(value, str)}
-
-
-Fields = Annotated[dict[str, str], Depends(_fields)]
+async def _units_of_form(request: Request) -> str:
+    """Every form has this field, so no form's model needs it."""
+    return str((await request.form()).get("units", ""))
 
 
 @dataclass
@@ -124,13 +120,13 @@ class SitePage(Page, TakesTurns):
 
     site: CurrentSite
     champions: ChampionCache
-    fields: Fields
+    units_of_form: Annotated[str, Depends(_units_of_form)]
 
     @cached_property
     def units(self) -> ShownUnits:
         """A form that is sent names the units that it showed, which a first upload may have changed."""
-        if code := self.fields.get("units"):
-            return ShownUnits.from_code(self.site.kind, code)
+        if self.units_of_form:
+            return ShownUnits.from_code(self.site.kind, self.units_of_form)
         return ShownUnits.of(site_units(self.workspace, self.site))
 
     @property
@@ -254,7 +250,7 @@ def _refusal(request: Request, problem: Day28Error) -> Response:
     message, status = voice.sentence(problem.message), status_of(problem)
     if _SCRIPTED in request.headers:
         return PlainTextResponse(message, status)
-    return page.show("problem.html", status, problem=message)
+    return page.show("problem.html", status, problem=message, codes=sorted(problem.message.codes()))
 
 
 def no_such_page(request: Request, error: Exception) -> Response:

@@ -14,8 +14,8 @@ from day28.models.base import StrengthRegressor
 from day28.models.table import Rows
 from day28.operations.forecasting.table import CONFIDENCE, forecast_table
 from day28.operations.sites.limits import product_limit_mpa
-from day28.services.api.rows import Columns, RowChecker, as_array
 from day28.services.errors import FieldError
+from day28.services.rows import Columns, RowChecker, as_array
 from day28.storage.sites import Site
 
 # From here on, building a DataFrame costs less than it saves.
