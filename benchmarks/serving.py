@@ -39,6 +39,7 @@ def prepare(workspace: Workspace) -> dict[str, pd.DataFrame]:
     from day28.models.concrete.source import uci_concrete
     from day28.operations.data.ingest import ingest_table
     from day28.operations.training.train import train
+    from day28.storage import owed_work
 
     uci = uci_concrete()
     tables = {
@@ -49,6 +50,9 @@ def prepare(workspace: Workspace) -> dict[str, pd.DataFrame]:
         now = datetime.now(UTC)
         if ingest_table(workspace, site, table, now, "table", {"swarm": "2x1", "method": "auto"}).changed:
             train(workspace, site, now)
+    # Otherwise the service would run the flow for these loads while it is being timed.
+    with workspace.write() as connection:
+        owed_work.remove(connection, [work.id for work in owed_work.read(connection)])
     return {site: table.drop(columns=TARGETS, errors="ignore") for site, table in tables.items()}
 
 

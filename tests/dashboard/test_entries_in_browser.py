@@ -14,6 +14,7 @@ from day28.operations.sites.recall import current_samples
 from day28.operations.training.train import train
 from day28.storage.sites import get_site
 from tests.dashboard.browsing import finish, follow, press, refused
+from tests.working import settle
 
 PHONE = {"width": 375, "height": 700}
 EARLY, LATE = "compressive_3d_mpa", "compressive_28d_mpa"
@@ -44,7 +45,9 @@ class Lab:
     def load(self, table, **mapping):
         files = read_contents(self.workspace, self.name, [("lab.csv", _csv(table))], ReadOptions(mapping))
         settings = {"timezone": "UTC", "method": "auto", "simulated": "true"}
-        return ingest(self.workspace, self.name, files, now(), settings).loads[-1]
+        load = ingest(self.workspace, self.name, files, now(), settings).loads[-1]
+        settle(self.workspace)
+        return load
 
     def train(self):
         train(self.workspace, self.name, now(), "", lambda step: None)

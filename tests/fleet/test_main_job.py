@@ -22,6 +22,7 @@ from tests.fleet import servers
 from tests.fleet.servers import BIN, as_variables, machine
 from tests.plants import QUICK, trial_mixes
 from tests.waiting import wait_until
+from tests.working import settle
 
 TODAY = datetime.now(UTC).date()
 SAMPLES = simulate_plant(70, start=TODAY - timedelta(days=70))
@@ -142,6 +143,7 @@ def test_a_worker_takes_a_scheduled_run_and_the_service_answers_with_its_model(n
     workspace.bucket.create()
     missed = {**QUICK, "monitor_cron": NEVER, "retrain_cron": f"0 {then.hour} * * *"}
     ingest_table(workspace, "south", workbook(2), then, "lab.csv", missed)
+    settle(workspace)
     assert "start one with: day28 worker" in day28(tmp_path / "pc", settings, "doctor", exit_code=1)
 
     def started(name, port, *arguments):
