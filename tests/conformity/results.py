@@ -3,6 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from day28.domain.standards.entered import ProductLimits
+from day28.domain.standards.request import ConformityRequest
+from day28.operations.decisions.conformity import table_conformity
+
 PSI = 0.00689476
 
 
@@ -25,6 +29,20 @@ def concrete(name, strengths, start="2026-01-01", **columns):
     return pd.DataFrame(
         {"cast_at": dates, "product": name, "age_days": 28, "strength_mpa": strengths} | columns
     )
+
+
+def assessed(table, limits=None, confirmed=(), elsewhere=(), **request):
+    """As check_conformity, with messages in place of sentences."""
+    own = ProductLimits.checked(values=limits or {}, confirmed=confirmed, elsewhere=elsewhere)
+    return table_conformity(table, ConformityRequest.checked(limits=own, **request), None)
+
+
+def about(messages):
+    """Each message's code, and then the columns that it lists."""
+    return [
+        (each.code, *(name.params["column"].name for name in each.params.get("properties", ())))
+        for each in messages
+    ]
 
 
 def verdict(conformity, rule, key=""):

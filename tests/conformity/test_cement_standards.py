@@ -3,11 +3,14 @@ import pandas as pd
 import pytest
 
 from day28 import check_conformity
-from tests.conformity.results import sound, verdict
+from day28.domain.messages import Message, Quantity
+from day28.domain.standards.rules import SITE_RULE
+from day28.domain.standards.verdicts import status_name
+from tests.conformity.results import about, assessed, sound, verdict
 
 
 def product(table, **options):
-    return check_conformity(table, **options).products[0]
+    return assessed(table, **options).products[0]
 
 
 @pytest.mark.parametrize(
@@ -18,14 +21,17 @@ def test_a_sound_cement_conforms_only_when_each_requirement_has_a_result(name):
     table = sound(name)
     assert (product(table).conforms, product(table).not_judged) == (True, [])
     untested = product(table.drop(columns="initial_set_min"))
-    assert (untested.conforms, untested.not_judged) == (None, ["Not tested in the period: Initial set."])
+    assert (untested.conforms, about(untested.not_judged)) == (
+        None,
+        [("conformity.not_tested", "initial_set_min")],
+    )
     assert product(table.assign(initial_set_min=[150, *[np.nan] * 29])).conforms
     assert product(sound(name, initial_set_min=[29])).conforms is False
 
 
 def test_a_result_from_before_the_period_tests_nothing():
     table = pd.concat([sound("CEM I 42.5 N", start="2024-01-01"), sound("CEM I 42.5 N", soundness_mm=np.nan)])
-    assert product(table).not_judged == ["Not tested in the period: Soundness."]
+    assert about(product(table).not_judged) == [("conformity.not_tested", "soundness_mm")]
 
 
 @pytest.mark.parametrize(
@@ -92,11 +98,11 @@ def test_a_period_across_two_editions_judges_each_sample_by_its_own():
 @pytest.mark.parametrize("early", [21.9, 22.0])
 def test_an_unsourced_figure_judges_nothing_until_it_is_confirmed(early):
     table = sound("P.O 52.5", compressive_3d_mpa=[early])
-    waiting = check_conformity(table)
+    waiting = assessed(table)
     offers = [each.offer for each in waiting.verdicts if each.offer]
     assert offers == ["compressive_3d_mpa.min", "flexural_28d_mpa.min", "flexural_3d_mpa.min"]
     assert waiting.products[0].conforms is None
-    assert waiting.products[0].not_judged[0].startswith("Limit unconfirmed: 3-day compressive strength")
+    assert about(waiting.products[0].not_judged)[0][:2] == ("conformity.unconfirmed", "compressive_3d_mpa")
     assert product(table, confirmed=offers).conforms is (early == 22)
 
 
@@ -122,18 +128,23 @@ def test_astm_c150_allows_more_only_where_the_results_show_why(columns, conforms
 
 def test_an_optional_requirement_fails_only_once_it_is_confirmed():
     table = sound("Type I", compressive_28d_mpa=[27.0])
-    assert product(table).not_judged == ["Limit unconfirmed: 28-day compressive strength."]
+    assert about(product(table).not_judged) == [("conformity.unconfirmed", "compressive_28d_mpa")]
     assert product(table).conforms is None
     assert product(table, confirmed=["compressive_28d_mpa.min"]).conforms is False
     assert product(table.drop(columns="compressive_28d_mpa")).conforms
 
 
 def test_a_weaker_own_limit_is_the_sites_and_does_not_make_it_conform():
-    found = check_conformity(sound("P.O 42.5", so3_pct=[3.8]), limits={"so3_pct.max": 4})
+    found = assessed(sound("P.O 42.5", so3_pct=[3.8]), limits={"so3_pct.max": 4})
     so3 = [(each.standard, each.limit, each.conforms) for each in found.verdicts if each.column == "so3_pct"]
-    assert so3 == [("GB 175 (2023)", 3.5, False), ("the site's own rule", 4, True)]
+    assert so3 == [("GB 175 (2023)", 3.5, False), (SITE_RULE, 4, True)]
     assert found.products[0].conforms is False
-    assert "weaker than the 3.5% of GB 175" in found.products[0].notes[0]
+    weaker = found.products[0].notes[0]
+    assert (weaker.code, weaker.params["figure"], weaker.params["standard"]) == (
+        "standards.weaker",
+        Quantity(3.5, "%"),
+        "GB 175 (2023)",
+    )
     flexural = {"flexural_28d_mpa.min": 7, "flexural_3d_mpa.min": 4.5}
     for early, conforms in ((21, None), (22, True)):
         assert (
@@ -145,12 +156,14 @@ def test_a_weaker_own_limit_is_the_sites_and_does_not_make_it_conform():
 def test_a_stricter_own_limit_fails_the_product_but_not_the_standard():
     found = product(sound("P.O 42.5"), limits={"so3_pct.max": 2})
     assert (found.conforms, found.conforms_to_standard) == (False, True)
-    assert found.basis == "the site's own limits (by GB 175 (2023) alone: conforms)"
+    assert found.basis == Message(
+        "conformity.own_limits_and_standard", standard=found.standard, status=status_name("conforms")
+    )
 
 
 def test_judged_elsewhere_is_said_and_hides_no_failure():
     found = product(sound("CEM I 42.5 N", soundness_mm=np.nan), elsewhere=["soundness_mm"])
-    assert (found.conforms, found.notes) == (True, ["Judged elsewhere, as the site has marked: Soundness."])
+    assert (found.conforms, about(found.notes)) == (True, [("conformity.elsewhere", "soundness_mm")])
     assert product(sound("CEM I 42.5 N", soundness_mm=[11]), elsewhere=["soundness_mm"]).conforms is False
 
 

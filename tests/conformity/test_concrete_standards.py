@@ -4,7 +4,7 @@ import pytest
 
 from day28 import check_conformity
 from day28.domain.standards.arithmetic import aci_301_required_average
-from tests.conformity.results import concrete, scattered, verdict
+from tests.conformity.results import assessed, concrete, scattered, verdict
 
 sides = pytest.mark.parametrize(("shift", "conforms"), [(0, True), (-0.01, False)])
 
@@ -143,5 +143,5 @@ def test_a_fresh_test_is_judged_before_its_concrete_is_28_days_old():
 def test_a_weaker_specified_strength_does_not_meet_the_class():
     table = concrete("C30/37", [30, 31, 30])
     for specimen in ("cube", None):
-        found = check_conformity(table, specimen=specimen, limits={"strength_mpa.specified": 20})
-        assert not found.products[0].conforms and "weaker" in found.products[0].notes[0]
+        found = assessed(table, specimen=specimen, limits={"strength_mpa.specified": 20})
+        assert not found.products[0].conforms and found.products[0].notes[0].code == "standards.weaker"

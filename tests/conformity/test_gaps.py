@@ -1,15 +1,17 @@
 """Notes beside a verdict on results that are overdue or have stopped, and results written as bounds."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from day28.domain.messages import Message, Quantity, mpa
 from day28.domain.standards.request import ConformityRequest
+from day28.domain.standards.requirement import property_name
 from day28.operations.decisions.conformity import site_conformity
 from day28.storage.sites import get_site
-from tests.conformity.results import sound
+from tests.conformity.results import about, sound, verdict
 from tests.labs import load
 
 NAME, TARGET = "CEM I 42.5 N", "compressive_28d_mpa"
@@ -33,11 +35,17 @@ def test_overdue_tests_are_counted_and_pending_or_quarantined_ones_are_not(works
     table.loc[50:, TARGET] = np.nan
     table.loc[3, TARGET] = 999
     (product,) = judged(workspace, table, days_later=0).products
+    strength = property_name(TARGET, "cement")
     assert product.notes == [
-        "Overdue, and not in the verdict: 10 tests of 28-day compressive strength, "
-        "sampled 2026-02-20 to 2026-03-01.",
-        "Results stopped after the sample of 2026-02-19, so later ones are not judged for: "
-        "28-day compressive strength.",
+        Message(
+            "conformity.overdue",
+            tests=10,
+            property=strength,
+            days=10,
+            first=date(2026, 2, 20),
+            last=date(2026, 3, 1),
+        ),
+        Message("conformity.stopped", last=date(2026, 2, 19), properties=[strength]),
     ]
 
 
@@ -45,10 +53,11 @@ def test_a_property_that_stopped_is_named_and_the_verdict_stands(workspace):
     table = daily()
     table.loc[30:, ["so3_pct", "cl_pct"]] = np.nan
     (product,) = judged(workspace, table).products
-    assert (product.status, product.notes) == (
+    assert (product.status, about(product.notes)) == (
         "conforms",
-        ["Results stopped after the sample of 2026-01-30, so later ones are not judged for: SO3, Chloride."],
+        [("conformity.stopped", "so3_pct", "cl_pct")],
     )
+    assert product.notes[0].params["last"] == date(2026, 1, 30)
     assert judged(workspace, table, month="2026-01").products[0].notes == []
 
 
@@ -63,21 +72,29 @@ def test_a_concrete_test_that_is_overdue_is_counted_once(workspace):
     tests = {"sample_id": ["a", "b", "b", "c"], "cast_at": DAYS[[0, 1, 1, 89]], "product": "4000 psi"}
     table = pd.DataFrame(tests | {"age_days": 28, "strength_mpa": [35, None, None, None]})
     (note,) = judged(workspace, table, days_later=5).products[0].notes
-    assert note.startswith("Overdue, and not in the verdict: 1 test of") and note.endswith("2026-01-02.")
+    assert (note.code, note.params["tests"], note.params["last"]) == (
+        "conformity.overdue",
+        1,
+        date(2026, 1, 2),
+    )
 
 
 @pytest.mark.parametrize(
-    ("name", "column", "written", "reason"),
+    ("name", "key", "written", "limit", "broken"),
     [
-        (NAME, TARGET, "<40", "<40, where the limit is 40 MPa, broken 1 time"),
-        (NAME, TARGET, "<35", "<35, where the limit is 40 MPa, broken 1 time"),
-        ("P.O 42.5", "final_set_min", ">600", ">600, where the limit is 600 min, broken 1 time"),
-        (NAME, "cl_pct", "<0.1", "<0.1, where the limit is 0.1 %"),
+        (NAME, f"{TARGET}.min", "<40", mpa(40), True),
+        (NAME, f"{TARGET}.min", "<35", mpa(40), True),
+        ("P.O 42.5", "final_set_min.max", ">600", Quantity(600, "min"), True),
+        (NAME, "cl_pct.max", "<0.1", Quantity(0.1, "%"), False),
     ],
 )
-def test_a_bound_is_shown_as_it_was_written(workspace, name, column, written, reason):
+def test_a_bound_is_shown_as_it_was_written(workspace, name, key, written, limit, broken):
+    column, figure = key.partition(".")[0], float(written[1:])
     table = daily(name).astype({column: object})
     table.loc[5, column] = written
-    (verdict,) = [each for each in judged(workspace, table).verdicts if each.reason == reason]
-    figure = float(written[1:])
-    assert [verdict.value, *(step.value for step in verdict.steps if step.key == "value")] == [figure] * 2
+    found = verdict(judged(workspace, table), "single result", key)
+    reason = Message(
+        "rules.written_as_bound", sign=written[0], value=Quantity(figure, limit.unit), bound=limit
+    )
+    assert found.reason == (Message("rules.broken", comparison=reason, times=1) if broken else reason)
+    assert [found.value, *(step.value for step in found.steps if step.key == "value")] == [figure] * 2

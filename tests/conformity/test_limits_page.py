@@ -2,6 +2,9 @@ from html.parser import HTMLParser
 
 import pytest
 
+from day28.domain.messages import Message
+from day28.domain.standards.requirement import property_name
+from day28.presentation.voice import Voice
 from day28.storage.sites import get_site
 from tests.conformity.results import concrete, sound
 from tests.dashboard.visitor import Visitor, words
@@ -36,6 +39,15 @@ def visitor(workspace):
     return Visitor(workspace)
 
 
+def says(page, code, **params):
+    return Voice("page").say(Message(code, **params))[1:] in page
+
+
+def unconfirmed(visitor, *columns):
+    properties = [property_name(column, "cement") for column in columns]
+    return says(visitor.read(REPORT), "conformity.unconfirmed", properties=properties)
+
+
 def entered(visitor):
     return get_site(visitor.workspace, "lab").settings.products
 
@@ -49,7 +61,11 @@ def test_two_editors_and_two_cards_lose_nothing(visitor):
 
     before = entered(visitor)
     clash = visitor.send(LIMITS, second | {"1.limit.cl_pct.max": "0.05", f"2.{LEAST}": "48"}, 422)
-    assert "is already 50" in words(clash) and entered(visitor) == before
+    strength = property_name("compressive_28d_mpa", "cement")
+    assert says(
+        words(clash), "standards.limit_changed_meanwhile", property=strength, product="CPN50", now="50"
+    )
+    assert entered(visitor) == before
     cleared = Form(visitor).fields | {f"2.{LEAST}": ""}
     del cleared["1.elsewhere.mgo_pct.max"]
     visitor.send(LIMITS, cleared)
@@ -70,21 +86,23 @@ def test_adding_a_product_that_exists_adds_to_it(visitor):
 
 
 def test_a_weaker_limit_is_warned_of_and_an_impossible_pair_refused(visitor):
-    page = words(visitor.send(LIMITS, Form(visitor).fields | {f"1.{LEAST}": "45"}))
-    assert "the site's own limit is weaker than the 52.5 MPa of GB 175" in page
+    page = visitor.send(LIMITS, Form(visitor).fields | {f"1.{LEAST}": "45"})
+    assert 'data-code="standards.weaker"' in page.text and "52.5 MPa" in words(page)
     pair = {f"2.{LEAST}": "50", "2.bound": "max", "2.value": "40"}
-    assert "cannot meet both" in words(visitor.send(LIMITS, Form(visitor).fields | pair, 422))
+    refusal = words(visitor.send(LIMITS, Form(visitor).fields | pair, 422))
+    assert says(refusal, "standards.contradiction", product="CPN50", limits=[])
 
 
 def test_figures_are_confirmed_on_the_page_and_through_the_api(visitor):
-    assert "Limit unconfirmed: 3-day compressive strength" in visitor.read(REPORT)
+    assert unconfirmed(visitor, "compressive_3d_mpa", "flexural_28d_mpa", "flexural_3d_mpa")
+    assert 'id="limits-needed"' in visitor.client.get(REPORT).text
     visitor.send(LIMITS, Form(visitor).fields | {"1.confirm": "compressive_3d_mpa.min"})
-    assert "Limit unconfirmed: 28-day flexural strength" in visitor.read(REPORT)
+    assert unconfirmed(visitor, "flexural_28d_mpa", "flexural_3d_mpa")
     api, product = "/v1/sites/lab", {"product": "P.O 52.5"}
     assert visitor.client.post(f"{api}/limits/confirm", params=product, json={"names": ["all"]}).is_success
     assert visitor.client.put(f"{api}/limits", params=product, json={"values": {"so3_pct.max": 3}}).is_success
     assert visitor.client.post(f"{api}/conformity", json=product).json()["products"][0]["conforms"] is True
-    assert "Enter the limits" not in visitor.read(REPORT, **product)
+    assert 'id="limits-needed"' not in visitor.client.get(REPORT, params=product).text
 
 
 def test_the_needed_field_of_a_concrete_is_its_specified_strength(workspace):
@@ -93,4 +111,5 @@ def test_the_needed_field_of_a_concrete_is_its_specified_strength(workspace):
     fields = Form(visitor).fields
     (needed,) = [name for name in fields if ".limit." in name]
     visitor.send(LIMITS, fields | {"1.standard": "ACI 318", needed: "30"})
-    assert "Slab Conforms ACI 318" in visitor.read(REPORT)
+    report = visitor.client.get(REPORT).text
+    assert 'data-product="Slab" data-status="conforms"' in report and "ACI 318" in report

@@ -6,7 +6,8 @@ from scipy.stats import nct, norm
 from day28 import check_conformity
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.standards.arithmetic import acceptability_constant, aci_301_factor, aci_301_required_average
-from tests.conformity.results import PSI, cement, concrete, scattered, verdict
+from tests.conformity.results import PSI, assessed, cement, concrete, scattered, verdict
+from tests.refusals import refused
 
 LOWER, UPPER = "28d_mpa.characteristic_min", "28d_mpa.characteristic_max"
 LEAST = "compressive_28d_mpa.min"
@@ -133,11 +134,11 @@ def test_en_206(shift, conforms):
 
 def test_no_verdict_without_the_specimen_or_the_standard():
     table = concrete("C30/37", [40, 41, 42])
-    assert {(each.conforms, "cubes" in each.reason) for each in check_conformity(table).verdicts} == {
-        (None, True)
+    assert {(each.conforms, each.reason.code) for each in assessed(table).verdicts} == {
+        (None, "rules.which_specimen")
     }
-    (asked,) = check_conformity(table.assign(product="A"), limits={"strength_mpa.specified": 30}).verdicts
-    assert asked.conforms is None and "ACI 318" in asked.reason
+    (asked,) = assessed(table.assign(product="A"), limits={"strength_mpa.specified": 30}).verdicts
+    assert asked.conforms is None and asked.reason.code == "rules.which_standard"
 
 
 @pytest.mark.parametrize(("day", "conforms"), [("2025-06-30 23:00", True), ("2025-07-01", False)])
@@ -157,7 +158,7 @@ def test_undated_results_are_all_judged_or_else_counted():
     table = cement("P.O 42.5", [50, 40, 50])
     assert check_conformity(table.drop(columns="sampled_at")).products[0].conforms is False
     assert check_conformity(table.assign(sampled_at=["2026-01-01", None, "2026-01-02"])).undated_left_out == 1
-    with pytest.raises(InputError, match="no dates"):
+    with refused("conformity.no_period", InputError):
         check_conformity(table.drop(columns="sampled_at"), month="2026-01")
 
 
@@ -169,7 +170,7 @@ def test_products_are_judged_apart_and_spellings_together():
         if "compressive_28d" in each.column
     ]
     assert found == [(3, True), (1, False)]
-    with pytest.raises(NotFoundError, match=r"P\.O 52\.5"):
+    with refused("conformity.unknown_product", NotFoundError, known=("P.O42.5", "P.O 52.5")):
         check_conformity(table, product="CEM I 42.5 N")
 
 

@@ -8,18 +8,22 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from markupsafe import escape
 from typer.testing import CliRunner
 
-from day28 import check_conformity
 from day28.cli.main import app
+from day28.domain.messages import Message, mpa
+from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.domain.standards.entered import ProductLimits
+from day28.domain.standards.request import ConformityRequest
 from day28.operations.data.ingest import ingest_table
+from day28.operations.decisions.conformity import site_conformity
 from day28.operations.sites.limits import limited_early_targets, limits_mpa, product_limit_mpa, set_limits
 from day28.presentation.reports.conformity_workbook import conformity_workbook
 from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
-from tests.conformity.results import cement, concrete, scattered, sound
+from tests.conformity.results import assessed, cement, concrete, scattered, sound
 
 NOW = datetime(2026, 12, 1, tzinfo=UTC)
 ODD_NAME = "=1+1<script>alert(1)</script>"
@@ -57,7 +61,7 @@ def test_entered_limits_reach_verdicts_and_forecasts_until_they_are_cleared(work
     day28(workspace, "limits", "--product", "cpn50", "--designation", "CEM I 52.5 N")
     day28(workspace, "limits", "--product", "CPN50", "--limit", "compressive_28d_mpa.min=45")
     assert verdicts()[:3] == [False, False, True]
-    assert "entered by the site" in day28(workspace, "limits")
+    assert str(Message("standards.entered")) in day28(workspace, "limits")
     site = get_site(workspace, "plant")
     rows = pd.DataFrame({"cement_type": ["CPN50", "cem i 42,5 n", None, "CPN50"]})
     np.testing.assert_array_equal(limits_mpa(site, rows), [52.5, 42.5, np.nan, 52.5])
@@ -89,10 +93,16 @@ def test_an_early_minimum_comes_from_the_class_or_from_the_site(workspace):
 def test_the_reports_keep_a_products_name_as_text(workspace):
     found = day28(workspace, "conformity", "--json")
     html = Path(found["report"]).read_text(encoding="utf-8")
-    assert "Mean − kA × s" in html and "<script>alert" not in html and "&lt;script&gt;alert" in html
+    assert (
+        str(Message("rules.step_characteristic", upper=False)) in html
+        and "<script>alert" not in html
+        and "&lt;script&gt;alert" in html
+    )
     cells = [cell for sheet in openpyxl.load_workbook(found["workbook"]) for cell in sheet["A"]]
     assert {cell.data_type for cell in cells if cell.value == ODD_NAME} == {"s"}
-    assert "45.56 ≥ 42.50 MPa" in day28(workspace, "conformity")
+    assert str(Message("rules.compared", value=mpa(45.56), sign="≥", bound=mpa(42.5))) in day28(
+        workspace, "conformity"
+    )
 
 
 @pytest.mark.parametrize(
@@ -169,8 +179,8 @@ def computed(book, value):
     ],
 )
 def test_the_workbooks_formulas_redo_every_figure_and_verdict(table):
-    found = check_conformity(table, specimen="cube")
-    site = Site(0, "lab", found.kind, NOW, SiteSettings(), {}, [])
+    found = assessed(table, specimen="cube")
+    site = Site(0, "lab", found.kind, NOW, SiteSettings(), Reading(), [])
     book = openpyxl.load_workbook(io.BytesIO(conformity_workbook(site, found)))
     steps = list(book["Arithmetic"].iter_rows(min_row=4, min_col=4, values_only=True))
     assert sum(isinstance(redone, str) for _, redone in steps) > 15
@@ -187,9 +197,8 @@ def test_an_unusual_result_is_judged_and_named(tmp_path):
     strengths[40] = 21.5
     ingest_table(workspace, "plant", cement("CEM I 42.5 N", strengths), NOW, "test")
     printed = day28(workspace, "conformity")
-    assert "does not conform" in printed
-    assert "strength of 21.5 MPa" in printed
-    assert "strength of 21.5 MPa" in next(workspace.root.glob("reports/plant/*.html")).read_text(
-        encoding="utf-8"
-    )
-    assert "flagged" not in day28(workspace, "conformity", "--until", "2026-01-15")
+    found = site_conformity(workspace, get_site(workspace, "plant"), ConformityRequest.checked())
+    (doubt,) = map(str, found.doubtful)
+    assert found.products[0].conforms is False and "21.5" in doubt and doubt in printed
+    assert escape(doubt) in next(workspace.root.glob("reports/plant/*.html")).read_text(encoding="utf-8")
+    assert day28(workspace, "conformity", "--until", "2026-01-15", "--json")["doubtful"] == []

@@ -1,3 +1,5 @@
+import doctest
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,9 @@ from day28 import design_mixes, next_trials
 from day28.decisions.design.brief import FactorsNeededError
 from day28.decisions.design.region import UnmetRequestError
 from day28.domain.errors import InputError
+from day28.presentation.python import design as python_design
 from tests.design import lab
+from tests.refusals import refused
 
 PRICES = dict(zip(lab.DENSITY, [110, 150, 5, 1, 1500, 14, 12], strict=True))
 PRICED = {name: {"price_per_t": price} for name, price in PRICES.items()}
@@ -141,9 +145,9 @@ def test_a_mix_outside_the_tested_range_needs_a_trial(design):
 
 def test_a_new_material_needs_its_figures_and_a_trial():
     request = {"strengths": {28: 20}, "min_shares": {"red_mud": 0.1}, "ranges": {"phosphogypsum": 0}}
-    with pytest.raises(InputError, match="no tested mix has red_mud"):
+    with refused("design.untested_component", InputError, name="red_mud"):
         design_mixes(lab.model(), **request)
-    with pytest.raises(FactorsNeededError, match="CO2 factor of red_mud is") as error:
+    with refused("materials.factors_needed", FactorsNeededError, measure="co2", names=("red_mud",)) as error:
         design_mixes(lab.model(), **request, materials={"red_mud": {"density_kg_m3": 2900}})
     assert (error.value.field, error.value.components) == ("co2_kg_per_kg", ["red_mud_kg_m3"])
     found = design_mixes(
@@ -167,25 +171,26 @@ def test_a_model_of_trees_can_design_too():
 
 
 @pytest.mark.parametrize(
-    ("request_", "words"),
+    ("request_", "code", "named"),
     [
-        ({"materials": {}}, "CO2 factor of phosphogypsum"),
-        ({"objective": "cost"}, "price of cement"),
-        ({"strengths": {}}, "no strength"),
-        ({"strengths": {28: 5000}}, "400"),
-        ({"confidence": 90}, "confidence"),
-        ({"ranges": {"cement": "400:300"}}, "upside down"),
-        ({"ranges": {"sand": (500, 900)}}, "fine_aggregate"),
-        ({"min_shares": {"slag": 30}}, "slag"),
-        ({"conditions": {"curing": 1}}, "no condition"),
-        ({"water_cement": 0.4}, "water_binder"),
+        ({"materials": {}}, "materials.factors_needed", "phosphogypsum"),
+        ({"objective": "cost"}, "materials.factors_needed", "price_per_t"),
+        ({"strengths": {}}, "design.no_strength", ""),
+        ({"strengths": {28: 5000}}, "fields.out_of_bounds", "400"),
+        ({"confidence": 90}, "fields.out_of_bounds", "confidence"),
+        ({"ranges": {"cement": "400:300"}}, "design.range_upside_down", "cement"),
+        ({"ranges": {"sand": (500, 900)}}, "design.untested_component", "fine_aggregate"),
+        ({"min_shares": {"slag": 30}}, "design.share_over_all", "slag"),
+        ({"conditions": {"curing": 1}}, "design.unknown_condition", "curing"),
+        ({"water_cement": 0.4}, "fields.named_unknown", "water_binder"),
     ],
 )
-def test_a_request_that_makes_no_sense_says_why(request_, words):
-    with pytest.raises(InputError, match=words):
+def test_a_request_that_makes_no_sense_says_why(request_, code, named):
+    with refused(code, InputError) as error:
         design_mixes(lab.model(), **{"strengths": {28: 30}, "materials": lab.CO2} | request_)
+    assert named in repr(error.value.message)
 
 
-def test_a_share_in_percent_without_its_sign_is_explained():
-    with pytest.raises(InputError, match=r"0\.2 or 20%"):
-        design_mixes(lab.model(), {28: 35}, min_shares={"phosphogypsum": 20})
+def test_the_examples_hold():
+    failed, attempted = doctest.testmod(python_design)
+    assert attempted and not failed

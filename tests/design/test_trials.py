@@ -11,6 +11,7 @@ from day28 import next_trials
 from day28.cli.main import app
 from day28.domain.errors import InputError
 from tests.design import lab
+from tests.refusals import refused
 
 
 def masses(trials):
@@ -46,8 +47,9 @@ def test_candidates_keep_the_limits_and_may_run_out():
     offered = lab.mixes(30, seed=4)
     found = next_trials(lab.model(), 50, candidates=offered, ranges={"slag": (120, None)})
     assert sorted(found.positions) == offered.index[offered["slag_kg_m3"] >= 120].tolist()
-    with pytest.raises(InputError, match="slag at least 900"):
+    with refused("design.no_candidate", InputError) as error:
         next_trials(lab.model(), 1, candidates=offered, ranges={"slag": (900, None)})
+    assert error.value.binding == ["slag at least 900 kg/m³"]
 
 
 @pytest.mark.parametrize("suffix", ["xlsx", "csv"])
@@ -62,7 +64,7 @@ def test_the_sheet_loads_back_once_its_strengths_are_filled_in(tmp_path, suffix)
     day28("materials", "--co2", "phosphogypsum=0.01")
     path = tmp_path / f"trials.{suffix}"
     proposed = day28("design", "--next", 3, "--strength", 30, "-o", path)["mixes"]
-    with pytest.raises(InputError, match="exists"):
+    with refused("design.sheet_exists", InputError):
         day28("design", "--next", 3, "-o", path)
 
     day28("ingest", path)
@@ -81,7 +83,7 @@ def test_the_sheet_loads_back_once_its_strengths_are_filled_in(tmp_path, suffix)
         "moist_cured": 1
     }
     assert "Trade-off" in Path(designed["report"]).read_text(encoding="utf-8")
-    with pytest.raises(InputError, match="no mix has cemnt"):
+    with refused("materials.not_in_any_mix", InputError, name="cemnt"):
         day28("materials", "--price", "cemnt=100")
     listed = day28("materials", "--co2", "phosphogypsum=none")["materials"]
     assert [each["component"] for each in listed if each["co2_kg_per_kg"] is None] == ["phosphogypsum_kg_m3"]

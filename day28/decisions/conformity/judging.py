@@ -9,9 +9,9 @@ import pandas as pd
 from day28.decisions.conformity import findings, outlook
 from day28.decisions.conformity.criteria import Criterion, Tests, criteria, days_of
 from day28.decisions.conformity.findings import Label, LeftOut
+from day28.decisions.conformity.kinds import KINDS, UNIFORMITY_RESULTS
 from day28.decisions.conformity.outlook import Outlook
 from day28.decisions.conformity.report import STATUS, Month, ProductConformity, Uniformity
-from day28.decisions.kinds import KINDS, UNIFORMITY_RESULTS
 from day28.domain.columns import CONSTITUENTS, Kind
 from day28.domain.messages import Message, Text
 from day28.domain.standards.arithmetic import running_means

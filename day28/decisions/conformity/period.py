@@ -12,7 +12,7 @@ from day28.decisions.conformity.ages import is_at_age, is_odd_age, off_age
 from day28.decisions.conformity.criteria import Tests
 from day28.decisions.conformity.findings import ODD_AGE, UNDATED, WITHDRAWN, LeftOut
 from day28.decisions.conformity.judging import judged_columns
-from day28.decisions.kinds import KINDS
+from day28.decisions.conformity.kinds import KINDS
 from day28.domain.columns import AGE, PRODUCT_COLUMNS, STRENGTH, Kind, describe
 from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError
 from day28.domain.messages import Message, Text, mpa

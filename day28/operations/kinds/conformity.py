@@ -3,7 +3,7 @@
 import pandas as pd
 
 from day28.decisions.conformity.ages import at_age
-from day28.decisions.kinds import SAME_TEST
+from day28.decisions.conformity.kinds import SAME_TEST
 from day28.domain.columns import AGE, STRENGTH, Kind
 from day28.operations.kinds.testing import TESTING
 from day28.operations.sites.batches import batch_keys

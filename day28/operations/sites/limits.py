@@ -10,7 +10,7 @@ import pandas as pd
 
 from day28.decisions.conformity.ages import off_age
 from day28.decisions.conformity.criteria import Tests, single_result_criteria
-from day28.decisions.kinds import KINDS
+from day28.decisions.conformity.kinds import KINDS
 from day28.domain.columns import CONSTITUENTS, describe
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.messages import Message

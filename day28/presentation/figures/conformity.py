@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from day28.decisions.conformity.kinds import KINDS
 from day28.decisions.conformity.report import Conformity, ProductConformity
-from day28.decisions.kinds import KINDS
 from day28.domain.standards.arithmetic import TOLERANCE, running_means
 from day28.domain.standards.entered import SPECIFIED
 from day28.domain.standards.requirement import property_name, unit_of
