@@ -21,7 +21,7 @@ from day28.presentation.figures.plots import (
     points,
     text,
 )
-from day28.presentation.reports.study_tables import heading, is_share, names_shown
+from day28.presentation.study_tables import heading, is_share, names_shown
 from day28.studies.plan import Chart
 
 _ROW_HEIGHT = 28

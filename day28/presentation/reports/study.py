@@ -9,8 +9,8 @@ import pandas as pd
 from day28.domain.messages import Message
 from day28.presentation.figures.studies import draw
 from day28.presentation.html import write_report
-from day28.presentation.reports.study_tables import CAPTIONS, shown_table
 from day28.presentation.spreadsheets import as_csv
+from day28.presentation.study_tables import CAPTIONS, shown_table
 from day28.presentation.voice import PLAIN
 from day28.storage.files import replace_atomically
 from day28.storage.shared_files import publish
