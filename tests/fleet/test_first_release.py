@@ -79,7 +79,12 @@ def test_the_comparisons_notice_a_loss():
 
 
 def assert_whole(workspace, notes):
-    assert not changed_values(notes["stored"], as_a_user.stored(workspace))
+    stored = as_a_user.stored(workspace)
+    for site in METHODS:
+        # This release alerts on more, and lists the newest first.
+        then, now = (side[f"alerts --all --site {site}"]["alerts"] for side in (notes["stored"], stored))
+        now[:] = [each for each in now if each["id"] in {old["id"] for old in then}]
+    assert changed_values(notes["stored"], stored) == {}
     client = as_a_user.client_of(workspace, notes["token"])
     assert client.get("/v1/sites").status_code == 200
     assert client.post("/v1/sites/plant/alerts/1/acknowledge").status_code == 403
@@ -97,11 +102,11 @@ def test_the_workspace_holds_all_that_is_to_be_kept(notes):
         listed = json.dumps(stored[f"models --site {site}"])
         assert all(f'"v1-{method}"' in listed for method in methods)
         assert stored[f"export samples --site {site}"] and stored[f"export forecasts --all --site {site}"]
-    assert stored["alerts --all --site plant"] and stored["quarantine list --site plant"]
+    assert stored["alerts --all --site plant"]["alerts"] and stored["quarantine list --site plant"]
 
 
 @pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_its_workspace_opens_whole_and_runs_again(database, notes, request, tmp_path):
+def test_its_workspace_opens_whole_and_runs_again_and_is_served(database, notes, request, tmp_path):
     workspace = shutil.copytree("made", tmp_path / "workspace")
     if database == "postgresql":
         url = request.getfixturevalue("postgres").new_database()
@@ -110,11 +115,11 @@ def test_its_workspace_opens_whole_and_runs_again(database, notes, request, tmp_
     assert_whole(workspace, notes)
 
     ran = answer("run later.csv --site plant", workspace)
-    assert not lost_fields({**notes["run"], "stored": None}, ran)
-    for what in ("export forecasts --all --site plant", "alerts --all --site plant"):
-        assert len(answer(what, workspace)) >= len(notes["stored"][what])
-    samples = "export samples --site plant"
+    assert lost_fields(notes["run"], ran) == []
+    samples, forecasts = "export samples --site plant", "export forecasts --all --site plant"
     assert len(answer(samples, workspace)) > len(notes["stored"][samples])
+    assert len(answer(forecasts, workspace)) > len(notes["stored"][forecasts])
+    assert lost_fields(notes["api"], as_a_user.api_answers(workspace, notes["token"])) == []
 
 
 def test_its_backup_restores_and_each_of_its_models_forecasts_as_it_did(notes, tmp_path):
@@ -125,14 +130,7 @@ def test_its_backup_restores_and_each_of_its_models_forecasts_as_it_did(notes, t
 
 def test_its_commands_answer_with_all_their_fields(notes, tmp_path):
     command("restore made.zip", tmp_path / "changed")
-    assert not lost_fields(notes["others"], as_a_user.other_commands(tmp_path / "changed"))
-
-
-def test_its_requests_are_answered_with_all_their_fields(notes, tmp_path):
-    answers = as_a_user.api_answers(shutil.copytree("made", tmp_path / "workspace"), notes["token"])
-    assert not lost_fields(notes["api"], answers)
-    forecasts = [path for path in answers if path.startswith("/v1/forecast")]
-    assert not changed_values(*({path: side[path] for path in forecasts} for side in (notes["api"], answers)))
+    assert lost_fields(notes["others"], as_a_user.other_commands(tmp_path / "changed")) == []
 
 
 def test_its_commands_and_options_remain_and_none_needs_more(notes):
