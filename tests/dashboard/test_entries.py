@@ -16,7 +16,7 @@ from day28.operations.sites.recall import current_samples
 from day28.operations.training.train import train
 from day28.storage import ledger
 from day28.storage.sites import get_site
-from tests.dashboard.visitor import words
+from tests.dashboard.visitor import refusal_codes, words
 from tests.plants import QUICK, day, trial_mixes
 
 SITE = "/sites/lab"
@@ -44,7 +44,7 @@ def tone(answer):
 def test_adding_a_sample_never_changes_a_stored_value(visitor, workspace):
     load(workspace, sample_id=["A"], sampled_at=["2025-05-01 08:30"], so3_pct=[2.5])
     refusal = add(visitor, 422, sample_id="A", sampled_at="2025-05-01", so3_pct="2.9", mgo_pct="1")
-    assert "A is on record with SO3 2.5 %" in words(refusal)
+    assert "entries.filled_already" in refusal_codes(refusal) and "SO3 2.5" in words(refusal)
     add(visitor, sample_id="A", sampled_at="2025-05-01", so3_pct="2,5", mgo_pct="1.5")
     assert "Added A" in words(add(visitor, sample_id="A", sampled_at="2025-05-02", so3_pct="2.5"))
     add(visitor, sampled_at="2025-05-01", so3_pct="2.5", mgo_pct="1.5")
@@ -54,7 +54,7 @@ def test_adding_a_sample_never_changes_a_stored_value(visitor, workspace):
         (None, pd.Timestamp("2025-05-01"), 2.5, 1.5),
     ]
     added = {"key": 1, "column": "so3_pct", "value": "2.9", "only_new": "true"}
-    assert "correct it on the sample's page" in words(visitor.send(f"{SITE}/results", added, 422))
+    assert "entries.filled_already" in refusal_codes(visitor.send(f"{SITE}/results", added, 422))
 
 
 def test_a_typed_sample_without_an_id_is_the_one_that_arrives_with_a_time(visitor, workspace):
@@ -104,7 +104,9 @@ def test_a_banner_has_the_colour_of_its_news(visitor, workspace):
     bad = visitor.send(f"{SITE}/results", key=2, column="compressive_28d_mpa", value="38")
     assert tone(bad) == "problem" and "below the limit of 40 MPa" in words(bad)
     assert tone(visitor.send(f"{SITE}/samples/1/withdraw", column="so3_pct", reason="spilt")) == "attention"
-    assert "No reason" in words(visitor.send(f"{SITE}/samples/1/withdraw", status=422, reason=" "))
+    assert "record.no_reason" in refusal_codes(
+        visitor.send(f"{SITE}/samples/1/withdraw", status=422, reason=" ")
+    )
 
 
 def test_an_undo_takes_no_load_that_was_not_listed(visitor, workspace):
@@ -112,7 +114,9 @@ def test_an_undo_takes_no_load_that_was_not_listed(visitor, workspace):
     visitor.send(f"{SITE}/results", key=1, column="so3_pct", value="2.6")
     assert "and 1 later load" in visitor.read(f"{SITE}/record/1/undo")
     visitor.send(f"{SITE}/results", key=1, column="so3_pct", value="2.7")
-    assert "Nothing was undone" in words(visitor.send(f"{SITE}/record/1/undo", status=409, listed="1,2"))
+    assert "loads.more_than_listed" in refusal_codes(
+        visitor.send(f"{SITE}/record/1/undo", status=409, listed="1,2")
+    )
     assert stored(workspace, "so3_pct") == [(2.7,)]
     visitor.send(f"{SITE}/results", key=1, column="mgo_pct", value="1.5")
     history = visitor.read(f"{SITE}/record")

@@ -14,7 +14,7 @@ from day28.operations.running.owed import all_owed
 from day28.services.dashboard.navigation import sections
 from day28.services.dashboard.page import SitePage
 from day28.services.recent import FRESH_SECONDS
-from tests.dashboard.visitor import Visitor, words
+from tests.dashboard.visitor import Visitor, refusal_codes
 from tests.plants import day, plant, save
 
 MIX = {"value.sample_id": "M1", "value.cast_at": "2026-03-01", "value.cement_kg_m3": "320"}
@@ -51,7 +51,8 @@ def test_several_sites_get_an_overview(visitor, workspace):
     visitor.add_site("lab", "concrete")
     overview = visitor.read("/")
     assert "plant simulated data cement 2025-0" in overview and "lab concrete no results" in overview
-    assert "is a cement site" in visitor.read("/sites/plant/design", 404)
+    assert "design.cement_site" in refusal_codes(visitor.client.get("/sites/plant/design"))
+    visitor.read("/sites/plant/design", 404)
     assert "Simulated data." in visitor.read("/sites/plant/samples/99999999999999999999", 404)
 
 
@@ -121,8 +122,10 @@ def test_nonsense_in_any_field_is_refused_in_words(visitor, kind):
 
 def test_a_site_needs_a_name_of_its_own(visitor):
     visitor.add_site("lab")
-    for name, cause in (("LAB", "already"), ("a/b", "cannot name a site")):
-        assert cause in words(visitor.send("/new-site", status=422, name=name, kind="cement", timezone="UTC"))
+    for name, cause in (("LAB", "changes.site_exists"), ("a/b", "sites.bad_name")):
+        assert cause in refusal_codes(
+            visitor.send("/new-site", status=422, name=name, kind="cement", timezone="UTC")
+        )
 
 
 def test_entries_are_checked_recorded_and_can_be_undone(visitor, workspace):
@@ -131,12 +134,12 @@ def test_entries_are_checked_recorded_and_can_be_undone(visitor, workspace):
         f"{site}/samples", {"value.sample_id": "=A1", "value.cl_pct": "<0,01", "value.so3_pct": "2,5"}
     )
     for value, cause in (
-        ("250", "impossible"),
-        ("lots", "not a number"),
-        ("2,500", "two ways"),
-        (" ", "No value"),
+        ("250", "entries.impossible"),
+        ("lots", "entries.no_number"),
+        ("2,500", "entries.two_readings"),
+        (" ", "entries.no_correction"),
     ):
-        assert cause in words(
+        assert cause in refusal_codes(
             visitor.send(f"{site}/results", status=422, key=1, column="so3_pct", value=value)
         )
     visitor.send(f"{site}/results", key=1, column="so3_pct", value="2.7")
@@ -144,7 +147,7 @@ def test_entries_are_checked_recorded_and_can_be_undone(visitor, workspace):
     assert "corrected 2.7" in sample and "<0.01" in sample and "typed in, by" in sample
     assert [(owed[-1].task, owed[-1].urgent) for _, owed in all_owed(workspace)] == [("load", False)]
 
-    assert "more loads would go" in words(visitor.send(f"{site}/record/1/undo", status=409))
+    assert "loads.more_than_listed" in refusal_codes(visitor.send(f"{site}/record/1/undo", status=409))
     visitor.send(f"{site}/record/2/undo")
     assert exported(visitor, site)[["sample_id", "so3_pct"]].to_numpy().tolist() == [["'=A1", 2.5]]
 
@@ -162,7 +165,7 @@ def test_an_entry_does_not_sit_out_a_training(visitor, workspace, monkeypatch):
     site = visitor.add_site()
     monkeypatch.setattr(SitePage, "patience", 0)
     with site_lock(workspace, "lab"):
-        assert "nothing was saved" in words(visitor.send(f"{site}/samples", {"value.so3_pct": "2"}, 409))
+        assert "changes.busy" in refusal_codes(visitor.send(f"{site}/samples", {"value.so3_pct": "2"}, 409))
 
 
 def test_samples_are_found_by_any_words_and_paged(visitor, workspace):
@@ -178,7 +181,7 @@ def test_samples_are_found_by_any_words_and_paged(visitor, workspace):
 def test_an_unknown_address_is_a_page_for_a_browser_and_json_for_a_program(visitor):
     site = visitor.add_site()
     page = visitor.client.get(f"{site}/nowhere", headers={"Accept": "text/html,*/*"})
-    assert (page.status_code, "There is no such page" in words(page)) == (404, True)
+    assert (page.status_code, refusal_codes(page)) == (404, ["http.no_such_page"])
     assert visitor.client.get("/nowhere").json()["code"] == "http.no_such_route"
 
 

@@ -37,3 +37,8 @@ def words(answer):
     """What a person reads on the page."""
     shown = re.sub(r"<(script|select)\b.*?</\1>|<[^>]*>", " ", answer.text, flags=re.DOTALL)
     return " ".join(html.unescape(shown).split())
+
+
+def refusal_codes(answer):
+    """Those of the message on a page that refuses, and of the messages inside it."""
+    return re.search(r'data-codes="([^"]*)"', answer.text)[1].split()

@@ -173,7 +173,7 @@ def test_pruning_takes_old_reports_and_unserved_models_only(trained, request, mo
         assert not (moved and workspace.bucket.listing(path))
     assert seen_by_users(workspace) == expected
     assert problems(workspace) == {}
-    with pytest.raises(WorkspaceError, match="was pruned"):
+    with refused("registry.pruned", WorkspaceError):
         pin(workspace, "plant", later, "me", "v1-tf-xgboost")
 
 
@@ -188,13 +188,13 @@ def test_a_damaged_model_gives_way_to_the_previous_one_with_an_alert(trained):
     raise_alerts(trained, "plant", day(60))
     site = get_site(trained, "plant")
     (alert,) = (each for each in list_alerts(trained, site, open_only=True) if each.column == "model")
-    assert "v2-auto" in alert.sentence
-    assert site.champion in alert.action
-    assert "damaged" in training_due(trained, site, day(60))
+    assert alert.sentence == Message("registry.damage_found", version="v2-auto")
+    assert site.champion in alert.action.params.values()
+    assert "registry.stands_in_for_damaged" in training_due(trained, site, day(60)).codes()
 
     for version in ("v1-auto", "v1-tf-xgboost", "v2-tf-xgboost"):
         damage(trained, version)
-    with pytest.raises(WorkspaceError, match="day28 train --site plant"):
+    with refused("registry.all_damaged", WorkspaceError, site="plant"):
         load_champion(trained, site)
 
 

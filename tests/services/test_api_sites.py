@@ -73,19 +73,20 @@ def test_an_impossible_result_is_quarantined_and_the_rest_is_kept(client):
 
 
 @pytest.mark.parametrize(
-    ("site", "row", "says"),
+    ("site", "row", "code", "named"),
     [
-        (PLANT, {**NEW, "blain_m2_kg": 360}, "did you mean blaine_m2_kg?"),
-        (PLANT, {**NEW, "so3_pct": {"value": 2}}, "samples[0].so3_pct"),
-        (LAB, {**MIX, "flyash_kg_m3": 20, "strength_mpa": 30}, "did you mean fly_ash_kg_m3?"),
-        (LAB, {"strength_mpa": 30}, "samples[0].water_kg_m3: this is missing"),
+        (PLANT, {**NEW, "blain_m2_kg": 360}, "sent_results.misspelt", "blaine_m2_kg"),
+        (PLANT, {**NEW, "so3_pct": {"value": 2}}, "sent_results.not_a_cell", "samples[0].so3_pct"),
+        (LAB, {**MIX, "flyash_kg_m3": 20, "strength_mpa": 30}, "sent_results.misspelt", "fly_ash_kg_m3"),
+        (LAB, {"strength_mpa": 30}, "sent_results.lacks_mix", "samples[0].water_kg_m3"),
     ],
 )
-def test_bad_results_are_refused_whole(client, served, site, row, says):
+def test_bad_results_are_refused_whole(client, served, site, row, code, named):
     before = client.get(f"{site}/limits").json()
     answer = send(client, row, site=site)
     assert answer.status_code == 422
-    assert says in answer.json()["detail"]
+    assert answer.json()["code"] == code
+    assert named in answer.json()["detail"]
     assert client.get(f"{site}/limits").json() == before
 
 
