@@ -11,30 +11,30 @@ class Section:
 
     title: str
     pages: dict[str, str]
-    only_for: Kind | None = None
 
     @property
     def first(self) -> str:
         return next(iter(self.pages))
 
 
-_SECTIONS = (
+_RESULTS = (
     Section("Today", {"": "Today"}),
     Section("Samples", {"/samples": "All samples", "/enter": "Enter results"}),
     Section(
         "Trends", {"/trends": "Results", "/charts": "Control charts", "/drift": "Drift", "/alerts": "Alerts"}
     ),
     Section("Conformity", {"/conformity": "Report", "/limits": "Limits"}),
-    Section(
-        "Mixes",
-        {
-            "/curves": "Strength curves",
-            "/design": "Mix design",
-            "/trials": "Next trials",
-            "/materials": "Materials",
-        },
-        only_for="concrete",
-    ),
+)
+_MIXES = Section(
+    "Mixes",
+    {
+        "/curves": "Strength curves",
+        "/design": "Mix design",
+        "/trials": "Next trials",
+        "/materials": "Materials",
+    },
+)
+_UPKEEP = (
     Section("Models", {"/models": "Versions", "/reasons": "What moves strength"}),
     Section(
         "Data",
@@ -46,7 +46,11 @@ _SECTIONS = (
         },
     ),
 )
+_SECTIONS: dict[Kind, tuple[Section, ...]] = {
+    "cement": (*_RESULTS, *_UPKEEP),
+    "concrete": (*_RESULTS, _MIXES, *_UPKEEP),
+}
 
 
-def sections(kind: Kind) -> list[Section]:
-    return [section for section in _SECTIONS if section.only_for in (None, kind)]
+def sections(kind: Kind) -> tuple[Section, ...]:
+    return _SECTIONS[kind]
