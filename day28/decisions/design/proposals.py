@@ -52,7 +52,9 @@ def described(brief: Brief, mixes: pd.DataFrame, names: Sequence[Text]) -> list[
     found = []
     for row, (name, mix) in enumerate(zip(names, masses, strict=True)):
         conditions = mixes.iloc[row].drop(brief.names).dropna().to_dict()
-        outside = outside_range(tested, mix) if brief.has_trials else [Message("design.nothing_tested")]
+        outside: list[Text] = (
+            outside_range(tested, mix) if brief.has_trials else [Message("design.nothing_tested")]
+        )
         for subject, value in [
             *conditions.items(),
             ("age_days", brief.ages[0]),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from day28.decisions.conformity.ages import at_age
 from day28.domain.columns import AGE
 from day28.domain.early_strengths import early_age
 from day28.domain.products import products
@@ -15,7 +16,6 @@ from day28.domain.unfamiliar import IN_DOUBT, is_new_product
 from day28.operations.forecasting.far_outside import far_outside
 from day28.operations.forecasting.knowledge import for_forecast, seen_by
 from day28.operations.kinds.testing import TESTING
-from day28.operations.sites.acceptance import at_age
 from day28.operations.sites.early_strength import open_early
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import sample_names

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from day28.decisions.conformity.ages import at_age
 from day28.domain.columns import AGE, SAMPLE_ID
 from day28.domain.messages import Message
 from day28.domain.products import products
@@ -18,7 +19,6 @@ from day28.operations.decisions.conformity import Standing, standing
 from day28.operations.monitoring.alerts import NEWS, WITHDRAWN, WORSENED
 from day28.operations.monitoring.findings import Finding
 from day28.operations.monitoring.site_terms import column_name, quantity, unit_of
-from day28.operations.sites.acceptance import at_age
 from day28.operations.sites.limits import breaches
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import alerts, questions, results

@@ -1,8 +1,7 @@
-"""Stored samples as the tests that a standard judges."""
+"""Stored samples as the rows that conformity works on."""
 
 import pandas as pd
 
-from day28.decisions.conformity.ages import at_age
 from day28.decisions.conformity.criteria import SIDE
 from day28.domain.columns import SAMPLE_ID, holds
 from day28.domain.products import products
@@ -10,8 +9,6 @@ from day28.domain.standards.designations import product_key
 from day28.domain.standards.verdicts import SIDES
 from day28.storage.results import KEY
 from day28.storage.sites import Site
-
-__all__ = ["at_age", "named_rows", "number_columns"]
 
 
 def number_columns(site: Site, samples: pd.DataFrame) -> list[str]:

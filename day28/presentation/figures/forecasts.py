@@ -52,7 +52,8 @@ def trend_figure(trend: Trend, units: ShownUnits, small: bool = False) -> Figure
     if len(waiting):
         traces += _open_forecasts(waiting, units)
     for limit in trend.limits:
-        name = f"{bound_name(limit.bound)} {units.text(trend.column, limit.value)}"
+        rule = Voice("page").say(bound_name(limit.bound, limit.exclusive))
+        name = f"{rule} {units.text(trend.column, limit.value)}"
         traces.append(_limit(rows["at"].iloc[[0, -1]], units.value(trend.column, limit.value), name))
     target = KINDS[units.kind].target
     title = _title(target, units) if trend.column == target.column else units.title(trend.column)

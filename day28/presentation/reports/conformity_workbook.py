@@ -102,7 +102,8 @@ def is_conformity_workbook(path: Path) -> bool:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            rows = book.get_sheet_by_name("Verdicts").to_python(skip_empty_area=False, nrows=_FIRST_ROW - 1)
+            sheet = book.get_sheet_by_name("Verdicts", load_merged_cells=False)
+            rows = sheet.to_python(skip_empty_area=False, nrows=_FIRST_ROW - 1)
             return set(book.sheet_names) <= set(_SHEETS) and any("Redone" in row for row in rows)
     except (CalamineError, OSError):
         return False
