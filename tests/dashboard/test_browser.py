@@ -145,7 +145,7 @@ def test_from_trial_mixes_to_the_next_ones(page, tmp_path):
     press(page, "Find the mixes")
     expect(page.get_by_role("alert")).to_contain_text(re.compile("The price of .* is not known. Enter it"))
     asked = page.url
-    follow(page, "Enter it under Materials")
+    follow(page, "Open Materials")
     for price in page.get_by_label("Price of").all()[:-1]:
         price.fill("50")
     press(page, "Save the materials")
