@@ -119,12 +119,12 @@ def test_a_coarse_or_diluted_cement_is_forecast_weaker(model, ordinary):
         assert (model.predict(day_0.assign(**change)) < model.predict(day_0) - 3).all()
 
 
-def test_whatever_is_drawn_in_is_named(model):
+def test_whatever_is_clipped_is_named(model):
     rows = pd.concat([odd_samples(LATER, seed) for seed in range(10)])
     encoding = model.model_.encoding
     matrix = encoding.matrix(model._table(rows))
     as_given = (matrix[:, : len(encoding.names)] - encoding.centres[-1]) / encoding.scales
-    as_used = encoding.inputs(model._extrapolator.place(model._table(rows)).matrix, raw_strengths=True)
+    as_used = encoding.inputs(model._extrapolator.extrapolate(model._table(rows)).matrix, raw_strengths=True)
     changed = ~np.isclose(as_used.numbers, as_given, equal_nan=True)
     assert changed.sum() > 30
     for found, row in zip(model.forecast(rows).outside_range, changed, strict=True):
