@@ -35,6 +35,7 @@ NOTHING = "–"
 _PLURAL_ORDER = ("zero", "one", "two", "few", "many", "other")
 _BAR_OUTSIDE_BRACES = re.compile(r"\|(?![^{]*\})")
 _DECIMALS = re.compile(r"\.\d+f")
+_WORDLESS = {str, float, int, datetime, type(None)}
 _JOINTS = {"": ", ", "clauses": "; ", "spaced": " "}
 
 
@@ -64,6 +65,8 @@ class Voice:
         """A copy of dataclasses, dicts and lists, with text in place of each message."""
         if isinstance(result, Message):
             return self.say(result)
+        if type(result) is list and set(map(type, result)) <= _WORDLESS:
+            return result.copy()  # such as thousands of results
         if is_dataclass(result) and not isinstance(result, type):
             parts = {each.name: getattr(result, each.name) for each in fields(result) if each.init}
             return replace(result, **self.worded(parts))

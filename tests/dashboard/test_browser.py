@@ -1,6 +1,5 @@
 """A quality manager's and a concrete engineer's days, in Chromium against a real `day28 serve`."""
 
-import re
 from datetime import UTC, datetime, timedelta
 
 import pandas as pd
@@ -143,7 +142,7 @@ def test_from_trial_mixes_to_the_next_ones(page, tmp_path):
     page.get_by_label("Required strength 1").fill("20")
     page.get_by_label("Make least").select_option("cost")
     press(page, "Find the mixes")
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("The price of .* is not known. Enter it"))
+    expect(page.get_by_role("alert")).to_have_attribute("data-code", "materials.factors_needed")
     asked = page.url
     follow(page, "Open Materials")
     for price in page.get_by_label("Price of").all()[:-1]:

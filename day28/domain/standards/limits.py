@@ -264,19 +264,22 @@ def _with_own(
     return [*kept[:place], own, *kept[place:]], warnings
 
 
+@lru_cache(maxsize=512)
+def _offer_text(limit: Limit, kind: Kind) -> Message:
+    """Kept, since every forecast looks up its product's specification."""
+    assert limit.offered is not None
+    return Message(
+        "standards.offer",
+        limit=limit_name(limit, limit.offered, kind),
+        edition=limit.standard if limit.before else None,
+        optional=limit.need == "optional",
+    )
+
+
 def _offers(
     requirements: list[Limit], standard: Standard | None, own: ProductLimits, kind: Kind
 ) -> list[Offer]:
-    texts = {
-        limit.offer: Message(
-            "standards.offer",
-            limit=limit_name(limit, limit.offered, kind),
-            edition=limit.standard if limit.before else None,
-            optional=limit.need == "optional",
-        )
-        for limit in requirements
-        if limit.offer and limit.offered is not None
-    }
+    texts = {limit.offer: _offer_text(limit, kind) for limit in requirements if limit.offer}
     if standard in _RULE_OFFERS:
         texts.update([_RULE_OFFERS[standard]])
     return [Offer(name, text, name in own.confirmed) for name, text in texts.items()]
