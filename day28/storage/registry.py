@@ -106,10 +106,9 @@ def every_version(connection: sa.Connection, site: Site) -> list[ModelVersion]:
 
 
 def versions(
-    connection: sa.Connection, site: Site, limit: int | None = None, *, target: Target | None = None
+    connection: sa.Connection, site: Site, limit: int | None = None, *, target: Target
 ) -> list[ModelVersion]:
     """Newest first."""
-    target = target or site.target  # UNTIL ALL NAME THE TARGET
     return _read(connection, _select_versions(site).where(models.c.target == target.key).limit(limit))
 
 

@@ -131,9 +131,9 @@ def test_a_result_of_that_age_or_a_later_one_closes_the_early_forecast(workspace
         samples[[AT_3.column, AT_7.column]].isna().all(axis=1)
     ].tolist()
     assert sorted(today(workspace).early.index) == entries(workspace, AT_3)[KEY].tolist() == waiting
-    enter_results(workspace, site(workspace), first, {AT_3.column: 27.0}, day(81))
-    enter_results(workspace, site(workspace), second, {AT_7.column: 38.0}, day(81))
-    assert issue_forecasts(workspace, "plant", day(81)) == 2
+    enter_results(workspace, site(workspace), first, {AT_3.column: 27.0}, day(87))
+    enter_results(workspace, site(workspace), second, {AT_7.column: 38.0}, day(87))
+    assert issue_forecasts(workspace, "plant", day(87)) == 2
     assert sorted(today(workspace).early.index) == others
     assert len(entries(workspace, AT_3)) == len(waiting)
 
