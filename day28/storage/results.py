@@ -7,6 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 from cachetools import LRUCache
@@ -140,8 +141,15 @@ class _Record:
         if self.versions.empty or self._last_known <= time:
             return self.samples
         if (asked := self._last_asked) is None or asked[0] != time:
-            known = self._known_at <= pd.Timestamp(time).tz_convert(None)
-            then = self.samples.where(known).loc[known.any(axis="columns"), known.any()]
+            known = self._known_at <= pd.Timestamp(time).to_datetime64()
+            rows, columns = known.any(axis=1), np.flatnonzero(known.any(axis=0))
+            index, cells = self.samples.index[rows], {}
+            for name, is_known in zip(self.samples.columns[columns], known[rows][:, columns].T, strict=True):
+                values = self.samples[name].to_numpy()[rows]
+                cells[name] = np.where(
+                    is_known, values, np.datetime64("NaT") if values.dtype.kind == "M" else np.nan
+                )
+            then = pd.DataFrame(cells, index)
             if len(revised := self._of_revised_samples):
                 then = self._patched(then, revised[revised["known_at"] <= time], revised[KEY].unique())
             self._last_asked = asked = time, then
@@ -152,12 +160,13 @@ class _Record:
         return self.versions["known_at"].max()
 
     @cached_property
-    def _known_at(self) -> pd.DataFrame:
+    def _known_at(self) -> np.ndarray:
         """When each value of `samples` became known, in UTC."""
         last = self.versions.drop_duplicates([KEY, "name"], keep="last")
         last = last.dropna(subset=["number", "text"], how="all")
         times = last.assign(known_at=last["known_at"].dt.tz_convert(None))
-        return times.pivot(index=KEY, columns="name", values="known_at").reindex_like(self.samples)
+        grid = times.pivot(index=KEY, columns="name", values="known_at").reindex_like(self.samples)
+        return grid.to_numpy(dtype="datetime64[ns]")
 
     @cached_property
     def _of_revised_samples(self) -> pd.DataFrame:

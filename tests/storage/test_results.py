@@ -81,7 +81,7 @@ def test_the_samples_at_any_time_are_the_latest_versions_known_then(tmp_path):
     withdraw(workspace, site, 7, None, "not ours", NOW + 3 * DAY)
     with workspace.read() as connection:
         history = results.history(connection, site)
-        for time in (NOW + count * DAY for count in (-58, -45, -20, 0, 1, 2, 3)):
+        for time in (NOW + count * DAY for count in (-90, -58, -45, -20, 0, 1, 2, 3)):
             expected = results.latest(history[history["known_at"] <= time], site)
             pd.testing.assert_frame_equal(results.samples(connection, site, time), expected, check_like=True)
 
