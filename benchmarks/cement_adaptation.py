@@ -19,7 +19,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, RobustScaler
 
 from day28 import CementRegressor
-from day28.domain.columns import CEMENT_TARGET, age_when_known, is_input
+from day28.domain.columns import age_when_known, is_input
+from day28.domain.kinds import CEMENT
 from day28.domain.stages import at_stage
 
 FEW, MANY, LEAST_SOURCE = 20, 60, 100
@@ -36,7 +37,7 @@ def as_another_plant(samples: pd.DataFrame, random: np.random.Generator) -> pd.D
     shifts = {
         name: -4 if age_when_known(name) else random.uniform(0, 3) * samples[name].std() for name in names
     }
-    shifts[CEMENT_TARGET] = 5
+    shifts[CEMENT.target.column] = 5
     moved = samples.assign(**{name: samples[name] + shift for name, shift in shifts.items()})
     return moved.drop(columns=random.choice(names, len(names) // 3, replace=False))
 
@@ -50,12 +51,12 @@ def ridge(known: pd.DataFrame, due: pd.DataFrame, day: int) -> np.ndarray:
         SimpleImputer(strategy="constant", fill_value=0),
         RidgeCV(np.logspace(-1, 3, 9)),
     )
-    return model.fit(known[names], known[CEMENT_TARGET]).predict(due[names])
+    return model.fit(known[names], known[CEMENT.target.column]).predict(due[names])
 
 
 def trial(source: CementRegressor, many: pd.DataFrame, due: pd.DataFrame, days: list[int]) -> pd.DataFrame:
-    few, truth = many.tail(FEW), due[CEMENT_TARGET].to_numpy()
-    adapted = CementRegressor(source.method, source=source).fit(few, few[CEMENT_TARGET])
+    few, truth = many.tail(FEW), due[CEMENT.target.column].to_numpy()
+    adapted = CementRegressor(source.method, source=source).fit(few, few[CEMENT.target.column])
     parts = []
     for day in days:
         forecast = adapted.forecast(at_stage(due, day))
@@ -80,7 +81,7 @@ def main() -> None:
     args = parser.parse_args()
 
     samples = pd.read_csv(args.file, parse_dates=["sampled_at"], dtype={"mill": str})
-    samples = samples.dropna(subset=CEMENT_TARGET).sort_values("sampled_at", kind="stable")
+    samples = samples.dropna(subset=CEMENT.target.column).sort_values("sampled_at", kind="stable")
     old, new = (samples[samples["mill"] == mill] for mill in (args.source, args.target))
     parts = []
     for start in range(0, len(new) - MANY, args.every):
@@ -89,7 +90,7 @@ def main() -> None:
         due = new["sampled_at"].between(dates.iloc[-1] + DELAY, dates.iloc[-1] + 2 * DELAY, "left")
         if len(past) < LEAST_SOURCE or not due.any():
             continue
-        source = CementRegressor(args.method).fit(past, past[CEMENT_TARGET])
+        source = CementRegressor(args.method).fit(past, past[CEMENT.target.column])
         plants = {"as measured": new, "another plant": as_another_plant(new, np.random.default_rng(start))}
         for name, plant in plants.items():
             scores = trial(source, plant.iloc[start : start + MANY], plant[due], args.days)

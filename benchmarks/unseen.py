@@ -13,7 +13,8 @@ from typing import Any
 import pandas as pd
 
 from day28 import CementRegressor, ConcreteRegressor
-from day28.domain.columns import CEMENT_TARGET, CEMENT_TYPE, STRENGTH
+from day28.domain.columns import CEMENT_TYPE, STRENGTH
+from day28.domain.kinds import CEMENT
 from day28.domain.stages import at_stage
 from day28.evaluation.simulator import simulate_plant
 from day28.models.concrete.regressor import METHODS
@@ -28,10 +29,12 @@ def new_cements(real: pd.DataFrame) -> pd.DataFrame:
     simulated = pd.concat(simulate_plant(200, plant=plant, early_ages=(2, 7)) for plant in range(8))
     rows = []
     for name, known, new in (("real", simulated, real), ("simulated", real, simulated)):
-        model = CementRegressor().fit(known, known[CEMENT_TARGET])
-        new = new.dropna(subset=CEMENT_TARGET).assign(**{CEMENT_TYPE: "Unknown"})
+        model = CementRegressor().fit(known, known[CEMENT.target.column])
+        new = new.dropna(subset=CEMENT.target.column).assign(**{CEMENT_TYPE: "Unknown"})
         for day in (0, 2, 7):
-            rows.append({"cement": name, "day": day} | scored(model, at_stage(new, day), new[CEMENT_TARGET]))
+            rows.append(
+                {"cement": name, "day": day} | scored(model, at_stage(new, day), new[CEMENT.target.column])
+            )
     return pd.DataFrame(rows)
 
 

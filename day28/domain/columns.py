@@ -12,10 +12,6 @@ Kind = Literal["cement", "concrete"]
 Role = Literal["identity", "input", "target", "record"]
 """A `record` is stored and shown but never reaches a model: a later strength, a total or an output."""
 
-TARGET_AGE_DAYS = 28
-CEMENT_TARGET = "compressive_28d_mpa"
-TARGET: dict[Kind, str] = {"cement": CEMENT_TARGET, "concrete": "strength_mpa"}
-DATE: dict[Kind, str] = {"cement": "sampled_at", "concrete": "cast_at"}
 SAMPLE_ID = "sample_id"
 AGE = "age_days"
 STRENGTH = "strength_mpa"  # of a test of concrete, at its age

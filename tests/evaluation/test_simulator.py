@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
-from day28.domain.columns import CEMENT_TARGET, describe, is_input
+from day28.domain.columns import describe, is_input
 from day28.domain.errors import InputError
+from day28.domain.kinds import CEMENT
 from day28.evaluation.simulator import TYPES, Shift, simulate_plant, workbook_on
 from tests.refusals import refused
 
@@ -29,14 +30,14 @@ def test_every_value_is_possible(number):
 def test_the_seed_fixes_the_luck_and_the_plant_its_levels():
     pd.testing.assert_frame_equal(simulate_plant(50, seed=3), simulate_plant(50, seed=3))
     first, again, other = (
-        simulate_plant(3000, seed=seed, plant=plant)[CEMENT_TARGET].mean()
+        simulate_plant(3000, seed=seed, plant=plant)[CEMENT.target.column].mean()
         for seed, plant in [(0, 0), (1, 0), (0, 2)]
     )
     assert 0 < abs(first - again) < 0.5 < abs(first - other)
 
 
 def test_strength_scatters_and_wanders_as_in_real_plants():
-    strength = simulate_plant(10000, types=TYPES[:1])[CEMENT_TARGET]
+    strength = simulate_plant(10000, types=TYPES[:1])[CEMENT.target.column]
     assert strength.std() == pytest.approx(2.0, abs=0.15)
     assert 0.5 < strength.autocorr() < 0.6
 
@@ -44,9 +45,9 @@ def test_strength_scatters_and_wanders_as_in_real_plants():
 @pytest.mark.parametrize(
     ("shift", "expected"),
     [
-        (Shift("every_age", 50, -3), {EARLY: -2.4, CEMENT_TARGET: -3, "loi_pct": 0}),
-        (Shift("28d_only", 50, -3), {EARLY: 0, CEMENT_TARGET: -3, "loi_pct": 0}),
-        (Shift("loi_pct", 50, 0.7), {EARLY: -0.7, CEMENT_TARGET: -1.2, "loi_pct": 0.7}),
+        (Shift("every_age", 50, -3), {EARLY: -2.4, CEMENT.target.column: -3, "loi_pct": 0}),
+        (Shift("28d_only", 50, -3), {EARLY: 0, CEMENT.target.column: -3, "loi_pct": 0}),
+        (Shift("loi_pct", 50, 0.7), {EARLY: -0.7, CEMENT.target.column: -1.2, "loi_pct": 0.7}),
     ],
 )
 def test_a_shift_moves_what_it_names_from_its_day_on(shift, expected):
@@ -59,7 +60,7 @@ def test_a_shift_moves_what_it_names_from_its_day_on(shift, expected):
 
 def test_spread_and_mix_can_be_shifted():
     wide = simulate_plant(3000, types=TYPES[:1], shifts=[Shift("spread", 0, 2)])
-    assert wide[CEMENT_TARGET].std() == pytest.approx(4, abs=0.4)
+    assert wide[CEMENT.target.column].std() == pytest.approx(4, abs=0.4)
     mixed = simulate_plant(3000, shifts=[Shift("mix", 0, 0.8, cement_type=TYPES[3])])
     assert (mixed["cement_type"] == TYPES[3]).mean() == pytest.approx(0.8, abs=0.05)
 
@@ -69,7 +70,7 @@ def test_the_workbook_holds_only_what_was_reported():
     prompt, delayed = workbook_on(plant, day, delays=False), workbook_on(plant, day)
     age = (day - prompt["sampled_at"].dt.normalize()).dt.days
     assert age.min() == 0
-    assert age[prompt[CEMENT_TARGET].notna()].min() == 28
+    assert age[prompt[CEMENT.target.column].notna()].min() == 28
     assert age[prompt[EARLY].notna()].min() == 3
     assert delayed[EARLY].count() < prompt[EARLY].count()
     pd.testing.assert_frame_equal(workbook_on(plant, "2024-01-01"), plant)

@@ -14,13 +14,15 @@ EXPLAINED_ONE_IN, QUICK_S = 100, 1
 def cement(case: Case) -> Iterator[Row]:
     from benchmarks.speed.simulated import plant
     from day28 import CementRegressor
-    from day28.domain.columns import CEMENT_TARGET
+    from day28.domain.kinds import CEMENT
 
     samples, new = plant(case.samples), plant(case.samples, seed=1)
     for method in CementRegressor.METHODS:
-        CementRegressor(method, swarm="1x1").fit(samples[:50], samples[CEMENT_TARGET][:50]).explain(new[:1])
+        CementRegressor(method, swarm="1x1").fit(samples[:50], samples[CEMENT.target.column][:50]).explain(
+            new[:1]
+        )
         model = CementRegressor(method)
-        yield _fitting(model, samples, samples[CEMENT_TARGET], f"{case.samples:,} samples")
+        yield _fitting(model, samples, samples[CEMENT.target.column], f"{case.samples:,} samples")
         yield from _answering(model, new)
 
 

@@ -29,11 +29,11 @@ def shap_values(case: Case) -> Iterator[Row]:
 def _cement(case: Case, method: str) -> Row:
     from benchmarks.speed.simulated import plant
     from day28 import CementRegressor
-    from day28.domain.columns import CEMENT_TARGET
+    from day28.domain.kinds import CEMENT
 
     samples = plant(case.samples + 20 * ROWS)
     past, new = samples[: case.samples], samples[case.samples :].dropna()[::10].head(ROWS)
-    model = CementRegressor(method).fit(past, past[CEMENT_TARGET])
+    model = CementRegressor(method).fit(past, past[CEMENT.target.column])
     numbers = [name for name in model.inputs_ if name != TYPE]
     usual = past.groupby(TYPE)[numbers].median()
     # `auto` explains each input by its distance from the usual for its type, so shap is asked the same.
@@ -50,7 +50,7 @@ def _cement(case: Case, method: str) -> Row:
         table = pd.DataFrame(rows[:, :-1] + origins[types], columns=numbers)
         return model.predict(table.assign(**{TYPE: usual.index[types]}))
 
-    recent = past.dropna(subset=CEMENT_TARGET).tail(RECENT)
+    recent = past.dropna(subset=CEMENT.target.column).tail(RECENT)
     return _compared(model, new, [*numbers, TYPE], predict, matrix(new), matrix(recent))
 
 

@@ -27,7 +27,7 @@ def _trainings(folder: Path, days: int, weeks: int) -> list[Cost]:
     """A first training, then one a week. Each one's `result` is its methods' RMSE on later samples."""
     from benchmarks.retraining import SETTINGS, START, day
     from benchmarks.speed.workspaces import scratch_workspace
-    from day28.domain.columns import CEMENT_TARGET
+    from day28.domain.kinds import CEMENT
     from day28.evaluation.simulator import simulate_plant, workbook_on
     from day28.operations.data.ingest import ingest_table
     from day28.operations.training.train import train
@@ -36,14 +36,16 @@ def _trainings(folder: Path, days: int, weeks: int) -> list[Cost]:
 
     workspace = scratch_workspace(folder)
     samples = simulate_plant(days + 7 * weeks + 120, start=START.date())
-    later = samples[samples["sampled_at"] > str(day(days + 7 * weeks).date())].dropna(subset=CEMENT_TARGET)
+    later = samples[samples["sampled_at"] > str(day(days + 7 * weeks).date())].dropna(
+        subset=CEMENT.target.column
+    )
 
     def trained(site: str, today: int, **settings: str) -> Cost:
         workbook = workbook_on(samples, day(today).date())
         ingest_table(workspace, site, workbook, day(today), "workbook", SETTINGS | settings)
         cost = cost_of(lambda: train(workspace, site, day(today)).versions)
         models = {each.method: load_model(workspace, get_site(workspace, site), each) for each in cost.result}
-        errors = {name: model.predict(later) - later[CEMENT_TARGET] for name, model in models.items()}
+        errors = {name: model.predict(later) - later[CEMENT.target.column] for name, model in models.items()}
         return replace(cost, result={name: (error**2).mean() ** 0.5 for name, error in errors.items()})
 
     trained("imports", 100, swarm="1x1")

@@ -61,16 +61,16 @@ def _examples(count: int) -> tuple[Any, Any, np.ndarray]:
     """The training and validation rows and the guidance, in the proportions that a fit gives the swarm."""
     from benchmarks.speed.simulated import plant
     from day28 import CementRegressor
-    from day28.domain.columns import CEMENT_TARGET
+    from day28.domain.kinds import CEMENT
     from day28.models.cement import boosting, transformer
     from day28.models.cement.history import History
     from day28.models.cement.samples import Samples
     from day28.models.cement.tf_xgboost import split_history
     from day28.models.table import as_table
 
-    table = plant(count).dropna(subset=CEMENT_TARGET)
-    inputs = CementRegressor().fit(table, table[CEMENT_TARGET]).inputs_
-    history = History.of(as_table(table, "cement", table), table[CEMENT_TARGET].to_numpy(), inputs)
+    table = plant(count).dropna(subset=CEMENT.target.column)
+    inputs = CementRegressor().fit(table, table[CEMENT.target.column]).inputs_
+    history = History.of(as_table(table, "cement", table), table[CEMENT.target.column].to_numpy(), inputs)
     samples = Samples.of(history)
     training, validation = (samples.take(rows) for rows in split_history(len(table))[:2])
     start = transformer.untrained(samples.encoding, SEED)
