@@ -81,6 +81,7 @@ _OTHERS = [
     "unpin --site plant",
     "pin --site plant --method auto",
     "undo --site plant",
+    "ingest short.csv --site second",
     "replay short.csv --method auto",
     "backup another.zip",
 ]
@@ -114,10 +115,11 @@ def write_lab_files():
 
 def make_workspace(workspace):
     """Returns the token, and what the first run answered."""
-    ran = answer(f"run plant.csv --site plant {_SET}", workspace)
+    command(f"ingest short.csv --site plant {_SET}", workspace)
+    command("limits --site plant --product 'P.O 42.5' --limit compressive_28d_mpa.min=44", workspace)
+    ran = answer("run plant.csv --site plant", workspace)
     command(f"ingest lab.csv --site lab {_SET} --set limit_mpa=25 --set specimen=cylinder", workspace)
     command("train --site lab", workspace)
-    command("limits --site plant --product 'P.O 42.5' --limit compressive_28d_mpa.min=44", workspace)
     command("materials --site lab --co2 fly_ash=0.02", workspace)
     command("users add manager --role editor", workspace, f"{PASSWORD}\n")
     return command("tokens add lims", workspace).split()[0], ran
@@ -128,16 +130,22 @@ def stored(workspace):
 
 
 def every_versions_forecasts(workspace):
-    """Those of the models that are not served, too."""
+    """Of models that are not served, too. Only for familiar rows, since others are doubted more now."""
     found, opened = {}, Workspace(workspace)
     for site in all_sites(opened):
+        rows = pd.read_csv(f"{site.name}.csv").drop(
+            columns=["compressive_28d_mpa", "strength_mpa"], errors="ignore"
+        )
         for method in METHODS[site.name]:
             with opened.read() as connection:
                 version = get_version(connection, site, f"v1-{method}")
-            made = load_model(opened, site, version).forecast(pd.read_csv(f"new-{site.name}.csv"))
-            found[f"{site.name} {method}"] = [
-                list(map(float, each)) for each in (made.forecast_mpa, made.lower_mpa, made.upper_mpa)
-            ]
+            made = load_model(opened, site, version).forecast(rows[10:40])
+            numbers = zip(made.forecast_mpa, made.lower_mpa, made.upper_mpa, made.outside_range, strict=True)
+            found[f"{site.name} {method}"] = {
+                str(row): list(map(float, mpa))
+                for row, (*mpa, unfamiliar) in enumerate(numbers)
+                if not unfamiliar
+            }
     return found
 
 
