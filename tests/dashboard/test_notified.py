@@ -1,6 +1,6 @@
 """Each way in notifies a breach, with no model, no scheduler and no Prefect server."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -8,6 +8,7 @@ from day28.domain.standards.entered import ProductLimits
 from day28.operations.data.questions import open_questions
 from day28.operations.sites.limits import set_limits
 from day28.operations.sites.settings import change_settings
+from day28.services.alarms import sound_alarms
 from day28.storage.sites import get_site
 from tests.flows.listeners import webhook
 from tests.labs import load
@@ -53,3 +54,20 @@ def test_a_breach_that_an_answer_brings_is_notified(visitor, workspace):
         visitor.send(f"/sites/lab/questions/{question.id}", {"choice": "follow"})
         visitor.work()
     assert results_named(sent_lines(workspace, hook.received)).count(("S9", 5.9)) == 1
+
+
+def test_a_psi_site_reads_its_alert_in_psi_and_programs_in_mpa(visitor, workspace):
+    now = datetime.now(UTC)
+    load(
+        workspace,
+        f"sample_id,sampled_at,28-day strength (psi)\nA1,{now - timedelta(29):%Y-%m-%d},5950",
+        now=now,
+    )
+    with webhook() as hook:
+        change_settings(workspace, "lab", {"notify_webhook": hook.url, "limit_mpa": "41.368544"})
+        sound_alarms(workspace, "lab", now)
+    for text in (hook.received[0]["body"], *map(visitor.read, ("/sites/lab", "/sites/lab/alerts"))):
+        assert "limit of 6000 psi" in text and "5950 psi in A1" in text
+    (alert,) = visitor.client.get("/v1/sites/lab/alerts").json()["alerts"]
+    assert (alert["code"], alert["action"]) == ("alerts.breach", "")
+    assert "41.024 MPa in A1" in alert["sentence"]
