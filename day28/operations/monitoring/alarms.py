@@ -35,16 +35,3 @@ def _check_results(workspace: Workspace, site: Site, now: datetime) -> None:
 
 def _alone(workspace: Workspace, site_name: str) -> SiteLock:
     return site_lock(workspace, f"{site_name}.alarms")
-
-
-# UNTIL THE CALLERS HAVE MOVED
-def _moved(name):  # type: ignore
-    def call(*arguments, **options):  # type: ignore
-        from importlib import import_module
-
-        return getattr(import_module("day28.services.alarms"), name)(*arguments, **options)
-
-    return call
-
-
-sound_alarms, sound_first_alarms, notifying = map(_moved, ("sound_alarms", "sound_first_alarms", "notifying"))

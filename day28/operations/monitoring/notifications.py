@@ -113,9 +113,3 @@ def outbox(workspace: Workspace, site: Site) -> SiteLock:
 
 def _topic(alert: Alert) -> Topic:
     return "breach" if alert.urgent else "silence" if alert.kind in ("silence", "forecasts") else "alert"
-
-
-# UNTIL THE CALLERS HAVE MOVED
-from day28.operations.monitoring.alarms import _moved  # noqa
-
-notify, send_waiting = map(_moved, ("notify", "send_waiting"))
