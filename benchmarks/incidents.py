@@ -35,7 +35,7 @@ from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
 from day28.operations.running.loop import Steps, follow_results
 from day28.operations.training.train import train
-from day28.services.alarms import sound_alarms
+from day28.services.alarms import sound_alarms, sound_first_alarms
 from day28.services.app import create_app
 from day28.services.dependencies import Now
 from day28.storage.environment import own_workspace
@@ -100,7 +100,13 @@ class Plant:
             workbook = workbook[workbook["sampled_at"] > pd.Timestamp(now.date() - timedelta(EXPORTED_DAYS))]
         if len(workbook):
             ingest_table(self.workspace, SITE, workbook, now, "workbook", settings or {})
-        steps = Steps(train=partial(train, only=["auto"]), forecast=_forecast, retrain_days=retrain_days)
+        steps = Steps(
+            first_alarms=sound_first_alarms,
+            alarms=sound_alarms,
+            train=partial(train, only=["auto"]),
+            forecast=_forecast,
+            retrain_days=retrain_days,
+        )
         follow_results(self.workspace, SITE, now, "", silent, steps)
 
     def heard(self) -> str:

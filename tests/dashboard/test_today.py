@@ -3,15 +3,16 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from day28.domain.messages import verbatim
 from day28.operations.data.ingest import ingest_table
 from day28.operations.data.quarantine import enter_results
 from day28.operations.data.undo import undo
 from day28.operations.forecasting.today import site_today
-from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import site_trends
 from day28.operations.sites.recall import current_samples, forget
 from day28.operations.sites.settings import change_settings
+from day28.services.alarms import sound_alarms
 from day28.storage import alerts, ledger
 from day28.storage.sites import get_site
 from tests.plants import QUICK, day, plant, save
@@ -92,7 +93,7 @@ def test_an_alert_stays_on_today_until_it_is_acknowledged_and_over(visitor, work
     told = {"key": "k", "column": "so3_pct", "direction": "up", "since": date(2025, 5, 1), "state": "ongoing"}
     with workspace.write() as connection:
         alerts.add(
-            connection, site, **told, raised_at=day(200), sentence="SO3 rose.", historic=False, action=""
+            connection, site, **told, raised_at=day(200), sentence=verbatim("SO3 rose."), historic=False
         )
     assert "SO3 rose." in visitor.read("/sites/lab")
     visitor.send("/sites/lab/alerts/1/acknowledge")

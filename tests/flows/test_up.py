@@ -112,7 +112,7 @@ def test_files_in_the_inbox_lead_to_a_new_model_with_nobody_watching(up):
     alert, silence = list_alerts(workspace, get_site(workspace, "north"), open_only=True)
     # The first file was three weeks old.
     assert (silence.kind, silence.state) == ("silence", "ended")
-    assert f"{served(up)} was promoted" in alert.action
+    assert (alert.action.params["version"], alert.action.params["pinned"]) == (served(up), False)
     assert list(workspace.root.glob(f"bentoml/bentos/*north/{served(up)}-*"))
     subjects = sorted(message["subject"] for message in hook.received)
     assert [

@@ -19,7 +19,6 @@ from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts
 from day28.operations.forecasting.today import site_today
 from day28.operations.kinds.learning import LEARNING
-from day28.operations.monitoring.alarms import sound_alarms
 from day28.operations.monitoring.alerts import acknowledge, list_alerts, record_episodes
 from day28.operations.monitoring.monitor import monitor, raise_alerts, watch_site
 from day28.operations.running.loop import Steps, follow_results, keep_up
@@ -31,11 +30,13 @@ from day28.operations.training.due import drift_due, training_due
 from day28.operations.training.recipes import Recipe
 from day28.operations.training.train import train
 from day28.presentation.reports.run import write_run_report
+from day28.services.alarms import sound_alarms
 from day28.storage import registry
 from day28.storage.model_store import estimator_folder
 from day28.storage.registry import Decision
 from day28.storage.sites import get_site, set_champion
 from day28.storage.workspace import Workspace
+from tests.monitoring.told import parts
 from tests.plants import day, plant, save, trial_mixes
 
 TARGET = "compressive_28d_mpa"
@@ -94,8 +95,8 @@ def test_a_drop_at_28_days_alone_is_alerted_once_and_its_bias_removed(history, w
     assert abs((alert.since - day(200).date()).days) <= 3
     assert -6 < alert.shift_mpa < -2
     assert site(after).champion == f"v2-{winner}-tuned"
-    assert f"v2-{winner}-tuned was promoted" in alert.action
-    assert monitoring.lines() == [f"{alert.sentence} {alert.action}"]
+    assert (alert.action.params["version"], alert.action.params["pinned"]) == (f"v2-{winner}-tuned", False)
+    assert monitoring.lines() == [alert.text]
     assert bias(before) > 3
     assert abs(bias(after)) < 1
     assert open_models(after) == {f"v2-{winner}-tuned"}
@@ -259,8 +260,8 @@ def test_a_concrete_forecast_is_scored_against_its_batch_and_a_drop_is_followed(
 
 def test_a_change_in_old_results_raises_no_alert_but_is_not_denied(drifting):
     (line,) = monitor(drifting, "plant", day(1500)).lines()
-    assert line.startswith("No alert is open, but the last results on record differ")
-    assert "28-day compressive strength" in line
+    assert line.codes() >= {"drift.last_results_differ", "drift.no_alert_open"}
+    assert "compressive_28d_mpa" in [each["column"].name for each in parts(line, "drift.column")]
 
 
 def test_only_a_change_calls_for_a_retraining(answered):
@@ -301,11 +302,11 @@ def test_a_model_whose_error_jumps_is_alerted(answered):
         return [each.sentence for each in list_alerts(answered, site(answered)) if each.kind == "error"]
 
     assert errors("v5") == []
-    assert ["v6 on unseen results has jumped to 3.10" in each for each in errors("v6")] == [True]
+    assert [(each.params["version"], each.params["error"].value) for each in errors("v6")] == [("v6", 3.1)]
 
 
 def test_a_run_with_nothing_new_still_notices_that_results_have_stopped(history, answered):
     summary = write_run_report(answered, "plant", history[2], day(240))
     assert standing_summary(answered, site(answered), day(241)) == summary
     assert standing_summary(answered, site(answered), day(270)) is None
-    assert list_alerts(answered, site(answered))[0].sentence.startswith("No result has arrived")
+    assert list_alerts(answered, site(answered))[0].sentence.code == "alerts.nothing_arrives"

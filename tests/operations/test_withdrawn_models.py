@@ -110,7 +110,7 @@ def test_too_few_results_leave_no_model_even_if_it_was_pinned(workspace):
     assert replace_withdrawn(workspace, site(workspace), day(81)).code == "changes.no_new_model"
     assert (site(workspace).champion, site(workspace).pinned) == (None, False)
     assert entries(workspace).empty
-    assert any("no longer pinned" in each.sentence for each in list_alerts(workspace, site(workspace), True))
+    assert any(each.sentence.params.get("pinned") for each in list_alerts(workspace, site(workspace), True))
     refusal = client_for(workspace).post("/v1/forecast", json=FORECAST)
     assert (refusal.status_code, refusal.json()["code"]) == (404, "registry.newest_withdrawn")
     page = Visitor(workspace).client.get("/sites/plant/models").text
@@ -192,7 +192,8 @@ def test_a_plant_that_learned_from_this_one_loses_its_model_too(workspace):
 
     undo(workspace, site(workspace), 3, day(84))
     assert site(workspace, "new").champion is None
-    assert "load 3 of plant" in list_alerts(workspace, site(workspace, "new"))[0].sentence
+    why = list_alerts(workspace, site(workspace, "new"))[0].sentence.params["why"]
+    assert (why.params["load"], why.params["source"]) == (3, "plant")
     learn(workspace, 85, "new", "adapted")
     assert (site(workspace, "new").champion, withdrawn(workspace, "new")) == ("v2-adapted", ["v1-adapted"])
 
