@@ -34,7 +34,7 @@ def main() -> None:
 
 def _work(workspace: Workspace) -> None:
     # Prefect starts, and all is imported, before a site is locked: no entry should wait for that.
-    with using_prefect(workspace):
+    with using_prefect(workspace) as server:
         from day28.flows.run import run_site
 
         import_module("day28.features.store")
@@ -43,7 +43,8 @@ def _work(workspace: Workspace) -> None:
             run_site(workspace, site, [], now, {}, by, job="update")
 
         idle_since = time.monotonic()
-        while time.monotonic() - idle_since < _IDLE_SECONDS:
+        # If Prefect's server has died, the next worker brings a new one.
+        while time.monotonic() - idle_since < _IDLE_SECONDS and not (server and server.poll() is not None):
             if work_off(workspace, lambda: datetime.now(UTC), run):
                 idle_since = time.monotonic()
             time.sleep(_LOOK_SECONDS)

@@ -4,7 +4,7 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 from day28.cli.main import app
-from day28.cli.run import _say_summary
+from day28.cli.run_summary import say_summary
 from day28.operations.running.run_summary import RunSummary
 
 
@@ -23,7 +23,7 @@ def test_the_summary_has_no_empty_column_and_names_unfamiliar_inputs(capsys):
     counts |= {"open_alerts": 0, "questions": 0, "at_risk": 0}
     model = {"model": "v1-auto", "method": "auto", "provisional": True, "accuracy": []}
     site = {"site": "lab", "kind": "concrete", "simulated": False, "drift": [], "report": Path()}
-    _say_summary(RunSummary(**counts, **model, **site, newest_forecasts=[forecast]))
+    say_summary(RunSummary(**counts, **model, **site, newest_forecasts=[forecast]))
     header, row = (" ".join(line.split()) for line in capsys.readouterr().out.splitlines()[3:5])
     assert header == "Sample Known to Forecast, MPa (90%)"
     assert row == "T1 day 7 31.0 (28.0 to 34.0) unfamiliar: Slag"
