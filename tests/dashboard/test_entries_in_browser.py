@@ -193,7 +193,7 @@ def test_a_second_cylinder_counts_and_weighed_water_corrects(lab, page):
         page.locator("[name=value]").fill(strength)
         press(page, "Save the result")
     page.get_by_role("status").get_by_role("link").first.click()
-    expect(page.locator("main > .figures")).to_contain_text("45.0 MPa")
+    expect(page.locator("main > .figures:not([data-target])")).to_contain_text("45.0 MPa")
 
 
 def test_accept_keeps_what_was_typed_beside_it(lab, page):
@@ -228,7 +228,9 @@ def test_each_entry_gets_a_forecast_and_an_undo_withdraws_it(lab, page):
     issued = lab.export("Forecasts").query("sample_id == 'N1'")
     assert issued.loc[issued["stage_days"] == 3, "withdrawn"].notna().tolist() == [True]
     lab.open(f"/samples/{lab.samples.index[-1]}")
-    expect(page.locator("main > .figures")).to_contain_text(f"{forecasts[1]} MPa28-day forecast on day 0")
+    expect(page.locator("main > .figures:not([data-target])")).to_contain_text(
+        f"{forecasts[1]} MPa28-day forecast on day 0"
+    )
     expect(page.locator("#issued")).to_contain_text("Withdrawn:")
 
 
