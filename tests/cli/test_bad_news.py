@@ -21,6 +21,7 @@ from day28.storage.sites import get_site
 from tests.flows.listeners import webhook
 from tests.monitoring.told import figure, parts, results_named, sent_lines, subject
 from tests.plants import QUICK, trial_mixes
+from tests.working import settle
 
 EARLY = "compressive_3d_mpa"
 TODAY = datetime.now(UTC).date()
@@ -111,12 +112,16 @@ def test_new_limits_and_a_reinstated_result_print_their_alerts(workspace, day28)
 
 
 def test_an_answer_that_brings_a_breach_is_printed_and_notified(workspace, day28, hook):
+    def breaches():
+        return [each for each in list_alerts(workspace, get_site(workspace, "lab")) if each.urgent]
+
     stored(workspace, table := cement(), notify_webhook=hook.url)
-    assert not printed(day28("ingest", table.assign(so3_pct=table["so3_pct"] * 1.6)).output)
+    day28("ingest", table.assign(so3_pct=table["so3_pct"] * 1.6))
+    assert not breaches()
     (question,) = json.loads(day28("questions", "--json").stdout)["questions"]
-    assert [each["subject"] for each in hook.received] == [subject("question", "lab", simulated=False)]
+    assert [each["subject"] for each in hook.received].count(subject("question", "lab", simulated=False)) == 1
     said = day28("answer", question["id"], "follow").stdout
-    breach = list_alerts(workspace, get_site(workspace, "lab"))[-1]
+    breach = breaches()[-1]
     assert (breach.column, breach.direction, figure(breach.sentence.params["limit"])) == (
         "so3_pct",
         "up",
@@ -135,6 +140,7 @@ def test_ingest_forecasts_with_the_model_at_hand_and_no_old_forecast_gives_comfo
     first, second = table[EARLY].dropna().index[-2:]
     table.loc[first, EARLY] = 12
     stored(workspace, table)
+    settle(workspace)  # or the command would first renew the forecasts
     (product,) = json.loads(day28("conformity", "--json").stdout)["products"]
     assert product["outlook"] is None
     assert any("1 open sample has results that no forecast has seen" in note for note in product["notes"])

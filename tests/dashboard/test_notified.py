@@ -66,7 +66,8 @@ def test_a_psi_site_reads_its_alert_in_psi_and_programs_in_mpa(visitor, workspac
     with webhook() as hook:
         change_settings(workspace, "lab", {"notify_webhook": hook.url, "limit_mpa": "41.368544"})
         sound_alarms(workspace, "lab", now)
-    for text in (hook.received[0]["body"], *map(visitor.read, ("/sites/lab", "/sites/lab/alerts"))):
+    visitor.add_site("other")
+    for text in (hook.received[0]["body"], *map(visitor.read, ("/", "/sites/lab", "/sites/lab/alerts"))):
         assert "limit of 6000 psi" in text and "5950 psi in A1" in text
     (alert,) = visitor.client.get("/v1/sites/lab/alerts").json()["alerts"]
     assert (alert["code"], alert["action"]) == ("alerts.breach", "")

@@ -10,12 +10,14 @@ from fastapi.responses import RedirectResponse
 from day28.domain.columns import Kind
 from day28.domain.errors import Day28Error
 from day28.domain.settings import SiteSettings
+from day28.operations.data.site_units import site_units
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.trends import site_trends
 from day28.operations.sites.new_site import add_site
 from day28.operations.sites.open_samples import ABANDONED
 from day28.presentation.figures.forecasts import trend_figure
 from day28.presentation.today import today_shown
+from day28.presentation.voice import Voice
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import AnyPage, OnSite, SitePage, page_router, site_url
 from day28.storage.sites import all_sites
@@ -39,7 +41,10 @@ def home(page: AnyPage) -> Response:
         return new_site_form(page)
     if len(sites) == 1:
         return RedirectResponse(site_url(sites[0]), 303)
-    return page.show("sites.html", states=[attention(page.workspace, site, page.now) for site in sites])
+    units = {site.name: site_units(page.workspace, site) for site in sites}
+    states = [attention(page.workspace, site, page.now) for site in sites]
+    voices = {name: Voice("page", own.instead, own.labels) for name, own in units.items()}
+    return page.show("sites.html", states=states, voices=voices)
 
 
 @router.get("/new-site")
