@@ -20,7 +20,7 @@ from day28.cli.terminal import say, say_json, say_table
 from day28.domain.columns import STRENGTH
 from day28.domain.kinds import CONCRETE
 from day28.domain.messages import ColumnName, Message, Text, mpa
-from day28.domain.wording import chance, shown
+from day28.presentation.formats import chance, shown
 
 if TYPE_CHECKING:
     from day28.decisions.conformity.report import Conformity, ProductConformity

@@ -18,7 +18,7 @@ from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.errors import InputError
 from day28.domain.kinds import CONCRETE
 from day28.domain.messages import Message
-from day28.domain.wording import shown
+from day28.presentation.formats import shown
 
 if TYPE_CHECKING:
     from day28.decisions.design.proposals import Mix

@@ -20,7 +20,7 @@ from day28.cli.terminal import progress, say, say_json, say_table
 from day28.domain.columns import label
 from day28.domain.messages import Message, mpa
 from day28.domain.unfamiliar import unfamiliar
-from day28.domain.wording import number, shown, signed
+from day28.presentation.formats import number, shown, signed
 
 if TYPE_CHECKING:
     from day28.operations.training.overview import ModelOverview

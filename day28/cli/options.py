@@ -46,8 +46,11 @@ def assignments(pairs: list[str] | None, option: str = "") -> dict[str, str]:
     """Repeated NAME=VALUE options as a mapping. A header may hold an equals sign, and so may a URL."""
     for pair in pairs or []:
         if "=" not in pair:
-            code = "changes.option_lacks_value" if option else "changes.setting_lacks_value"
-            raise InputError(code, option=option, pair=pair)
+            raise InputError(
+                "changes.option_lacks_value" if option else "changes.setting_lacks_value",
+                option=option,
+                pair=pair,
+            )
     split = str.rpartition if option == "--map" else str.partition
     return {name.strip(): value.strip() for name, _, value in (split(pair, "=") for pair in pairs or [])}
 

@@ -8,7 +8,7 @@ from day28.domain.columns import Kind
 from day28.domain.kinds import KINDS
 from day28.domain.messages import Message, mpa
 from day28.domain.unfamiliar import unfamiliar
-from day28.domain.wording import chance, number, shown, stage
+from day28.presentation.formats import chance, number, shown, stage
 from day28.presentation.kinds import KINDS as SHOWN
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from day28.cli.terminal import say, say_table
-from day28.domain.wording import number, percent, shown, signed
+from day28.presentation.formats import number, percent, shown, signed
 
 
 def say_scores(scores: Sequence[Mapping[str, Any]], by: str | None = None) -> None:

@@ -12,8 +12,6 @@ class Day28Error(Exception):
     """
 
     def __init__(self, code: str | Message, /, **params: Any) -> None:
-        if isinstance(code, str) and (" " in code or "." not in code):  # UNTIL ALL ARE CODES
-            code = verbatim(code)
         self.message = code if isinstance(code, Message) else Message(code, **params)
         super().__init__(self.message)
 

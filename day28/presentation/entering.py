@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from day28.domain.columns import AGE
-from day28.domain.wording import shown
 from day28.operations.forecasting.sample_story import Story
+from day28.presentation.formats import shown
 from day28.presentation.units import ShownUnits
 from day28.storage.results import KEY
 from day28.storage.sites import Site

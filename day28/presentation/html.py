@@ -12,11 +12,10 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 from pydantic_core import to_json
 
-from day28.domain import wording
 from day28.domain.columns import label
 from day28.domain.messages import Message
 from day28.domain.unfamiliar import unfamiliar
-from day28.presentation import controls
+from day28.presentation import controls, formats
 from day28.presentation.kinds import KINDS
 from day28.presentation.voice import PLAIN, Voice
 from day28.storage.files import replace_atomically
@@ -45,12 +44,12 @@ def environment() -> jinja2.Environment:
     )
     pages.policies["json.dumps_function"] = _dumps
     pages.filters.update(
-        number=wording.number,
-        signed=wording.signed,
-        percent=wording.percent,
-        chance=wording.chance,
-        shown=wording.shown,
-        stage=wording.stage,
+        number=formats.number,
+        signed=formats.signed,
+        percent=formats.percent,
+        chance=formats.chance,
+        shown=formats.shown,
+        stage=formats.stage,
         label=label,
         sentence=_sentence,
         with_chosen=controls.with_chosen,

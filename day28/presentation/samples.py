@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from day28.domain.columns import AGE
-from day28.domain.wording import shown
+from day28.presentation.formats import shown
 from day28.presentation.units import ShownUnits
 from day28.storage.sites import Site
 

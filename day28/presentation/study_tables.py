@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from day28.domain.columns import Kind, describe, label
-from day28.domain.wording import number, percent, shown
+from day28.presentation.formats import number, percent, shown
 
 MOST_ROWS = 150
 _SD = "_sd"

@@ -8,7 +8,7 @@ import pandas as pd
 
 from day28.domain.columns import holds, label
 from day28.domain.units import Units
-from day28.domain.wording import number, shown, signed
+from day28.presentation.formats import number, shown, signed
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from day28.domain.columns import Kind, in_order, usual_names
 from day28.domain.messages import Message
 from day28.domain.units import units_of
-from day28.domain.wording import shown
 from day28.operations.data.uploads import ReadColumn, Review
 from day28.presentation.file_kinds import FILE_KINDS
+from day28.presentation.formats import shown
 from day28.validation.doubts import Choice, Doubt, UnsettledError
 from day28.validation.headers import entry, strength_age
 from day28.validation.options import CHOICES

@@ -8,7 +8,7 @@ An entry of the catalogue is a format string, and each parameter is worded by it
 | `{count:# sample is\|# samples are}` | the form that suits a count, or a sequence's length |
 | `{direction:up=rose\|down=fell}` | the branch named by a text or a truth value; `*=` takes all others |
 | `{day}`, `{day:iso}` | 3 March 2026, 2026-03-03 |
-| `{names}`, `{names:and}`, `{names:or}` | a list; also `:clauses` (with semicolons), `:spaced` and `:sentences` |
+| `{names}`, `{names:and}`, `{names:or}` | a list; also `:clauses`, `:spaced` and `:sentences` |
 | `{name!r}`, `{column!l}`, `{message!c}` | in quotes; with a small first letter; with a capital |
 
 Forms and branches may hold fields of their own.
@@ -27,11 +27,11 @@ from day28.domain.columns import Column, Kind, label
 from day28.domain.messages import ColumnName, Message, Quantity
 from day28.domain.units import scale
 from day28.presentation.catalogue import Interface, entry
+from day28.presentation.formats import NOTHING
 
 if TYPE_CHECKING:
     from babel import Locale
 
-NOTHING = "–"
 _PLURAL_ORDER = ("zero", "one", "two", "few", "many", "other")
 _BAR_OUTSIDE_BRACES = re.compile(r"\|(?![^{]*\})")
 _DECIMALS = re.compile(r"\.\d+f")

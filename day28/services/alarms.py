@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
-from day28.domain.errors import Day28Error, InputError, NotEnoughDataError
-from day28.domain.messages import Message, verbatim
+from day28.domain.errors import Day28Error, InputError, NotEnoughDataError, cause_of
+from day28.domain.messages import Message
 from day28.domain.progress import Progress, silent
 from day28.operations.data.site_units import site_units
 from day28.operations.monitoring.alarms import check_alarms, check_results
@@ -48,7 +48,7 @@ def notifying(
     except Exception as error:
         # A young site that waits for results has not failed.
         if (site := find_site(workspace, site_name)) and not isinstance(error, NotEnoughDataError):
-            cause = error.message if isinstance(error, Day28Error) else verbatim(str(error))
+            cause = cause_of(error)
             failure = Message("notices.failed", job=job, error=cause)
             queue(workspace, site, "failure", {f"{job} {now:%Y-%m-%d}": failure}, now)
             # The results may be stored, and the failure must not hide what they show.

@@ -274,7 +274,7 @@ def test_only_a_change_calls_for_a_retraining(answered):
 
 def test_forecasts_go_on_when_a_training_fails(drifting):
     def fail(*_):
-        raise NotEnoughDataError("the source has no results")
+        raise NotEnoughDataError("adapting.empty_source", site="other")
 
     with pytest.raises(NotEnoughDataError):
         follow_results(drifting, "plant", day(240), "", silent, Steps(train=fail))

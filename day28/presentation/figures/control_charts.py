@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from day28.domain.wording import long_date
 from day28.monitoring.charts import Chart
 from day28.monitoring.watch import COVERAGE_RESULTS, Watch
 from day28.presentation.figures.plots import BLUE, GREY, INK, ORANGE, RED, Figure, figure, line, points, text
+from day28.presentation.formats import long_date
 from day28.presentation.voice import PLAIN, Voice
 
 _RECENT = pd.Timedelta(days=365)

@@ -13,9 +13,9 @@ from day28.decisions.design.trials import Trials
 from day28.domain.columns import label
 from day28.domain.errors import InputError
 from day28.domain.messages import Message, mpa
-from day28.domain.wording import chance, number, shown
 from day28.presentation import spreadsheets
 from day28.presentation.figures.design import design_figures
+from day28.presentation.formats import chance, number, shown
 from day28.presentation.html import write_report
 from day28.presentation.voice import PLAIN, Voice
 from day28.storage.shared_files import publish

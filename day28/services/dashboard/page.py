@@ -21,7 +21,6 @@ from day28.domain.messages import Message
 from day28.domain.mixes import role
 from day28.domain.progress import silent
 from day28.domain.standards.limits import product_name
-from day28.domain.wording import counted
 from day28.operations.data.entry_outcome import EntryOutcome, entry_outcome
 from day28.operations.data.load_outcome import LoadOutcome, outcomes_by_id
 from day28.operations.data.quarantine import awaiting_decision
@@ -33,6 +32,7 @@ from day28.operations.monitoring.alarms import check_alarms
 from day28.operations.running import owed
 from day28.operations.running.after_change import raise_alarms, renew_forecasts
 from day28.operations.sites.recall import remembered
+from day28.presentation.formats import counted
 from day28.presentation.html import Templates, environment
 from day28.presentation.owed_work import CONFIRMATIONS, ShownWork, shown_work
 from day28.presentation.spreadsheets import XLSX_TYPE

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Any
 
-_NOTHING = "–"
+NOTHING = "–"
 
 
 def _absent(value: Any) -> bool:
@@ -12,28 +12,28 @@ def _absent(value: Any) -> bool:
 
 
 def number(value: Any, decimals: int = 1) -> str:
-    return _NOTHING if _absent(value) else f"{value:.{decimals}f}"
+    return NOTHING if _absent(value) else f"{value:.{decimals}f}"
 
 
 def signed(value: Any, decimals: int = 1) -> str:
-    return _NOTHING if _absent(value) else f"{value:+z.{decimals}f}"
+    return NOTHING if _absent(value) else f"{value:+z.{decimals}f}"
 
 
 def percent(share: Any) -> str:
-    return _NOTHING if _absent(share) else f"{share:.0%}"
+    return NOTHING if _absent(share) else f"{share:.0%}"
 
 
 def chance(probability: Any) -> str:
     """A forecast is never certain, so neither end is rounded to 0 or 100%."""
     if _absent(probability):
-        return _NOTHING
+        return NOTHING
     return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def shown(value: Any) -> str:
     """Any cell of a sample."""
     if _absent(value):
-        return _NOTHING
+        return NOTHING
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
     return f"{value:g}" if isinstance(value, float) else str(value)
