@@ -122,7 +122,7 @@ class RowChecker:
             return fault.cause
         if column and column.possible and fault.type in ("greater_than_equal", "less_than_equal"):
             return Message(
-                "api_rows.impossible", cause=impossible(column, self._site.kind, str(fault.given)[:30])
+                "api_rows.impossible", cause=impossible(column, self._site.kind, float(fault.given))
             )
         return Message("api_rows.unusable", cause=fault.cause)
 
