@@ -5,6 +5,7 @@ from typing import Any
 import bentoml
 from fastapi import FastAPI
 from starlette.applications import Starlette
+from starlette.routing import Route
 
 
 def bento_service(name: str, inner: type, app: FastAPI) -> bentoml.Service[Any]:
@@ -19,8 +20,12 @@ def bento_service(name: str, inner: type, app: FastAPI) -> bentoml.Service[Any]:
             and would cut off a long upload. Only an API method needs the context of its request.
             """
             served = super().to_asgi(is_main)
-            context = [each for each in served.user_middleware if each.cls.__name__ == "ContextMiddleware"]
-            served.user_middleware = [*outermost, *(context if self.apis else ())]
+            (context,) = (each for each in served.user_middleware if each.cls.__name__ == "ContextMiddleware")
+            methods = {method.route for method in self.apis.values()}
+            for route in served.routes:
+                if isinstance(route, Route) and route.path in methods:
+                    route.app = context.cls(route.app, **context.kwargs)
+            served.user_middleware = outermost
             return served
 
     # BentoML's metrics are labelled by path, so they would grow with every sample's page.
