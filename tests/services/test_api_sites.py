@@ -6,6 +6,7 @@ from datetime import date
 import openpyxl
 import pytest
 
+from day28.domain.messages import verbatim
 from day28.operations.access.audit import list_changes
 from day28.operations.access.credentials import create_token
 from day28.operations.running.owed import all_owed
@@ -101,9 +102,14 @@ def test_a_misspelt_site_or_sample_is_not_found(client):
 
 
 def test_an_alert_is_listed_counted_and_acknowledged_by_name(client, served):
-    alert = {"key": "k", "column": "so3_pct", "direction": "up", "sentence": "SO3 rose.", "state": "ongoing"}
+    alert = {"key": "k", "column": "so3_pct", "direction": "up", "state": "ongoing"}
     with served.write() as connection:
-        more = {"raised_at": day(89), "since": date(2025, 3, 1), "historic": False, "action": "None."}
+        more = {
+            "raised_at": day(89),
+            "since": date(2025, 3, 1),
+            "historic": False,
+            "sentence": verbatim("SO3 rose."),
+        }
         alerts.add(connection, get_site(served, "plant"), **alert, **more)
     (listed,) = client.get(f"{PLANT}/alerts?open_only=true").json()["alerts"]
     assert 'day28_open_alerts{site="plant"} 1.0' in client.get("/metrics").text
