@@ -130,7 +130,10 @@ def stored(workspace):
 
 
 def every_versions_forecasts(workspace):
-    """Of models that are not served, too. Only for familiar rows, since others are doubted more now."""
+    """Of models that are not served, too, for familiar rows at 28 days.
+
+    Since the release, unfamiliar rows are doubted more, and concrete's strength no longer falls with age.
+    """
     found, opened = {}, Workspace(workspace)
     for site in all_sites(opened):
         rows = pd.read_csv(f"{site.name}.csv").drop(
@@ -144,7 +147,7 @@ def every_versions_forecasts(workspace):
             found[f"{site.name} {method}"] = {
                 str(row): list(map(float, mpa))
                 for row, (*mpa, unfamiliar) in enumerate(numbers)
-                if not unfamiliar
+                if not unfamiliar and rows.iloc[10 + row].get("age_days", 28) == 28
             }
     return found
 

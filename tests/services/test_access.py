@@ -156,7 +156,7 @@ def test_the_commands_keep_no_secret_in_the_workspace(workspace, monkeypatch):
     client = client_for(workspace)
     assert client.get("/v1/sites", auth=("manager", PASSWORD)).status_code == 200
     assert client.get("/v1/sites", headers=bearer(token)).status_code == 200
-    assert run("users", "changes").split() == ["When,", "UTC", "Who", "Request"]
+    assert PASSWORD not in (listed := run("users", "changes", "--json")) and token not in listed
     stored = b"".join(path.read_bytes() for path in workspace.root.glob("day28.sqlite*"))
     assert b"manager" in stored and PASSWORD.encode() not in stored and token.encode() not in stored
 

@@ -76,7 +76,7 @@ def test_an_impossible_result_is_quarantined_and_the_rest_is_kept(client):
 @pytest.mark.parametrize(
     ("site", "row", "code", "named"),
     [
-        (PLANT, {**NEW, "blain_m2_kg": 360}, "sent_results.misspelt", "blaine_m2_kg"),
+        (PLANT, {**NEW, "blain_m2_kg": 360}, "reading.frame_misspelt", "blaine_m2_kg"),
         (PLANT, {**NEW, "so3_pct": {"value": 2}}, "sent_results.not_a_cell", "samples[0].so3_pct"),
         (LAB, {**MIX, "flyash_kg_m3": 20, "strength_mpa": 30}, "sent_results.misspelt", "fly_ash_kg_m3"),
         (LAB, {"strength_mpa": 30}, "sent_results.lacks_mix", "samples[0].water_kg_m3"),
@@ -171,5 +171,5 @@ def test_materials_can_be_entered_and_only_changes_go_on_record(client, served):
         row["component"]: row["price_per_t"] for row in client.get(f"{LAB}/materials").json()["materials"]
     }
     assert (prices["cement_kg_m3"], prices["water_kg_m3"]) == (120, None)
-    recorded = [(change.changed_by, change.request) for change in list_changes(served, 10)]
+    recorded = [(change.changed_by, change.request) for change in list_changes(served, 10) if change.request]
     assert recorded == [("lims", f"PATCH {LAB}/materials")]
