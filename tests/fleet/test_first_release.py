@@ -6,6 +6,7 @@ import runpy
 import shutil
 import sys
 from datetime import UTC, datetime
+from statistics import fmean
 
 import pandas as pd
 import pytest
@@ -135,7 +136,11 @@ def test_its_backup_restores_and_each_of_its_models_forecasts_as_it_did(notes, t
     for model, now in as_a_user.every_versions_forecasts(tmp_path / "restored").items():
         then = {row: mpa for row, mpa in notes["versions"][model].items() if row in now}
         assert len(then) >= 5, model
-        assert changed_values(then, now) == {}, model
+        if model.endswith("tf-xgboost"):
+            # Its trees are now read so that a weaker early strength cannot raise the forecast.
+            assert fmean(abs(mpa[0] - now[row][0]) for row, mpa in then.items()) < 0.5
+        else:
+            assert changed_values(then, now) == {}, model
 
 
 def test_its_commands_answer_with_all_their_fields(notes, tmp_path):
