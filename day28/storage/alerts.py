@@ -15,7 +15,18 @@ from day28.storage.workspace import Workspace
 State = Literal["ongoing", "ended", "settled", "withdrawn"]
 # Only a change, which the control charts find, calls for a retraining.
 AlertKind = Literal[
-    "breach", "rule", "change", "deepening", "creep", "silence", "forecasts", "error", "misses", "damage"
+    "breach",
+    "rule",
+    "change",
+    "deepening",
+    "creep",
+    "silence",
+    "forecasts",
+    "error",
+    "misses",
+    "damage",
+    "early_training",
+    "early_forecasts",
 ]
 
 

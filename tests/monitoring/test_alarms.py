@@ -128,7 +128,9 @@ def test_a_characteristic_value_alerts_when_its_rule_fails(workspace, hook):
     load(workspace, 60, finished(range(30), strength, "CEM I 42.5 N"), notify_webhook=hook.url)
     (alert,) = raised(workspace, "rule")
     assert (alert.column, raised(workspace, "breach")) == (TARGET, [])
-    assert (heard(hook), alert.sentence.params["product"]) == ([alert.text], "CEM I 42.5 N")
+    first, *others = heard(hook)
+    assert (first, alert.sentence.params["product"]) == (alert.text, "CEM I 42.5 N")
+    assert {(each.code, each.params["measured"].value) for each in others} == {("notices.shortfall", 41)}
 
 
 def silences(workspace, samples, today):

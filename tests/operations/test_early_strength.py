@@ -10,6 +10,8 @@ from typer.testing import CliRunner
 from day28.cli.main import app
 from day28.domain.columns import age_when_known
 from day28.domain.kinds import CEMENT, CONCRETE
+from day28.domain.messages import Message
+from day28.domain.progress import silent
 from day28.domain.standards.entered import ProductLimits
 from day28.models.cement import CementRegressor
 from day28.operations.data.quarantine import enter_results
@@ -17,7 +19,13 @@ from day28.operations.data.withdrawals import restore, withdraw
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts, issued_forecasts
 from day28.operations.forecasting.today import site_today
-from day28.operations.monitoring.attention import attention
+from day28.operations.monitoring.alarms import check_alarms
+from day28.operations.monitoring.alerts import list_alerts
+from day28.operations.monitoring.attention import attention, attention_so_far
+from day28.operations.monitoring.notifications import empty_outbox, queue_alerts
+from day28.operations.running.after_change import follow_changes
+from day28.operations.running.owed import ask_for, worth_showing
+from day28.operations.running.working_off import claiming
 from day28.operations.sites.early_strength import early_limits
 from day28.operations.sites.limits import change_limits
 from day28.operations.sites.recall import current_samples
@@ -174,6 +182,8 @@ def test_a_limit_without_enough_results_is_not_judged_and_calls_for_no_training(
     limit(workspace, d2=8)
     assert training_due(workspace, site(workspace), day(TODAY)) is None
     assert today(workspace).early_not_judged == len(today(workspace).early.index.unique()) > 0
+    gaps = attention(workspace, site(workspace), day(TODAY)).risk_gaps
+    assert Message("attention.too_few_early", age=2, count=0, needed=20) in gaps
     assert "data-at-risk" not in Visitor(workspace).client.get("/sites/plant").text
 
 
@@ -193,6 +203,78 @@ def test_a_failure_stops_no_other_forecast_and_is_not_tried_at_every_run(workspa
         for version in registry.versions(connection, site(workspace), target=AT_3):
             shutil.rmtree(estimator_folder(workspace, version.tag))
     assert issue_forecasts(workspace, "plant", day(81)) == len(today(workspace).waiting)
+    causes = {each.kind: each.sentence.params for each in list_alerts(workspace, site(workspace), True)}
+    assert "ZeroDivisionError" in causes["early_training"]["why"].params["text"]
+    assert causes["early_forecasts"]["why"].code == "registry.all_damaged"
+    assert len(told(workspace, 81, monkeypatch)["failure"]) == 2
+    monkeypatch.undo()
+    learn(workspace, 82)
+    assert {each.state for each in list_alerts(workspace, site(workspace)) if each.kind in causes} == {
+        "ended"
+    }
+
+
+def told(workspace, number, monkeypatch):
+    sent = {}
+    monkeypatch.setattr("day28.operations.monitoring.notifications.channels", lambda _: ["webhook"])
+    queue_alerts(workspace, site(workspace), day(number))
+    empty_outbox(
+        workspace, site(workspace), day(number), lambda _, topic, lines: sent.update({topic: lines}), silent
+    )
+    return sent
+
+
+def test_a_result_under_its_risk_limit_shows_and_is_told_once_unless_it_is_a_breach(tmp_path, monkeypatch):
+    workspace = Workspace(tmp_path)
+    rows = plant(6, early_ages=(2,)).assign(cement_type="CEM I 42.5 R")
+    rows["compressive_2d_mpa"] = [21, 18.6, 17.5, 20, 21, 21]
+    rows["compressive_28d_mpa"] = [45, 45, 45, 45, 41.5, 42.5]
+    save(workspace, rows, 35)
+
+    def short(number):
+        found = attention(workspace, site(workspace), day(number)).shortfalls
+        return [(each.key, each.target.age_days) for each in found]
+
+    assert short(35) == [(5, 28), (2, 2)]
+    assert (short(50), short(90)) == ([(5, 28)], [])
+    assert len(told(workspace, 35, monkeypatch)["shortfall"]) == 2
+    assert not told(workspace, 36, monkeypatch)
+    pages = [Visitor(workspace).client.get(f"/sites/plant/samples/{key}").text for key in range(1, 7)]
+    assert ["data-below-limit" in page for page in pages] == [False, True, True, False, True, False]
+
+
+def test_a_page_vouches_for_no_alerts_until_a_change_is_followed(workspace):
+    def behind():
+        gaps = attention_so_far(workspace, site(workspace), day(TODAY)).alert_gaps
+        return Message("attention.unfollowed") in gaps
+
+    enter_results(workspace, site(workspace), today(workspace).early.index[0], {AT_3.column: 27.0}, day(87))
+    assert behind()
+    follow_changes(workspace, "plant", day(87), silent, lambda *args: check_alarms(*args[:3]))
+    assert not behind()
+
+
+def test_what_is_said_of_a_model_changes_with_the_model_in_use(workspace, monkeypatch):
+    def news():
+        shown = worth_showing(workspace, site(workspace), day(81), False)
+        return {each.code for work in shown for each in work.outcome}
+
+    def action():
+        check_alarms(workspace, "plant", day(82))
+        (alert,) = (each for each in list_alerts(workspace, site(workspace)) if each.kind == "damage")
+        return alert.action
+
+    ask_for(workspace, site(workspace), day(81), "")
+    with claiming(workspace, "plant", day(81), silent):
+        learn(workspace, 81)
+    assert "running.model_is_new" in news()
+    pin(workspace, "plant", day(81), "", "v2-auto-3d")
+    withdraw(workspace, site(workspace), 1, AT_3.column, "wrong sample", day(81), "")
+    assert not news() & {"running.model_is_new", "running.up_to_date"}
+    assert action() == Message("registry.none_meanwhile", age=3)
+    assert told(workspace, 82, monkeypatch)["model"]
+    learn(workspace, 82)
+    assert action() == Message("registry.in_use_now", version="v3-auto-3d")
 
 
 def test_each_target_has_its_own_pin_and_a_rollback_means_the_sites_own(workspace):

@@ -9,6 +9,7 @@ from day28.domain.messages import Message, verbatim
 from day28.operations.data.load_checks import load_checks
 from day28.operations.data.quarantine import quarantined
 from day28.operations.data.questions import open_questions
+from day28.operations.running.owed import owed_at
 from day28.storage import migrations, quarantine
 from day28.storage.engines import sqlite_engine
 from day28.storage.sites import get_site
@@ -38,6 +39,13 @@ def test_the_first_releases_reasons_are_kept_and_its_discarded_values_are_listed
     assert gone[["column", "reason"]].to_numpy().tolist() == [["so3_pct", Message("record.discarded")]]
     load(workspace, "id,date,so3,mgo,28d\nA,2026-04-01,285,1.2,50\n")
     assert quarantined(workspace, site).empty and "so3_pct" not in stored(workspace)
+
+
+def test_an_upgraded_site_owes_the_quick_steps_and_the_flow(tmp_path):
+    run_released(SCRIPT, tmp_path)
+    workspace = Workspace(tmp_path / "workspace")
+    (work,) = owed_at(workspace, get_site(workspace, "lab"))
+    assert (work.task, work.state, work.followed, work.outcome) == ("load", "waiting", False, [])
 
 
 def test_doubts_and_checks_that_were_stored_as_sentences_are_kept(tmp_path):

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from numpy.typing import ArrayLike
 
 from day28.domain.columns import SAMPLE_ID
+from day28.domain.messages import Message
 from day28.domain.products import products
 from day28.domain.unfamiliar import IN_DOUBT
 from day28.operations.forecasting.champion import Champion, load_champion
@@ -19,6 +20,7 @@ from day28.operations.forecasting.table import CONFIDENCE, forecast_table
 from day28.operations.forecasting.today import open_standing
 from day28.operations.kinds.forecasting import FORECASTING
 from day28.operations.locks import site_lock
+from day28.operations.monitoring.findings import cause_of, failure, record_findings
 from day28.operations.records import as_records
 from day28.operations.sites.early_strength import open_early
 from day28.operations.sites.features import site_features
@@ -85,6 +87,7 @@ def issue_forecasts(
             samples = for_forecast(connection, site, results.samples(connection, site, as_of))
             waiting = open_samples(site, samples).drop(unknown_recipes(connection, site), errors="ignore")
         if waiting.empty:
+            record_findings(workspace, site, "early_forecasts", [], now)
             return 0
 
         if online and as_of is None:
@@ -101,7 +104,8 @@ def issue_forecasts(
 def _issue_early(
     workspace: Workspace, site: Site, samples: pd.DataFrame, inputs: pd.DataFrame, now: datetime
 ) -> None:
-    """A failure here stops nothing else. Today then counts these samples as not judged."""
+    """A failure here stops nothing else. It is an alert, and Today counts these samples as not judged."""
+    failures = []
     for target, waiting in open_early(site, samples).items():
         limits = limits_mpa(site, samples.loc[waiting.index], target)
         limited = waiting.assign(limit_mpa=limits).dropna(subset="limit_mpa")
@@ -110,6 +114,9 @@ def _issue_early(
                 _issue(workspace, site, load_champion(workspace, site, target), limited, inputs, now)
             except Exception as error:
                 _log.warning("no forecasts of %s at site %s: %r", target.key, site.name, error)
+                sentence = Message("alerts.early_forecasts_failed", age=target.age_days, why=cause_of(error))
+                failures.append(failure(site, target, sentence, now))
+    record_findings(workspace, site, "early_forecasts", failures, now)
 
 
 def _issue(

@@ -159,7 +159,7 @@ def _early_strengths(
         last = ledger.entries(connection, site, target=target, keys=own.index.tolist(), latest_only=True)
         measured = float(own.iloc[0].get(target.column, np.nan))
         forecast = next(iter(last.to_dict("records")), None)
-        if target in waiting or forecast:
+        if target in waiting or forecast or pd.notna(measured):
             found.append(EarlyStrength(target, limit, measured, target in waiting, forecast))
     return found
 

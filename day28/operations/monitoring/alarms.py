@@ -5,7 +5,7 @@ from datetime import datetime
 from day28.operations.locks import SiteLock, site_lock
 from day28.operations.monitoring.breaches import failed_rules, record_breaches
 from day28.operations.monitoring.findings import record_findings
-from day28.operations.monitoring.model_health import stopped_forecasts, worse_model
+from day28.operations.monitoring.model_health import renew_model_alerts, stopped_forecasts, worse_model
 from day28.operations.monitoring.silence import silences
 from day28.operations.sites.recall import current_samples
 from day28.storage.sites import Site, get_site
@@ -19,6 +19,7 @@ def check_alarms(workspace: Workspace, site_name: str, now: datetime) -> None:
         _check_results(workspace, site, now)
         record_findings(workspace, site, "forecasts", stopped_forecasts(workspace, site, now), now)
         record_findings(workspace, site, "error", worse_model(workspace, site, now), now)
+        renew_model_alerts(workspace, site)
 
 
 def check_results(workspace: Workspace, site_name: str, now: datetime) -> None:

@@ -1,6 +1,6 @@
 """What heads Today, the overview, the daily report and a run's summary, and what could not be judged."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -18,8 +18,11 @@ from day28.operations.kinds.following import FOLLOWING
 from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.breaches import standings
 from day28.operations.monitoring.notices import chance, far_line, limit_name, new_product_line, risks
+from day28.operations.monitoring.shortfalls import Shortfall, shortfalls
+from day28.operations.running.after_change import unfollowed
 from day28.operations.sites.limits import product_specification
 from day28.operations.sites.recall import current_samples, remembered
+from day28.operations.training.due import FEWEST_EARLY_RESULTS
 from day28.storage.alerts import Alert
 from day28.storage.results import KEY
 from day28.storage.sites import Site, site_time
@@ -28,7 +31,7 @@ from day28.storage.workspace import Workspace
 
 _SETTLED_SHOWN = timedelta(days=180)
 _IN_PRODUCTION = pd.Timedelta(days=90)
-_NAMED = 3
+_NAMED, _SHORTFALLS_NAMED = 3, 5
 _DORMANT_DAYS = 60
 _NEWEST_ROWS = 400
 
@@ -46,6 +49,7 @@ class Attention:
     quarantined: int
     risk_gaps: list[Message]
     alert_gaps: list[Message]
+    shortfalls: list[Shortfall]
 
     @property
     def urgent(self) -> list[Alert]:
@@ -79,7 +83,7 @@ class Attention:
     def has_lesser_news(self) -> bool:
         """Whether a site with results has anything to say besides its breaches."""
         news = self.other_alerts or self.lasting or self.gaps or self.today.at_risk or self.unfamiliar_lines()
-        return bool(self.today.samples and news)
+        return bool(self.today.samples and (news or self.shortfalls))
 
     def risk_lines(self) -> list[Message]:
         return [
@@ -94,6 +98,15 @@ class Attention:
             for target, risky in risks(self.site, self.today).items()
             for product, rows in risky.groupby("product")
         ]
+
+    def shortfall_lines(self) -> list[tuple[int | None, Message]]:
+        """The newest, each with its sample's key, and then a count of the rest."""
+        lines: list[tuple[int | None, Message]] = [
+            (each.key, each.line) for each in self.shortfalls[:_SHORTFALLS_NAMED]
+        ]
+        if more := len(self.shortfalls) - len(lines):
+            lines.append((None, Message("attention.more_shortfalls", count=more)))
+        return lines
 
     def unfamiliar_lines(self) -> list[tuple[int, Message]]:
         """New products and the newest samples that are far outside, each with a sample's key."""
@@ -111,6 +124,7 @@ class Attention:
         lines += [Message("attention.question", question=text) for text in self.questions]
         if self.questions:
             lines.append(Message("attention.how_to_answer", site=self.site.name))
+        lines += [line for _, line in self.shortfall_lines()]
         lines += self.risk_lines() + [line for _, line in self.unfamiliar_lines()]
         if self.gaps:
             lines.append(Message("attention.not_judged", gaps=self.gaps))
@@ -136,14 +150,37 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
         [each for each in standings(workspace, site) if each.conforms is False],
         questions,
         quarantined,
-        _risk_gaps(site, today, doubted) + asked,
+        _risk_gaps(site, today, doubted) + _too_few_early(workspace, site, today) + asked,
         [
             *_unwatched(workspace, site),
             *_dormant(today, local),
             *_unless_zero(Message("attention.in_quarantine", count=quarantined)),
             *asked,
         ],
+        shortfalls(workspace, site, local.date()),
     )
+
+
+def attention_so_far(workspace: Workspace, site: Site, now: datetime) -> Attention:
+    """For a page, which may be asked for before the alarms have followed a change."""
+    # Read first: alarms that end in between must not leave old alerts looking complete.
+    behind = unfollowed(workspace, site)
+    found = attention(workspace, site, now)
+    if not (behind and found.today.samples):
+        return found
+    return replace(found, alert_gaps=[Message("attention.unfollowed"), *found.alert_gaps])
+
+
+def _too_few_early(workspace: Workspace, site: Site, today: Today) -> list[Message]:
+    """Why a limited early strength has no model."""
+    lacking = today.early.loc[~today.early["current"], "target"].unique()
+    targets = [site.target_of(key) for key in lacking if key not in site.champions]
+    counts = current_samples(workspace, site).reindex(columns=[each.column for each in targets]).count()
+    return [
+        Message("attention.too_few_early", age=target.age_days, count=int(count), needed=FEWEST_EARLY_RESULTS)
+        for target, count in zip(targets, counts, strict=True)
+        if count < FEWEST_EARLY_RESULTS
+    ]
 
 
 def _lasts(alert: Alert, today: datetime) -> bool:

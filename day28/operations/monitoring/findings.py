@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from day28.domain.messages import Message
+from day28.domain.errors import Day28Error
+from day28.domain.messages import Message, verbatim
+from day28.domain.targets import Target
 from day28.storage import alerts
 from day28.storage.alerts import Alert, AlertKind, State
-from day28.storage.sites import Site
+from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
 OVER = Message("alerts.over")
@@ -26,6 +28,15 @@ class Finding:
     action: Message | None
     news: bool = True
     state: State = "ongoing"
+
+
+def cause_of(error: Exception) -> Message:
+    return error.message if isinstance(error, Day28Error) else verbatim(repr(error))
+
+
+def failure(site: Site, target: Target, sentence: Message, now: datetime) -> Finding:
+    """Work on one target has failed, and the run went on without it."""
+    return Finding(target.key, target.column, None, site_time(site, now).date(), sentence, None)
 
 
 def record_findings(

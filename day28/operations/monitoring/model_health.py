@@ -11,7 +11,7 @@ from day28.operations.forecasting.today import site_today
 from day28.operations.monitoring.alerts import NEWS
 from day28.operations.monitoring.findings import Finding
 from day28.operations.sites.open_samples import is_late
-from day28.storage import registry, unattended
+from day28.storage import alerts, registry, unattended
 from day28.storage.model_files import served_versions
 from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
@@ -77,6 +77,31 @@ def worse_model(workspace: Workspace, site: Site, now: datetime) -> Iterator[Fin
         news=jumped,
         state="ongoing" if jumped else "settled",
     )
+
+
+def renew_model_alerts(workspace: Workspace, site: Site) -> None:
+    """An alert about a lost champion goes on saying which model is in use in its place."""
+    with workspace.read() as connection:
+        lost = [alert for alert in alerts.read(connection, site, "damage") if alert.action]
+        keys = registry.targets(connection, site) if lost else []
+        targets = {
+            each.version: site.target_of(key)
+            for key in keys
+            for each in registry.versions(connection, site, target=site.target_of(key))
+        }
+    changes = alerts.Changes()
+    for alert in lost:
+        # Its key names the version that was lost.
+        target = next((targets[word] for word in alert.key.split() if word in targets), None)
+        if target and alert.action and alert.action.params.get("version") != site.champions.get(target.key):
+            age = None if target == site.target else target.age_days
+            action = (
+                Message("registry.in_use_now", version=site.champions[target.key])
+                if target.key in site.champions
+                else Message("registry.none_meanwhile", age=age)
+            )
+            changes.update(alert, action=action)
+    changes.store(workspace, site)
 
 
 def missed_intervals(site: Site, watched: Watch, now: datetime) -> Iterator[Finding]:

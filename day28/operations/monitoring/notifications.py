@@ -15,17 +15,40 @@ from day28.operations.monitoring.alerts import alerts_to_tell
 from day28.operations.monitoring.delivery import channels
 from day28.operations.monitoring.notices import risk_notices, risks, unfamiliar_notices
 from day28.operations.monitoring.quarantined import quarantine_notices
+from day28.operations.monitoring.shortfalls import shortfalls
 from day28.operations.sites.open_samples import is_late
 from day28.storage import unattended
-from day28.storage.alerts import Alert
+from day28.storage.alerts import AlertKind
 from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
 # The most urgent first.
-Topic = Literal["breach", "alert", "silence", "risk", "unfamiliar", "question", "quarantine", "failure"]
+Topic = Literal[
+    "breach",
+    "shortfall",
+    "alert",
+    "model",
+    "silence",
+    "risk",
+    "unfamiliar",
+    "question",
+    "quarantine",
+    "failure",
+]
 Post = Callable[[str, Topic, list[Message]], None]
 """Words a topic's lines and sends them through a channel, or raises an `InputError`."""
 
+_TOPICS: dict[AlertKind, Topic] = {
+    "breach": "breach",
+    "rule": "breach",
+    "silence": "silence",
+    "forecasts": "silence",
+    "error": "model",
+    "misses": "model",
+    "damage": "model",
+    "early_training": "failure",
+    "early_forecasts": "failure",
+}
 _RETRIED_FOR = timedelta(days=7)
 
 
@@ -49,7 +72,8 @@ def queue_alerts(workspace: Workspace, site: Site, now: datetime) -> bool:
     """All news but that of the open samples."""
     texts: dict[Topic, dict[str, Message]] = defaultdict(dict)
     for key, alert in alerts_to_tell(workspace, site).items():
-        texts[_topic(alert)][key] = alert.text
+        texts[_TOPICS.get(alert.kind, "alert")][key] = alert.text
+    texts["shortfall"] = _shortfall_notices(workspace, site, now)
     texts["quarantine"] = quarantine_notices(workspace, site, now)
     texts["question"] = {
         str(each.id): Message("notices.question", question=each.text, site=site.name)
@@ -95,9 +119,10 @@ def empty_outbox(workspace: Workspace, site: Site, now: datetime, post: Post, pr
 
 
 def bad_news(workspace: Workspace, site: Site, now: datetime) -> dict[str, Message]:
-    """For a terminal: the open alerts, breaches first, and the samples at risk, by their notices' keys."""
+    """For a terminal: the open alerts, breaches first, the shortfalls and the risks, by notice key."""
     raised = sorted(alerts_to_tell(workspace, site).items(), key=lambda pair: not pair[1].urgent)
     lines = {key: Message("alerts.numbered", number=alert.id, alert=alert.text) for key, alert in raised}
+    lines |= _shortfall_notices(workspace, site, now)
     if site.champion:
         today = site_today(workspace, site, site_time(site, now).date())
         for target, risky in risks(site, today).items():
@@ -111,5 +136,6 @@ def outbox(workspace: Workspace, site: Site) -> SiteLock:
     return site_lock(workspace, f"{site.name}.outbox")
 
 
-def _topic(alert: Alert) -> Topic:
-    return "breach" if alert.urgent else "silence" if alert.kind in ("silence", "forecasts") else "alert"
+def _shortfall_notices(workspace: Workspace, site: Site, now: datetime) -> dict[str, Message]:
+    found = shortfalls(workspace, site, site_time(site, now).date())
+    return {f"shortfall {each.key} {each.target.key}": each.line for each in found}

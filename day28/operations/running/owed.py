@@ -95,11 +95,21 @@ def worth_showing(workspace: Workspace, site: Site, now: datetime, entries_too: 
         for work in rows
         if work.state == "failed" or (work.state == "done" and now - (work.ended_at or now) < _SUCCESS_SHOWN)
     ]
+    shown = [work for work in (_still_true(site, each) for each in shown) if work.outcome]
     for state in ("running", "waiting"):
         owed = [work for work in rows if work.state == state]
         if any(work.urgent or (entries_too and work.task == "load") for work in owed):
             shown.append(merged(owed))
     return shown
+
+
+def _still_true(site: Site, work: Work) -> Work:
+    """Without its news of a model and its forecasts, once that model is no longer in use."""
+    of_model = ("running.model_is_new", "running.model_stays")
+    if all(each.params["model"] == site.champion for each in work.outcome if each.code in of_model):
+        return work
+    stale = (*of_model, "running.up_to_date")
+    return replace(work, outcome=[each for each in work.outcome if each.code not in stale])
 
 
 def dismiss(workspace: Workspace, site: Site, work_id: int) -> None:

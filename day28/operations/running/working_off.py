@@ -73,9 +73,9 @@ def claiming(workspace: Workspace, site_name: str, now: datetime, progress: Prog
         give_up(workspace, before, [work.id], _cause(error), ended())
         raise
     model = get_site(workspace, site_name).champion
-    if model != before.champion:
+    if model and model != before.champion:
         work.outcome.append(Message("running.model_is_new", model=model))
-    elif work.task == "train":
+    elif model and work.task == "train":
         work.outcome.append(Message("running.model_stays", model=model))
     if work.urgent:
         work.outcome.append(Message("running.up_to_date"))

@@ -1,20 +1,21 @@
 """Training: a contest of recipes for each of a site's targets, whose winners are then served."""
 
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import pandas as pd
 
 from day28.domain.errors import Day28Error, NotEnoughDataError
-from day28.domain.messages import Message, verbatim
+from day28.domain.messages import Message
 from day28.domain.progress import Progress, silent
 from day28.domain.targets import Target
 from day28.evaluation.folds import in_time_order
 from day28.operations.kinds.learning import LEARNING
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.alerts import answer_alerts
+from day28.operations.monitoring.findings import Finding, cause_of, failure, record_findings
 from day28.operations.sites.features import site_features
 from day28.operations.sites.recall import current_samples
 from day28.operations.training.contest import Contest, Outcome
@@ -64,7 +65,7 @@ def train(
         table = training_set(workspace, site, now, as_of, progress)
         contest = Contest(workspace, site, site.target, basis, loads, now, by, progress)
         main = contest.hold(table, only)
-        early = list(_early_outcomes(contest, table, only)) if as_of is None else []
+        early, failures = _early_outcomes(contest, table, only, now) if as_of is None else ([], [])
 
         with workspace.write() as connection:
             # A source's undo may have lifted a pin meanwhile.
@@ -77,6 +78,7 @@ def train(
                     site = set_champion(connection, site, outcome.target, outcome.winner)
             answer_alerts(connection, site, now, main.fine_tuned_for)
             standing.review_models(connection, site, now, by)
+        record_findings(workspace, site, "early_training", failures, now)
         site = get_site(workspace, site.name)
     if not site.champion:
         raise Day28Error("training.taken_back_meanwhile", site=site.name)
@@ -118,14 +120,20 @@ def _for_target(table: pd.DataFrame, target: Target) -> pd.DataFrame:
     return table.reindex(columns=[*seen, target.column])
 
 
-def _early_outcomes(main: Contest, table: pd.DataFrame, only: Collection[str] | None) -> Iterator[Outcome]:
+def _early_outcomes(
+    main: Contest, table: pd.DataFrame, only: Collection[str] | None, now: datetime
+) -> tuple[list[Outcome], list[Finding]]:
     """Whatever goes wrong with an early strength, the site still gets the model that it is judged by."""
+    outcomes, failures = [], []
     for target in map(main.site.target_of, main.basis.early_targets):
         main.progress(Message("training.early", age=target.age_days))
         try:
-            yield replace(main, target=target).hold(_for_target(table, target), only and ["auto"])
+            outcomes.append(replace(main, target=target).hold(_for_target(table, target), only and ["auto"]))
         except Exception as error:
             if not isinstance(error, Day28Error):
                 _log.exception("training for %s failed at site %s", target.key, main.site.name)
-            why = error.message if isinstance(error, Day28Error) else verbatim(repr(error))
+            why = cause_of(error)
             main.progress(Message("training.early_failed", age=target.age_days, why=why))
+            sentence = Message("alerts.early_training_failed", age=target.age_days, why=why)
+            failures.append(failure(main.site, target, sentence, now))
+    return outcomes, failures

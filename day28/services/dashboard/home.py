@@ -11,7 +11,7 @@ from day28.domain.columns import Kind
 from day28.domain.errors import Day28Error
 from day28.domain.settings import SiteSettings
 from day28.operations.data.site_units import site_units
-from day28.operations.monitoring.attention import attention
+from day28.operations.monitoring.attention import attention_so_far
 from day28.operations.monitoring.trends import site_trends
 from day28.operations.sites.new_site import add_site
 from day28.operations.sites.open_samples import ABANDONED
@@ -42,7 +42,7 @@ def home(page: AnyPage) -> Response:
     if len(sites) == 1:
         return RedirectResponse(site_url(sites[0]), 303)
     units = {site.name: site_units(page.workspace, site) for site in sites}
-    states = [attention(page.workspace, site, page.now) for site in sites]
+    states = [attention_so_far(page.workspace, site, page.now) for site in sites]
     voices = {name: Voice("page", own.instead, own.labels) for name, own in units.items()}
     return page.show("sites.html", states=states, voices=voices)
 
@@ -65,7 +65,7 @@ def today(page: OnSite, afterwards: BackgroundTasks) -> Response:
     workspace, site = page.workspace, page.site
     afterwards.add_task(_load_model, page)
     trends = site_trends(workspace, site, site.target.column, _RECENT_MONTHS)[:_PRODUCTS_PLOTTED]
-    found = attention(workspace, site, page.now)
+    found = attention_so_far(workspace, site, page.now)
     return page.show(
         "today.html",
         attention=found,

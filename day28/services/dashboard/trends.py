@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse
 
 from day28.domain.errors import NotFoundError
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
-from day28.operations.monitoring.attention import attention
+from day28.operations.monitoring.attention import attention_so_far
 from day28.operations.monitoring.trends import drift_reports, site_trends, site_watch, trend_columns
 from day28.presentation.figures import control_charts as chart_figures
 from day28.presentation.figures.forecasts import trend_figure
@@ -91,7 +91,7 @@ def drift_report(page: OnSite, report: str) -> Response:
 
 @router.get("/alerts")
 def alerts(page: OnSite) -> Response:
-    found = attention(page.workspace, page.site, page.now)
+    found = attention_so_far(page.workspace, page.site, page.now)
     earlier = [alert for alert in list_alerts(page.workspace, page.site) if not alert.open]
     return page.show("alerts.html", attention=found, earlier=earlier)
 

@@ -36,6 +36,12 @@ def upgrade() -> None:
         batch.alter_column("action", existing_type=sa.Text, nullable=True)
     _alerts_as_messages()
     _notices_as_messages()
+    # A notice is sent once a topic, and those about models have one of their own now.
+    op.execute(
+        "UPDATE notices SET topic = 'model' WHERE topic = 'alert' AND EXISTS (SELECT 1 FROM alerts"
+        " WHERE alerts.site_id = notices.site_id AND alerts.key = notices.key"
+        " AND alerts.kind IN ('damage', 'error', 'misses'))"
+    )
 
 
 def _alerts_as_messages() -> None:

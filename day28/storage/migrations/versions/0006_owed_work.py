@@ -37,3 +37,11 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("ix_owed_work_site_id", "owed_work", ["site_id"])
+    # The first release judged no result against a limit, so each site's results count as newly loaded.
+    op.execute(
+        "INSERT INTO owed_work"
+        " (site_id, asked_at, asked_by, task, state, followed, urgent, outcome, tone, loads)"
+        " SELECT sites.id, (SELECT max(loaded_at) FROM loads WHERE site_id = sites.id),"
+        " '', 'load', 'waiting', FALSE, FALSE, '[]', 'good', '[]'"
+        " FROM sites WHERE sites.id IN (SELECT site_id FROM loads) ORDER BY sites.id"
+    )
