@@ -102,23 +102,30 @@ def list_faults(
     as_json: JsonOption = False,
 ) -> None:
     """List the values that are not used, and why."""
+    from day28.operations.data.load_outcome import origins
     from day28.operations.data.quarantine import quarantined
     from day28.operations.records import as_records
     from day28.storage.sites import get_site
     from day28.validation.table import locate
 
     workspace = open_workspace(folder)
-    faults = as_records(quarantined(workspace, get_site(workspace, site), flagged))
+    found = get_site(workspace, site)
+    faults = as_records(quarantined(workspace, found, flagged))
     if as_json:
         say_json(faults)
     elif not faults:
         say(Message("record.none_doubtful" if flagged else "record.none_quarantined"))
     else:
+        by_hand = origins(workspace, found)
         rows = [
             [
                 str(fault["id"]),
                 fault["sample_id"] or "",
-                str(locate(fault["file"], fault["sheet"], fault["cell"], fault["row"])),
+                str(
+                    locate(
+                        by_hand.get(fault["file"], fault["file"]), fault["sheet"], fault["cell"], fault["row"]
+                    )
+                ),
                 fault["status"],
                 str(_with_the_old_value(fault["reason"], fault["replaces"])),
             ]

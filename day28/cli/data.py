@@ -101,6 +101,7 @@ def export(
     as_json: JsonOption = False,
 ) -> None:
     """Print a site's samples, forecasts or quarantined values as CSV."""
+    from day28.cli.output_files import save_output
     from day28.operations.data import export as operation
     from day28.operations.records import as_records
     from day28.presentation import spreadsheets
@@ -109,9 +110,10 @@ def export(
     workspace = open_workspace(folder)
     if what is Exported.forecasts:
         catch_up(workspace, site)
-    table = operation.table_of(workspace, get_site(workspace, site), what.value, everything)
+    found = get_site(workspace, site)
+    table = operation.table_of(workspace, found, what.value, everything)
     if output:
-        spreadsheets.save(table, output, what.value)
+        save_output(workspace, found, table, output, what.value)
         progress(Message("exports.wrote", count=len(table), path=output))
     elif as_json:
         say_json(as_records(table))

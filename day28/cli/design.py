@@ -100,8 +100,8 @@ def design(
     if candidates and count is None:
         raise InputError("design.candidates_without_next")
 
+    from day28.cli.output_files import save_output
     from day28.operations.decisions import design as operation
-    from day28.presentation import spreadsheets
     from day28.presentation.reports import design as design_report
     from day28.presentation.voice import PLAIN
     from day28.storage.sites import get_site
@@ -123,7 +123,7 @@ def design(
     done = PLAIN.worded(operation.site_design(workspace, found, request))
     report = design_report.write_design_report(workspace, found, done.design)
     if output:
-        spreadsheets.save(done.design.table(), output, "mixes")
+        save_output(workspace, found, done.design.table(), output, "mixes")
     if as_json:
         return say_json({"model": done.model, **vars(done.design), "report": report})
     say(design_report.request_summary(request))

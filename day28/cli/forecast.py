@@ -46,6 +46,7 @@ def forecast(
 
     Mixes without a column for the age are forecast at 28 days.
     """
+    from day28.cli.output_files import save_output
     from day28.operations.data.lab_files import read_inputs
     from day28.operations.forecasting.champion import load_champion
     from day28.operations.forecasting.forecast import what_if
@@ -71,6 +72,6 @@ def forecast(
     progress(Message("forecasts.heading", version=champion.version.version, confidence=confidence))
     table = table.round(dict.fromkeys(["forecast_mpa", "lower_mpa", "upper_mpa", "probability_below"], 3))
     if output:
-        return spreadsheets.save(table, output, "forecasts")
+        return save_output(workspace, found, table, output, "forecasts")
     sys.stdout.buffer.write(spreadsheets.as_csv(table).encode())
     return None

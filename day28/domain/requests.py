@@ -106,7 +106,9 @@ class Entered(BaseModel):
             return cls.model_validate(fields)
         except ValidationError as error:
             fault = first_fault(error)
-        name = " ".join(map(str, fault.place))
+        # Each entry of `values` has a name of its own.
+        is_entry = fault.place[:1] == ("values",) and len(fault.place) > 1
+        name = " ".join(map(str, fault.place[1:] if is_entry else fault.place))
         if fault.type == "extra_forbidden":
             raise InputError("fields.named_unknown", name=name, known=list(cls.model_fields))
         if fault.type != "value_error":

@@ -8,10 +8,13 @@ from collections.abc import Collection
 from typing import Any
 
 from day28.domain.columns import CEMENT_TYPE, Kind
+from day28.domain.kinds import KINDS
 from day28.domain.messages import ColumnName, Message
 
 IN_DOUBT = "in_doubt"
 """Beside a stored sample's inputs: the names of those that are quarantined or in question, or None."""
+LOW_RESULT = "low_result"
+"""Beside them too: the low reading of the sample's own final result, while that is in question."""
 
 
 def is_new_product(outside_range: Any) -> bool:
@@ -20,8 +23,12 @@ def is_new_product(outside_range: Any) -> bool:
 
 def unfamiliar(outside_range: Any, kind: Kind) -> Message | None:
     """Says "new product", "unfamiliar: Blaine fineness, SO3" or both. None for an ordinary forecast."""
+    names, result = _names(outside_range), KINDS[kind].target.column
+    if result in names:
+        rest = unfamiliar([name for name in names if name != result], kind)
+        return Message("forecasts.result_in_doubt", rest=rest)
     new = is_new_product(outside_range)
-    if inputs := [ColumnName(name, kind) for name in _names(outside_range) if name != CEMENT_TYPE]:
+    if inputs := [ColumnName(name, kind) for name in names if name != CEMENT_TYPE]:
         return Message("forecasts.new_and_unfamiliar" if new else "forecasts.unfamiliar", inputs=inputs)
     return Message("forecasts.new_product") if new else None
 

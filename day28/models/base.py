@@ -126,7 +126,10 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         """
         table = self._table(X)
         distribution, outside = self._assess(table)
-        in_doubt = [[name for name in names or () if self._may_see(name)] for names in in_doubt]
+        in_doubt = [
+            [name for name in names or () if name == self.target_.column or self._may_see(name)]
+            for names in in_doubt
+        ]
         if any(in_doubt):
             distribution = WiderBelow(
                 distribution, np.array([_DOUBT_WIDENING if names else 1 for names in in_doubt])

@@ -161,7 +161,7 @@ class Voice:
             value = (value - (0 if quantity.difference else offset)) / factor
             # A tenth of an MPa is 15 psi, so much smaller units need no decimals.
             spec = _DECIMALS.sub(".0f", spec) if factor <= 0.1 else spec
-            value = float(f"{value:.5g}")
+            value = float(f"{round(value, 1) if factor <= 0.1 else value:.5g}")
         number = self._number(value, spec)
         return f"{number}{'' if unit == '%' else ' '}{unit}".rstrip() if with_unit else number
 

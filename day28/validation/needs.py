@@ -2,7 +2,7 @@
 
 from day28.domain.columns import AGE, SAMPLE_ID
 from day28.domain.errors import InputError
-from day28.domain.messages import Message
+from day28.domain.messages import ColumnName, Message
 from day28.validation import headers
 from day28.validation.doubts import UnsettledError
 from day28.validation.drafts import UNMAPPED, Draft, Field
@@ -81,7 +81,7 @@ def no_strength(drafts: list[Draft], column: str) -> UnsettledError:
 def no_age(drafts: list[Draft], without_age: Draft, strength_with_age: str) -> UnsettledError:
     names = _unknown_headers(drafts)
     return UnsettledError(
-        Message("doubts.no_age", headers=_quoted(names), column=AGE),
+        Message("doubts.no_age", headers=_quoted(names), column=ColumnName(AGE, "concrete")),
         Message("doubts.name_the_age", column=AGE, strength=strength_with_age),
         "map",
         headers=(*names, *(each.header for each in without_age.strengths)),

@@ -230,8 +230,8 @@ def _slipped(kind: Kind, row: Row) -> Message:
         "checks.slipped",
         column=ColumnName(row["name"], kind),
         value=mpa(row["value"]),
-        expected=mpa(float(f"{row['expected']:.3g}")),
-        likely=mpa(float(f"{row['likely']:.3g}")),
+        expected=mpa(row["expected"]),
+        likely=mpa(row["likely"]),
         slip=row["slip"],
     )
 

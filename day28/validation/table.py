@@ -83,7 +83,7 @@ def stacked(parts: list[pd.DataFrame]) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def locate(file: str, sheet: str | None, cell: str | None, row: int | None) -> Message:
+def locate(file: str | Message, sheet: str | None, cell: str | None, row: int | None) -> Message:
     """A cell as a spreadsheet's user knows it, such as "lab.xlsx, sheet May, cell F12"."""
     in_sheet = sheet and Message("lab_files.sheet", name=sheet)
     place = Message("lab_files.cell", cell=cell) if cell else row and Message("lab_files.row", row=row)

@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 
 from day28.cli import reading
 from day28.cli.main import app
+from day28.domain.errors import InputError
 from day28.domain.messages import ColumnName, Message
 from day28.operations.data.ingest import ReadOptions
 from day28.storage.sites import get_site
@@ -112,3 +113,28 @@ def test_a_terminal_asks_a_loads_questions(day28, workspace, tmp_path, monkeypat
         in CliRunner().invoke(app, command, input=typed + "\n", catch_exceptions=False).stdout
     )
     assert len(stored(workspace)) == samples
+
+
+def test_an_export_replaces_an_earlier_one_but_never_a_labs_file(day28, tmp_path):
+    (lab := tmp_path / "lab.csv").write_text(text := "sample_id,sampled_at,SO3,28d\nA,2025-04-03,2.8,50.5\n")
+    day28("ingest", lab)
+    with pytest.raises(InputError) as refused:
+        day28("export", "samples", "-o", lab)
+    assert refused.value.message.code == "exports.lab_file" and lab.read_text() == text
+
+    (tmp_path / "out").mkdir()
+    (other := tmp_path / "daily.csv").write_text("old")
+    for path in (other, namesake := tmp_path / "out" / "lab.csv"):
+        day28("export", "quarantine", "-o", path)
+        day28("export", "samples", "-o", path)
+        assert "50.5" in path.read_text()
+    namesake.write_text(text)
+    with pytest.raises(InputError):
+        day28("export", "samples", "-o", namesake)
+
+
+def test_a_quarantined_value_in_question_is_listed_once(day28, tmp_path):
+    rows = [f"S{at},2025-04-1{at},{value}" for at, value in enumerate([40, 41, 39, 42, 405])]
+    (lab := tmp_path / "lab.csv").write_text("\n".join(["sample_id,sampled_at,compressive_7d_mpa", *rows]))
+    report = json.loads(day28("ingest", lab, "--json"))
+    assert (report["quarantined"], len(report["questions"]), report["faults"]) == (1, 1, [])

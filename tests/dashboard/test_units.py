@@ -1,4 +1,5 @@
 import re
+from datetime import date, timedelta
 
 import pytest
 
@@ -50,3 +51,18 @@ def test_a_form_that_was_opened_earlier_stores_what_its_label_said(visitor, work
     visitor.send(f"{site}/samples", typed, units=re.search('name="units" value="(.*?)"', form)[1])
     assert current_samples(workspace, get_site(workspace, "lab"))["compressive_28d_mpa"].iloc[-1] == 40
     visitor.send(f"{site}/samples", typed, status=422, units="stone")
+
+
+@pytest.mark.parametrize("later", [False, True])
+def test_a_held_value_is_named_as_it_was_typed_and_links_its_question(visitor, workspace, later):
+    site, column = visitor.add_site(), "compressive_28d_mpa"
+    load(workspace, 1, "28-day strength (psi)", "psi")
+    typed = {"value.sample_id": "T", "value.sampled_at": str(date.today() - timedelta(days=40))}
+    units = re.search('name="units" value="(.*?)"', visitor.client.get(f"{site}/enter").text)[1]
+    page = visitor.send(f"{site}/samples", typed | ({} if later else {f"value.{column}": "490"}), units=units)
+    if later:
+        page = visitor.send(f"{site}/results", key=4, column=column, value="490", units=units)
+    banner = re.search(r'<div class="message (\w+)" role="status">.*?</div>', page.text, re.DOTALL)
+    assert banner[1] == "attention" and "490 psi" in banner[0] and "#question-1" in banner[0]
+    asked = visitor.read(f"{site}/quarantine")
+    assert set(re.findall(r"([\d.]+) psi", asked)) == {"490", "4900"}

@@ -6,6 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from day28.cli.main import app
+from day28.domain.messages import Message
 from day28.operations.data.ingest import ingest_table
 from day28.operations.data.quarantine import enter_results
 from day28.operations.data.questions import answer
@@ -138,3 +139,20 @@ def test_the_train_command_notifies_of_a_dead_batch(workspace, monkeypatch):
         assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
     lines = [line for message in hook.received for line in message["body"].splitlines()]
     assert any("K49" in line and "unfamiliar: 7-day strength" in line for line in lines), lines
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "column"), [("lab", BATCH, STRENGTH), ("plant", 0, "compressive_28d_mpa")]
+)
+def test_a_final_result_in_question_is_named_and_its_low_reading_believed(workspace, name, key, column):
+    with workspace.read() as connection:
+        key = key or int(results.samples(connection, get_site(workspace, name)).index[-2])
+    assert enter(workspace, name, key, {column: 4.6}, 140)[0].questions
+    usual, doubted = issued(workspace, name, key).tail(2).itertuples()
+    assert column in doubted.outside_range and doubted.lower_mpa < usual.lower_mpa
+    with client_for(workspace) as client:
+        path = f"/v1/sites/{name}/samples/%23{key}/forecast"
+        (served,) = client.get(path, params={"limit_mpa": 30}).json()["forecasts"]
+    assert served["probability_below"] == 1
+    assert served["warning"].startswith(str(Message("forecasts.result_in_doubt", rest=None)))
+    assert served["warning"] in Visitor(workspace).read(f"/sites/{name}")

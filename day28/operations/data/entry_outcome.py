@@ -5,8 +5,11 @@ from typing import Any
 
 from day28.operations.forecasting.sample_story import EarlyStrength, Story, sample_story
 from day28.operations.kinds.forecasting import FORECASTING
+from day28.operations.records import as_records
 from day28.operations.sites.limits import breaches
+from day28.storage import questions
 from day28.storage.owed_work import Tone
+from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
@@ -14,6 +17,7 @@ from day28.storage.workspace import Workspace
 @dataclass(frozen=True)
 class EntryOutcome:
     """`saved` has the load's version of each cell, with the value that it `replaces`.
+    `held` has the cells that wait for an answer, each with its `question_id`.
 
     With `awaits_training` there is no `forecast`, since the last one does not know what was entered.
     """
@@ -21,6 +25,7 @@ class EntryOutcome:
     story: Story
     is_new: bool
     saved: list[dict[str, Any]]
+    held: list[dict[str, Any]]
     breaches: list[dict[str, Any]]
     forecast: dict[str, Any] | None
     at_risk: bool
@@ -33,7 +38,7 @@ class EntryOutcome:
             return "problem"
         unfamiliar = self.forecast and self.forecast["outside_range"]
         doubtful = any(cell["status"] not in ("accepted", "confirmed") for cell in self.saved)
-        return "attention" if unfamiliar or doubtful else "good"
+        return "attention" if unfamiliar or doubtful or self.held else "good"
 
 
 def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> EntryOutcome | None:
@@ -42,8 +47,13 @@ def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> Entr
     versions = story.versions[story.versions["undone_at"].isna()]
     earlier = versions[versions["load"] < load].drop_duplicates("column", keep="last").set_index("column")
     own = versions[versions["load"] == load].drop_duplicates("column", keep="last")
-    if own.empty:
+    with workspace.read() as connection:
+        asked = [each for each in questions.unanswered(connection, site) if each.load_id == load]
+        held = questions.cells_of(connection, asked)
+    held = held[held[KEY].fillna(key).eq(key) & ~questions.is_blank(held)]
+    if own.empty and held.empty:
         return None
+    own = own[~own["column"].isin(held["name"])]
     broken = breaches(site, story.tests)
     waits = FORECASTING[site.kind].learns_each_result and story.is_open and story.can_be_forecast
     waits = waits and bool(story.tests[site.target.column].notna().any())
@@ -52,6 +62,7 @@ def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> Entr
         story,
         earlier.empty,
         own.assign(replaces=own["column"].map(earlier["value"])).to_dict("records"),
+        as_records(held.astype({"question_id": int})),
         broken[broken["column"].isin(own["column"])].to_dict("records"),
         forecast,
         bool(forecast and forecast["probability_below"] >= site.settings.notify_risk),

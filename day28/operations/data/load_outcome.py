@@ -43,6 +43,12 @@ def origin(load: Load) -> Message:
     return _BY_HAND.get(load.file) or verbatim(load.file)
 
 
+@remembered(64)
+def origins(workspace: Workspace, site: Site) -> dict[str, Message]:
+    """What a person did, by what stands for it where a value names its file."""
+    return {load.file: origin(load) for load in list_loads(workspace, site) if not load.digest}
+
+
 @dataclass(frozen=True)
 class LoadOutcome:
     """`entered` tells one typed entry from another: each of its samples' key, name and `cells`."""

@@ -162,7 +162,7 @@ def _slip(subject: _Subject) -> _Parts:
     if subject.asked.details["slip"] == "zero":
         return _zero(subject)
     slip, first, count = subject.asked.details["slip"], subject.shown[0], len(subject.cells)
-    written, likely = (subject.amount(first["name"], round(first[what], 2)) for what in ("number", "likely"))
+    written, likely = (subject.amount(first["name"], first[what]) for what in ("number", "likely"))
     facts = {"column": subject.column(first["name"]), "slip": slip}
     if count == 1:
         text = Message(
@@ -186,7 +186,7 @@ def _slip(subject: _Subject) -> _Parts:
             "questions.two_readings",
             sample=subject.name(cell[KEY]),
             written=subject.amount(cell["name"], as_text(cell)),
-            likely=subject.amount(cell["name"], round(cell["likely"], 2)),
+            likely=subject.amount(cell["name"], cell["likely"]),
         )
     )
     if (subject.cells["number"] < subject.cells["likely"]).any():

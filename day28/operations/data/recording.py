@@ -225,11 +225,11 @@ class Recorder:
             setattr(report, name, getattr(report, name) + count)
         if counts["corrections"] or counts["withdrawn"]:
             report.changes += changes_in(self.connection, self.site, load_id)
-        shown = (
-            added[added["status"] == "quarantined"]
-            .head(FAULTS_SHOWN - len(report.faults))
-            .astype({"row": "Int64"})
-        )
+        faults = added[added["status"] == "quarantined"]
+        for ask in load.asks:
+            if ask.topic == "slip" and ask.cells is not None:  # its question tells of these
+                faults = faults[~among(faults, ask.cells, CELL)]
+        shown = faults.head(FAULTS_SHOWN - len(report.faults)).astype({"row": "Int64"})
         for fault in shown.astype(object).where(shown.notna(), None).itertuples():
             place = locate(load.origin, fault.sheet, fault.cell and f"{fault.cell}{fault.row}", fault.row)
             code = "loads.fault_replaces" if fault.corrects else "loads.fault"

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from day28.domain.columns import AGE
 from day28.domain.targets import Target
-from day28.domain.unfamiliar import IN_DOUBT
+from day28.domain.unfamiliar import IN_DOUBT, LOW_RESULT
 from day28.operations.forecasting.low_readings import believed
 from day28.operations.kinds.forecasting import FORECASTING
 from day28.storage.results import KEY
@@ -28,16 +28,25 @@ def for_forecast(
     doubts = _doubted_inputs(site, samples, cells)
     record = samples if record is None else believed(connection, site, record)
     samples = FORECASTING[site.kind].with_related(site, samples, record, cells, doubts)
+    results = cells[(cells["column"] == site.target.column) & cells[KEY].notna()]
+    if len(results):
+        low = FORECASTING[site.kind].doubted_results(site, record, results)
+        for key in low.index:
+            doubts[key].add(site.target.column)
+        samples = samples.assign(**{LOW_RESULT: low.reindex(samples.index)})
     listed = [sorted(doubts[key]) if key in doubts else None for key in samples.index]
     return samples.assign(**{IN_DOUBT: pd.Series(listed, samples.index, object)})
 
 
 def seen_by(target: Target, rows: pd.DataFrame) -> pd.DataFrame:
-    """Without the results that come with the target or after it, and without the doubts about them."""
+    """Without the results that come with the target or after it, and without the doubts about the others."""
     rows = rows[[name for name in rows if target.sees(name)]]
     if IN_DOUBT not in rows:
         return rows
-    doubts = [list(filter(target.sees, names or ())) or None for names in rows[IN_DOUBT]]
+    doubts = [
+        [name for name in names or () if name == target.column or target.sees(name)] or None
+        for names in rows[IN_DOUBT]
+    ]
     return rows.assign(**{IN_DOUBT: pd.Series(doubts, rows.index, object)})
 
 

@@ -31,6 +31,10 @@ class Forecasting:
         """The samples with what other rows of the `record` tell of them. It adds to their `doubts`."""
         return samples
 
+    def doubted_results(self, site: Site, record: pd.DataFrame, cells: pd.DataFrame) -> pd.Series:
+        """For each sample whose final result is among these unjudged `cells`, its low reading, or NaN."""
+        return cells.astype({KEY: "int64"}).groupby(KEY)["low"].min()
+
     def modelled(self, samples: pd.DataFrame) -> pd.DataFrame:
         """The rows that have all that a model needs."""
         return samples
@@ -70,6 +74,12 @@ class _ByBatch(Forecasting):
                 doubts[key].add(early_column(age))
         early = _early_results(tests.dropna(subset=STRENGTH))
         return samples.assign(**early.reindex(batch.reindex(samples.index)).set_axis(samples.index))
+
+    def doubted_results(self, site: Site, record: pd.DataFrame, cells: pd.DataFrame) -> pd.Series:
+        batch = batch_keys(site, record)
+        low = super().doubted_results(site, record, cells[~(cells[AGE] < site.target.age_days)])
+        by_batch = low.groupby(batch.reindex(low.index)).min()
+        return batch[batch.isin(by_batch.index)].map(by_batch).astype(float)
 
     def modelled(self, samples: pd.DataFrame) -> pd.DataFrame:
         return samples[can_be_modelled(samples)]

@@ -22,7 +22,7 @@ from day28.domain.mixes import role
 from day28.domain.progress import silent
 from day28.domain.standards.limits import product_name
 from day28.operations.data.entry_outcome import EntryOutcome, entry_outcome
-from day28.operations.data.load_outcome import LoadOutcome, outcomes_by_id
+from day28.operations.data.load_outcome import LoadOutcome, origins, outcomes_by_id
 from day28.operations.data.quarantine import awaiting_decision
 from day28.operations.data.questions import open_questions
 from day28.operations.data.site_units import site_units
@@ -194,6 +194,10 @@ class SitePage(Page, TakesTurns):
             with suppress(NotFoundError):
                 return entry_outcome(self.workspace, self.site, self._number("sample"), self._number("load"))
         return None
+
+    def origin(self, file: str) -> Message | str:
+        """A value's file, or what a person did, as the history words it."""
+        return origins(self.workspace, self.site).get(file, file)
 
     def _number(self, name: str) -> int:
         digits = self.query.get(name, "")[:9]
