@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("--plants", type=int, default=8)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        workspace = Workspace(file.parent)
+        workspace = Workspace(folder)
         confine_frameworks(workspace)
         bias(workspace, given.plants)
 

@@ -86,5 +86,5 @@ class Units:
         return self.value(KINDS[self.kind].target.column, mpa)
 
     def _column(self, name: str) -> Column | None:
-        column = describe(name, self.kind)
-        return describe(KINDS[self.kind].target.column, self.kind) if not column and early_age(name) else column
+        strength = describe(KINDS[self.kind].target.column, self.kind) if early_age(name) else None
+        return describe(name, self.kind) or strength

@@ -6,6 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from day28.domain.messages import Message
 from day28.storage.engines import strict_json
 from day28.storage.schema import metadata
 
@@ -32,8 +33,12 @@ def fingerprint(connection: sa.Connection) -> str:
     for table in metadata.sorted_tables:
         digest.update(table.name.encode())
         for rows in _batches(connection, table):
-            digest.update(strict_json([tuple(row) for row in rows]).encode())
+            digest.update(strict_json([[_plain(cell) for cell in row] for row in rows]).encode())
     return digest.hexdigest()
+
+
+def _plain(cell: Any) -> Any:
+    return cell.stored() if isinstance(cell, Message) else cell
 
 
 def _batches(connection: sa.Connection, table: sa.Table) -> Iterator[Sequence[sa.Row[Any]]]:

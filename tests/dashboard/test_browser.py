@@ -65,7 +65,7 @@ def test_from_an_empty_workspace_to_a_rollback(page, tmp_path):
     expect(unknown).to_contain_text(f"{table['blaine_m2_kg'].dropna().iloc[0]:g}, ")
     press(page, "Load the results")
     page.reload()
-    expect(page.locator("[data-unfinished]")).to_contain_text("Loading the upload")
+    expect(page.locator("[data-unfinished]")).to_contain_text("129 new samples")
     expect(finish(page)).to_contain_text(f"Stored: {len(table)} new samples")
     recent = table[table["sampled_at"] > table["sampled_at"].max() - ABANDONED]
     expect(page.locator("#open tbody tr")).to_have_count(int(recent["compressive_28d_mpa"].isna().sum()))

@@ -166,7 +166,7 @@ def test_pruning_takes_old_reports_and_unserved_models_only(trained, request, mo
     assert listed == pruned
     with workspace.read() as connection:
         kept = [each.version for each in kept_versions(connection, get_site(workspace, "plant"))]
-    assert sorted(kept) == ["v1-auto", "v2-auto", "v2-tf-xgboost"]
+    assert sorted(kept) == ["v1-auto", "v1-auto-3d", "v2-auto", "v2-auto-3d", "v2-tf-xgboost"]
     assert ([path.name for path in pruned.reports], pruned.bentos) == (["report-2025-02-25.html"], [old])
     for path in (*pruned.models, *pruned.reports, old):
         assert not path.exists()
@@ -190,7 +190,7 @@ def test_a_damaged_model_gives_way_to_the_previous_one_with_an_alert(trained):
     (alert,) = (each for each in list_alerts(trained, site, open_only=True) if each.column == "model")
     assert alert.sentence == Message("registry.damage_found", version="v2-auto")
     assert site.champion in alert.action.params.values()
-    assert "registry.stands_in_for_damaged" in training_due(trained, site, day(60)).codes()
+    assert training_due(trained, site, day(60)).code == "training.due_stand_in"
 
     for version in ("v1-auto", "v1-tf-xgboost", "v2-tf-xgboost"):
         damage(trained, version)

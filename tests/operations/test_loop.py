@@ -145,7 +145,7 @@ def test_an_alert_is_withdrawn_when_its_results_are_corrected(answered):
     raise_alerts(answered, "plant", day(240.01))
     withdrawn = list_alerts(answered, site(answered))[0]
     assert withdrawn.state == "withdrawn"
-    assert "still going on" not in withdrawn.text
+    assert withdrawn.sentence.params["state"] == "withdrawn"
     assert open_changes(answered) == []
 
 

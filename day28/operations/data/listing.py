@@ -32,7 +32,9 @@ def as_text(cell: dict[str, Any]) -> str:
 
 def sample_name(site: Site, key: int | None, values: dict[str, str]) -> Message:
     """Such as "A-1042 of 2026-04-07", or "#12 at 7 days"."""
-    name = values.get(SAMPLE_ID) or " ".join(filter(None, [f"#{key}" if key else None, values.get("mix_name")]))
+    name = values.get(SAMPLE_ID) or " ".join(
+        filter(None, [f"#{key}" if key else None, values.get("mix_name")])
+    )
     day, age = (values.get(site.date_column) or "")[:10], values.get(AGE) or ""
     return Message("record.sample", name=name or Message("record.a_row"), day=day, age=age)
 
