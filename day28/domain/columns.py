@@ -16,6 +16,11 @@ SAMPLE_ID = "sample_id"
 AGE = "age_days"
 STRENGTH = "strength_mpa"  # of a test of concrete, at its age
 WATER = "water_kg_m3"
+SPECIFIED = "specified_mpa"  # f'c or fck: what a pour must reach, and never a result
+SPECIFIED_AGE = "specified_age_days"
+SPECIMEN = "specimen_mark"
+FRESH_TESTS = ("slump_mm", "air_pct", "density_kg_m3", "concrete_temp_c")
+PLACES = ("plant", "job", "element")
 CEMENT_TYPE = "cement_type"
 # The first of these that a sample has names its product.
 PRODUCT_COLUMNS = (CEMENT_TYPE, "product", "mix_name")
@@ -89,6 +94,16 @@ CONCRETE_COLUMNS = (
     Column("cast_at", "Cast", role="identity", holds="time"),
     Column("mix_name", "Mix", role="identity", holds="text"),
     Column("product", "Product or strength class", role="identity", holds="text"),
+    Column("plant", "Plant", role="identity", holds="text"),
+    Column("job", "Job", role="identity", holds="text"),
+    Column("element", "Element", role="identity", holds="text"),
+    Column(SPECIMEN, "Specimen", role="identity", holds="text"),
+    Column(SPECIFIED, "Specified strength", "MPa", (0.1, 250), role="record", typical=(7, 130)),
+    Column(SPECIFIED_AGE, "Specified age", "days", (0.1, 365), role="record"),
+    # Records to a model of recipes, which must answer before a mix is made. A model of pours reads them.
+    Column("slump_mm", "Slump", "mm", (0, 900), role="record", typical=(15, 850)),
+    Column("air_pct", "Air content", "%", (0, 80), role="record", typical=(0.3, 40)),
+    Column("concrete_temp_c", "Concrete temperature", "°C", (-5, 60), role="record", typical=(2, 42)),
     Column(WATER, "Water", "kg/m³", (20, 800)),
     Column("curing_temp_c", "Curing temperature", "°C", (-50, 300)),
     Column(AGE, "Age", "days", (0.01, 36500)),

@@ -17,7 +17,7 @@ _FACTORS: dict[str, dict[str, float]] = {
     "min": {"min": 1, "h": 60, "days": 1440},
     "days": {"days": 1, "h": 1 / 24, "weeks": 7},
     "%": {"%": 1, "fraction": 100, "ppm": 1e-4},
-    "mm": {"mm": 1},
+    "mm": {"mm": 1, "in": 25.4, "cm": 10},
     "°C": {"°C": 1, "°F": 5 / 9},
 }
 _PRISM_MPA_A_KN = 1000 / (40 * 40)  # a mortar prism is crushed between plates of 40 mm by 40 mm
@@ -31,6 +31,8 @@ SITE_CHOOSES = ("MPa", "kg/m³", "m²/kg", "°C")
 def units_of(column: Column) -> dict[str, float]:
     """The units in which a column can be written, its own first, each with its factor."""
     factors = _FACTORS.get(column.unit, {})
+    if column.name == "density_kg_m3":
+        return {**factors, "lb/ft³": 16.018463}
     return {**factors, "kN": _PRISM_MPA_A_KN} if column.name.startswith("compressive_") else factors
 
 
