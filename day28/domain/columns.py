@@ -22,6 +22,8 @@ SPECIMEN = "specimen_mark"
 FRESH_TESTS = ("slump_mm", "air_pct", "density_kg_m3", "concrete_temp_c")
 PLACES = ("plant", "job", "element")
 CEMENT_TYPE = "cement_type"
+SAMPLE_KIND = "sample_kind"
+TONNAGE = "tonnage_t"
 # The first of these that a sample has names its product.
 PRODUCT_COLUMNS = (CEMENT_TYPE, "product", "mix_name")
 
@@ -50,6 +52,9 @@ CEMENT_COLUMNS = (
     Column("sampled_at", "Sampled", role="identity", holds="time"),
     Column(CEMENT_TYPE, "Cement type", holds="text"),
     Column("mill", "Mill", holds="text"),
+    Column(SAMPLE_KIND, "Kind of sample", role="identity", holds="text"),
+    Column("silo", "Silo", role="identity", holds="text"),
+    Column(TONNAGE, "Tonnage", "t", (0, 1_000_000), role="record"),
     Column("blaine_m2_kg", "Blaine fineness", "m²/kg", (150, 1000), typical=(200, 800)),
     Column("residue_pct", "Sieve residue", "%", (0, 100)),
     Column("loi_pct", "Loss on ignition", "%", (0.01, 30)),
@@ -87,6 +92,9 @@ CONSTITUENTS = tuple(
     )
 )
 """What a cement is made of, in percent of its mass."""
+RECENT_CLINKER = "recent_clinker_"
+CLINKER_ANALYSIS = ("c3s_pct", "c3a_pct", "free_lime_pct", "so3_pct", "k2o_pct", "na2o_pct")
+"""What a cement takes from the clinker before it, each as an input whose name begins with RECENT_CLINKER."""
 
 
 CONCRETE_COLUMNS = (
@@ -154,6 +162,8 @@ def _cement_family(name: str) -> Column | None:
         possible = (0.1, 120.0) if test == "compressive" else (0.1, 20.0)
         typical = (8.0 if age > 3 else 3.0, 80.0) if test == "compressive" else (1.5, 12.0)
         return Column(name, f"{age}-day {test} strength", "MPa", possible, role, "number", age, typical)
+    if name.startswith(RECENT_CLINKER) and (own := name.removeprefix(RECENT_CLINKER)) in CLINKER_ANALYSIS:
+        return Column(name, f"{label(own, 'cement')} of the recent clinker", "%", (0, 100))
     if match := _RESIDUE.fullmatch(name):
         return Column(name, f"Residue on {match[1]} µm", "%", (0, 100))
     if match := _OXIDE.fullmatch(name):

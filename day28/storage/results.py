@@ -13,7 +13,9 @@ import sqlalchemy as sa
 from cachetools import LRUCache
 
 from day28.domain.bounds import BOUND_SIGNS, operator_of
-from day28.domain.columns import describe
+from day28.domain.clinker import with_recent_clinker
+from day28.domain.columns import SAMPLE_KIND, describe
+from day28.domain.sample_kinds import CLINKER, SPOT, TESTED, sample_kinds
 from day28.storage.frames import fetch_frame
 from day28.storage.schema import loads, results
 from day28.storage.sites import Site
@@ -50,9 +52,32 @@ def history(connection: sa.Connection, site: Site, keys: Collection[int] | None 
 
 
 def samples(connection: sa.Connection, site: Site, as_of: datetime | None = None) -> pd.DataFrame:
-    """One row a sample, indexed by its key, with the latest version of each value known at `as_of`."""
+    """One row a sample, indexed by its key, with the latest version of each value known at `as_of`.
+
+    These are the samples that are tested and judged. A cement plant's spots and clinker are not among them,
+    and its cement has the recent clinker's analysis.
+    """
     record = _record(connection, site)
-    return (record.samples if as_of is None else record.samples_at(as_of)).copy()
+    then = record.samples if as_of is None else record.samples_at(as_of)
+    return (record.tested if then is record.samples else _of_kinds(then, site, TESTED)).copy()
+
+
+def spots(connection: sa.Connection, site: Site) -> pd.DataFrame:
+    """A cement plant's spot samples, in the form of `samples`."""
+    return _record(connection, site).spots.copy()
+
+
+def every_sample(connection: sa.Connection, site: Site) -> pd.DataFrame:
+    """All that is on record, spots and clinker too, with nothing added."""
+    return _record(connection, site).samples.copy()
+
+
+def _of_kinds(every: pd.DataFrame, site: Site, wanted: Collection[str]) -> pd.DataFrame:
+    if not describe(SAMPLE_KIND, site.kind) or (kinds := sample_kinds(every)).isin(TESTED).all():
+        return every.iloc[:0] if SPOT in wanted else every
+    own = every[kinds.isin(wanted)]
+    own = own.loc[:, own.notna().any() | (own.columns == site.date_column)]
+    return with_recent_clinker(own, every[kinds == CLINKER])
 
 
 def operators(connection: sa.Connection, site: Site) -> pd.DataFrame:
@@ -135,6 +160,16 @@ class _Record:
         if before and len(keys := self.versions[KEY][before[1] :].unique()) <= _MOST_TO_PATCH:
             return self._patched(before[0], self.versions[self.versions[KEY].isin(keys)], keys)
         return self._in_order(latest(self.versions, self.site))
+
+    @cached_property
+    def tested(self) -> pd.DataFrame:
+        return _of_kinds(self.samples, self.site, TESTED)
+
+    @cached_property
+    def spots(self) -> pd.DataFrame:
+        if self.tested is self.samples:
+            return self.samples.iloc[:0]
+        return _of_kinds(self.samples, self.site, [SPOT])
 
     def samples_at(self, time: datetime) -> pd.DataFrame:
         """A replay asks for each day several times, so later values are hidden rather than filtered out."""

@@ -23,7 +23,16 @@ _memories: list[Any] = []
 def current_samples(workspace: Workspace, site: Site, as_of: datetime | None = None) -> pd.DataFrame:
     """`results.samples` outside a transaction. The date and the target are there even if empty."""
     with workspace.read() as connection:
-        samples = results.samples(connection, site, as_of)
+        return _with_date_and_target(site, results.samples(connection, site, as_of))
+
+
+def every_sample(workspace: Workspace, site: Site) -> pd.DataFrame:
+    """The same for `results.every_sample`, which has the spots and the clinker too."""
+    with workspace.read() as connection:
+        return _with_date_and_target(site, results.every_sample(connection, site))
+
+
+def _with_date_and_target(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
     for name, empty in ((KINDS[site.kind].date_column, pd.NaT), (site.target.column, float("nan"))):
         if name not in samples:
             samples[name] = empty
