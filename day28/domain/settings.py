@@ -110,7 +110,7 @@ class SiteSettings(BaseModel):
             raise InputError(unknown_setting(name, names))
         cleared = {name: None if value in ("", "none") else value for name, value in changes.items()}
         try:
-            return self.model_validate({**self.model_dump(), **cleared})
+            return self.model_validate({**self.model_dump(), **cleared}, context=set(changes))
         except ValidationError as error:
             fault = first_fault(error)
         name = str(fault.place[0])

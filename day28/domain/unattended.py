@@ -1,26 +1,22 @@
 """The settings of unattended running: schedules, and where notifications go."""
 
 import re
-from datetime import datetime
 from typing import Annotated
 from urllib.parse import SplitResult, urlsplit
 
-from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, PlainSerializer
+from pydantic import AfterValidator, PlainSerializer, ValidationInfo
 
+from day28.domain.cron import is_runnable
 from day28.domain.errors import InputError
 
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(\.[\w-]+)*")
 
 
-def _cron(expression: str) -> str:
-    fields = expression.split()
-    try:
-        if len(fields) == 5 and next(CronSim(expression, datetime(2000, 1, 1)), None):
-            return " ".join(fields)
-    except CronSimError:
-        pass
-    raise InputError("setting_values.not_cron")
+def _cron(expression: str, info: ValidationInfo) -> str:
+    """Checked when it is among the changes in the context. A stored one must not keep a site from opening."""
+    if info.field_name in (info.context or ()) and not is_runnable(expression):
+        raise InputError("setting_values.not_cron")
+    return " ".join(expression.split())
 
 
 def _address(address: str) -> str:

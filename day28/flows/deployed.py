@@ -3,7 +3,7 @@
 import logging
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -60,7 +60,7 @@ def inbox(workspace: str, site: str, files: list[tuple[str, str]]) -> None:
                 for line in taken.report.lines():
                     log(opened, site, Message("running.of_file", file=name, news=line))
         if stored:
-            after_storing(opened, site, now, "inbox", partial(log, opened, site), _WATCHING)
+            follow_load(opened, site, now, "inbox")
         elif find_site(opened, site):  # A file may bring nothing but a question.
             check_alarms(opened, site, now)
         if faults:
@@ -70,13 +70,13 @@ def inbox(workspace: str, site: str, files: list[tuple[str, str]]) -> None:
 @flow(name="day28-monitor", flow_run_name="{site}")
 def monitor(workspace: str, site: str) -> None:
     """Monitor, forecast and report. Drift is announced by an event."""
-    _scheduled(workspace, site, "monitor", _WATCHING)
+    on_schedule(workspace, site, "monitor", partial(_keep_up, "monitor", _WATCHING))
 
 
 @flow(name="day28-retrain", flow_run_name="{site}")
 def retrain(workspace: str, site: str) -> None:
     """Retrain if anything is new, promote, package, forecast and report."""
-    _scheduled(workspace, site, "retrain", _RETRAINING)
+    on_schedule(workspace, site, "retrain", partial(_keep_up, "retrain", _RETRAINING))
 
 
 def log(workspace: Workspace, site: str, message: Message) -> None:
@@ -88,14 +88,25 @@ def log(workspace: Workspace, site: str, message: Message) -> None:
     print(line, file=sys.stderr, flush=True)
 
 
-def _scheduled(workspace: str, site_name: str, job: schedules.Job, steps: Steps) -> None:
+def on_schedule(
+    workspace: str, site_name: str, job: str, work: Callable[[Workspace, Site, datetime], object]
+) -> None:
+    """Do a job's work under the site's lock, unless a later run has. A failure is logged and notified."""
     with _unattended(workspace, site_name, "retraining" if job == "retrain" else job) as (opened, now):
         site = get_site(opened, site_name)
-        if schedules.is_covered(opened, site, job, flow_run.scheduled_start_time):
-            return
-        log(opened, site.name, Message("running.starting", job=job))
-        after_storing(opened, site.name, now, "schedule", partial(log, opened, site.name), steps)
-        schedules.note_run(opened, site, job, now)
+        if not schedules.is_covered(opened, site, job, flow_run.scheduled_start_time, now):
+            work(opened, site, now)
+            schedules.note_run(opened, site, job, now)
+
+
+def follow_load(workspace: Workspace, site_name: str, now: datetime, by: str) -> None:
+    """What must follow results that came unattended."""
+    after_storing(workspace, site_name, now, by, partial(log, workspace, site_name), _WATCHING)
+
+
+def _keep_up(job: str, steps: Steps, workspace: Workspace, site: Site, now: datetime) -> None:
+    log(workspace, site.name, Message("running.starting", job=job))
+    after_storing(workspace, site.name, now, "schedule", partial(log, workspace, site.name), steps)
 
 
 @contextmanager

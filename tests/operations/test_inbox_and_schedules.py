@@ -7,8 +7,9 @@ from day28.domain.settings import SiteSettings
 from day28.operations.data.inbox import SETTLED_AFTER, Inboxes, take_file
 from day28.operations.data.ingest import recording
 from day28.operations.running import schedules
-from day28.storage.sites import find_site
+from day28.storage.sites import create_site, find_site
 from tests.plants import day, plant
+from tests.refusals import refused
 
 NOW = day(20)
 LAB = plant(10).to_csv(index=False)
@@ -72,8 +73,41 @@ def test_missed_runs_are_owed_once_by_the_sites_clock(workspace):
     schedules.note_run(workspace, site, "monitor", back_on)
     assert not schedules.was_missed(workspace, site, "monitor", back_on + timedelta(hours=21))
     assert schedules.was_missed(workspace, site, "retrain", back_on)
-    assert schedules.is_covered(workspace, site, "monitor", six_in_tokyo + timedelta(days=9))
-    assert not schedules.is_covered(workspace, site, "monitor", six_in_tokyo + timedelta(days=10))
+    assert schedules.is_covered(workspace, site, "monitor", six_in_tokyo + timedelta(days=9), back_on)
+    tomorrow = six_in_tokyo + timedelta(days=10)
+    assert not schedules.is_covered(workspace, site, "monitor", tomorrow, tomorrow)
+
+
+def test_a_run_recorded_a_year_ahead_silences_none(workspace):
+    with recording(workspace, "east", "cement", day(0)) as recorder:
+        site = recorder.site
+    schedules.note_run(workspace, site, "monitor", day(370))
+    assert schedules.was_missed(workspace, site, "monitor", day(5))
+    assert not schedules.is_covered(workspace, site, "monitor", day(5), day(5))
+
+
+@pytest.mark.parametrize(
+    "cron", ["0 6 * * 5L", "0 6 * * L5", "0 6 LW * *", "0 6 L * *", "R 6 * * *", "0 6 * * 5#2"]
+)
+def test_a_schedule_is_taken_just_if_prefect_takes_it(cron):
+    from prefect.schedules import Cron
+
+    try:
+        Cron(cron)
+    except ValueError:
+        with refused("setting_values.not_cron"):
+            SiteSettings().changed({"monitor_cron": cron})
+    else:
+        assert SiteSettings().changed({"monitor_cron": cron}).monitor_cron == cron
+
+
+def test_a_stored_schedule_that_prefect_refuses_gives_way_to_the_default(workspace):
+    with workspace.write() as connection:
+        create_site(connection, "east", "cement", SiteSettings(monitor_cron="0 7 * * 5L"), NOW)
+    site = find_site(workspace, "east")
+    assert schedules.cron_of(site, "monitor") == "0 6 * * *"
+    assert schedules.refused_crons(site) == {"monitor_cron": "0 7 * * 5L"}
+    assert site.settings.changed({"limit_mpa": "40"}).limit_mpa == 40
 
 
 @pytest.mark.parametrize("cron", ["daily", "0 25 * * *", "* * * * * *", "0 0 31 2 *", ""])
