@@ -63,7 +63,7 @@ class SiteSettings(BaseModel):
         default=3, ge=0, le=365, description="The least days between two retrainings for drift."
     )
     notify_webhook: Webhook | None = Field(
-        default=None, repr=False, description="A URL to post notifications to."
+        default=None, repr=False, description="URLs to post notifications to, separated by spaces."
     )
     notify_email: Addresses = Field(
         default=(), description="Who is emailed, separated by commas; needs mail_server."

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, PlainSerializer, ValidationInfo
 
 from day28.domain.cron import is_runnable
 from day28.domain.errors import InputError
+from day28.domain.webhooks import Hook, listed
 
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w-]+(\.[\w-]+)*")
 
@@ -25,27 +26,33 @@ def _address(address: str) -> str:
     return address
 
 
-def _url(*schemes: str) -> AfterValidator:
-    def check(url: str) -> str:
-        try:
-            parts = urlsplit(url)
-            sound = parts.scheme in schemes and parts.hostname and parts.port != 0
-        except ValueError:  # Its message would quote the secret.
-            sound = False
-        if not sound or re.search(r"[\s{}]", url):
-            raise InputError("setting_values.not_a_url", starts=[f"{each}://" for each in schemes])
-        return url
+def _checked(url: str, *schemes: str) -> str:
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in schemes and parts.hostname and parts.port != 0
+    except ValueError:  # Its message would quote the secret.
+        sound = False
+    if not sound or re.search(r"[\s{}]", url):
+        raise InputError("setting_values.not_a_url", starts=[f"{each}://" for each in schemes])
+    return url
 
-    return AfterValidator(check)
+
+def _webhooks(urls: str) -> str:
+    for url in listed(urls):
+        Hook.of(_checked(url, "https", "http"))
+    return " ".join(listed(urls))
+
+
+def _mail_server(url: str) -> str:
+    return _checked(url, "smtp", "smtps")
 
 
 def _host(parts: SplitResult) -> str:
     return parts.netloc.rpartition("@")[2]
 
 
-def _without_path(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{_host(parts)}/***"
+def _without_paths(urls: str) -> str:
+    return " ".join(f"{parts.scheme}://{_host(parts)}/***" for parts in map(urlsplit, listed(urls)))
 
 
 def _without_login(url: str) -> str:
@@ -56,5 +63,5 @@ def _without_login(url: str) -> str:
 Cron = Annotated[str, AfterValidator(_cron)]
 Addresses = tuple[Annotated[str, AfterValidator(_address)], ...]
 # These hold secrets, so all that is shown or exported as JSON gets only their host.
-Webhook = Annotated[str, _url("https", "http"), PlainSerializer(_without_path, when_used="json")]
-MailServer = Annotated[str, _url("smtp", "smtps"), PlainSerializer(_without_login, when_used="json")]
+Webhook = Annotated[str, AfterValidator(_webhooks), PlainSerializer(_without_paths, when_used="json")]
+MailServer = Annotated[str, AfterValidator(_mail_server), PlainSerializer(_without_login, when_used="json")]

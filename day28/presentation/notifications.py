@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from day28.domain.messages import Message
 from day28.domain.units import Units
-from day28.operations.monitoring.delivery import Notification
+from day28.operations.monitoring.chat_services import Notification
 from day28.presentation.voice import PLAIN, Voice
 from day28.storage.sites import Site
 
@@ -16,9 +16,9 @@ def news_notification(site: Site, units: Units, topic: str, lines: Sequence[Mess
     if more := len(lines) - len(shown):
         shown.append(Message("notices.more", count=more))
     subject = Message("notices.subject", site=site.name, simulated=site.settings.simulated, topic=topic)
-    return Notification(voice.say(subject), "\n".join(map(voice.say, shown)))
+    return Notification(site.name, voice.say(subject), tuple(map(voice.say, shown)))
 
 
 def trial_notification(site: Site) -> Notification:
     subject = Message("notices.test_subject", site=site.name)
-    return Notification(PLAIN.say(subject), PLAIN.say(Message("notices.test")))
+    return Notification(site.name, PLAIN.say(subject), (PLAIN.say(Message("notices.test")),))

@@ -9,7 +9,7 @@ from day28.domain.messages import Message
 from day28.domain.progress import Progress, silent
 from day28.operations.data.site_units import site_units
 from day28.operations.monitoring.alarms import check_alarms, check_results
-from day28.operations.monitoring.delivery import channels, send
+from day28.operations.monitoring.delivery import Channel, channels, in_parts
 from day28.operations.monitoring.notifications import (
     Topic,
     empty_outbox,
@@ -69,8 +69,13 @@ def notify(workspace: Workspace, site: Site, now: datetime, progress: Progress, 
 
 
 def send_waiting(workspace: Workspace, site: Site, now: datetime, progress: Progress) -> None:
-    def post(channel: str, topic: Topic, lines: list[Message]) -> None:
-        send(site, channel, news_notification(site, site_units(workspace, site), topic, lines))
+    def post(channel: Channel, topic: Topic, lines: list[Message]) -> Iterator[int]:
+        whole, sent = news_notification(site, site_units(workspace, site), topic, lines), 0
+        for part in in_parts(whole, channel):
+            channel.send(part)
+            sent += len(part.lines)
+            # The last line of a long list stands for all the rest.
+            yield sent if sent < len(whole.lines) else len(lines)
 
     empty_outbox(workspace, site, now, post, progress)
 
@@ -79,6 +84,13 @@ def send_test(site: Site) -> list[str]:
     """Send a notification through each of the site's channels, and name them."""
     if not channels(site):
         raise InputError("notices.no_channel", site=site.name)
+    sent, failures = [], []
     for channel in channels(site):
-        send(site, channel, trial_notification(site))
-    return channels(site)
+        try:
+            channel.send(trial_notification(site))
+            sent.append(channel.medium)
+        except InputError as error:
+            failures.append(error.message)
+    if failures:
+        raise InputError("notices.test_failed", failures=failures, others=len(sent) or None)
+    return sent

@@ -47,8 +47,28 @@ def unsent_notices(connection: sa.Connection, site: Site, queued_after: datetime
 
 
 def mark_sent(connection: sa.Connection, ids: Collection[int], now: datetime) -> None:
-    sent = notices.c.id.in_(sa.bindparam("ids", list(ids), literal_execute=True))
-    connection.execute(notices.update().where(sent).values(sent_at=now))
+    connection.execute(notices.update().where(_among(ids)).values(sent_at=now, failure=None))
+
+
+def mark_failed(connection: sa.Connection, ids: Collection[int], failure: Message) -> None:
+    connection.execute(
+        notices.update().where(_among(ids), notices.c.sent_at.is_(None)).values(failure=failure)
+    )
+
+
+def failed_notices(
+    connection: sa.Connection, site: Site, channel: str, given_up_at: datetime
+) -> list[tuple[datetime, Message]]:
+    """When each was queued and why it failed, oldest first. One that was given up counts until a success."""
+    own = notices.c.site_id == site.id, notices.c.channel == channel
+    query = sa.select(notices.c.queued_at, notices.c.failure).where(*own, notices.c.failure.is_not(None))
+    if last_sent := connection.scalar(sa.select(sa.func.max(notices.c.sent_at)).where(*own)):
+        query = query.where(notices.c.queued_at > min(last_sent, given_up_at))
+    return [(row.queued_at, row.failure) for row in connection.execute(query.order_by(notices.c.id))]
+
+
+def _among(ids: Collection[int]) -> sa.ColumnElement[bool]:
+    return notices.c.id.in_(sa.bindparam("ids", list(ids), literal_execute=True))
 
 
 def load_times(connection: sa.Connection, site: Site) -> list[datetime]:

@@ -91,6 +91,9 @@ def assert_whole(workspace, notes):
         # This release alerts on more, and lists the newest first.
         then, now = (side[f"alerts --all --site {site}"]["alerts"] for side in (notes["stored"], stored))
         now[:] = [each for each in now if each["id"] in {old["id"] for old in then}]
+        # The upgrade renews the forecasts.
+        then, now = (side[f"export forecasts --all --site {site}"] for side in (notes["stored"], stored))
+        now[:] = [each for each in now if each["issued_at"] in {old["issued_at"] for old in then}]
     assert changed_values(notes["stored"], stored) == {}
     client = as_a_user.client_of(workspace, notes["token"])
     assert client.get("/v1/sites").status_code == 200

@@ -38,10 +38,11 @@ class _Mail(socketserver.StreamRequestHandler):
 
 
 @contextmanager
-def _listening(handler, scheme):
+def listening(handler, scheme, **attributes):
     with socketserver.ThreadingTCPServer(("127.0.0.1", 0), handler) as server:
         server.received, server.commands, server.status = [], [], 200
         server.url = f"{scheme}://127.0.0.1:{server.server_address[1]}"
+        vars(server).update(attributes)
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         try:
             yield server
@@ -50,8 +51,8 @@ def _listening(handler, scheme):
 
 
 def webhook():
-    return _listening(_Webhook, "http")
+    return listening(_Webhook, "http")
 
 
 def mail_server():
-    return _listening(_Mail, "smtp")
+    return listening(_Mail, "smtp")

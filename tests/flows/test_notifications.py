@@ -1,4 +1,4 @@
-"""Prefect's notification blocks, against a real webhook and mail server on loopback."""
+"""The outbox, against a real webhook and mail server on loopback."""
 
 import pytest
 from pydantic_core import to_json
@@ -37,7 +37,7 @@ def test_news_goes_once_to_each_channel_and_old_episodes_to_none(workspace):
         hook.status, said = 503, []
         notify(workspace, site, day(299), said.append)
         assert (hook.received, len(mail.received)) == ([], 6)
-        assert "notices.webhook_undelivered" in said[0].codes()
+        assert "notices.webhook_refused" in said[0].codes()
         assert "SECRET" not in repr(said)
         hook.status = 200
         for _ in range(2):

@@ -1,7 +1,8 @@
 """What people are told, and that they are told once: the outbox."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Literal, get_args
 
@@ -12,7 +13,7 @@ from day28.operations.data.questions import open_questions
 from day28.operations.forecasting.today import site_today
 from day28.operations.locks import SiteLock, site_lock
 from day28.operations.monitoring.alerts import alerts_to_tell
-from day28.operations.monitoring.delivery import channels
+from day28.operations.monitoring.delivery import Channel, channels
 from day28.operations.monitoring.notices import risk_notices, risks, unfamiliar_notices
 from day28.operations.monitoring.quarantined import quarantine_notices
 from day28.operations.monitoring.shortfalls import shortfalls
@@ -35,8 +36,8 @@ Topic = Literal[
     "quarantine",
     "failure",
 ]
-Post = Callable[[str, Topic, list[Message]], None]
-"""Words a topic's lines and sends them through a channel, or raises an `InputError`."""
+Post = Callable[[Channel, Topic, list[Message]], Iterator[int]]
+"""Words and sends a topic's lines. Yields how many are delivered so far, or raises an `InputError`."""
 
 _TOPICS: dict[AlertKind, Topic] = {
     "breach": "breach",
@@ -58,9 +59,9 @@ def queue(
     """Put lines in the outbox, each under a key that is never sent twice. Returns whether any was new."""
     with workspace.read() as connection:
         behind = [
-            channel
+            channel.key
             for channel in channels(site)
-            if texts and texts.keys() - unattended.queued_keys(connection, site, channel, topic)
+            if texts and texts.keys() - unattended.queued_keys(connection, site, channel.key, topic)
         ]
     for channel in behind:
         with workspace.write() as connection:
@@ -87,7 +88,9 @@ def queue_samples(workspace: Workspace, site: Site, now: datetime) -> bool:
     local = site_time(site, now)
     today = site_today(workspace, site, local.date())
     with workspace.read() as connection:
-        told = set.union(*(unattended.queued_keys(connection, site, each, "risk") for each in channels(site)))
+        told = set.union(
+            *(unattended.queued_keys(connection, site, each.key, "risk") for each in channels(site))
+        )
     at_risk: dict[str, Message] = {}
     for target, risky in risks(site, today).items():
         at_risk |= risk_notices(site, target, risky[~is_late(risky["date"], local, target)], told)
@@ -105,17 +108,38 @@ def empty_outbox(workspace: Workspace, site: Site, now: datetime, post: Post, pr
     for channel in channels(site):
         with outbox(workspace, site):
             with workspace.read() as connection:
-                waiting = unattended.unsent_notices(connection, site, now - _RETRIED_FOR)
+                unsent = unattended.unsent_notices(connection, site, now - _RETRIED_FOR)
+            waiting = [each for each in unsent if each.channel == channel.key]
             try:
                 for topic in get_args(Topic):
-                    if notices := [
-                        each for each in waiting if (each.channel, each.topic) == (channel, topic)
-                    ]:
-                        post(channel, topic, [notice.text for notice in notices])
-                        with workspace.write() as connection:
-                            unattended.mark_sent(connection, [notice.id for notice in notices], now)
+                    if notices := [each for each in waiting if each.topic == topic]:
+                        for count in post(channel, topic, [each.text for each in notices]):
+                            with workspace.write() as connection:
+                                unattended.mark_sent(connection, [each.id for each in notices[:count]], now)
             except InputError as error:
+                with workspace.write() as connection:
+                    unattended.mark_failed(connection, [each.id for each in waiting], error.message)
                 progress(Message("notices.tried_again", error=error.message))
+
+
+@dataclass(frozen=True)
+class Undelivered:
+    summary: Message
+    failure: Message
+
+
+def undelivered(workspace: Workspace, site: Site, now: datetime) -> list[Undelivered]:
+    """One for each channel that is failing."""
+    found = []
+    for channel in channels(site):
+        with workspace.read() as connection:
+            failed = unattended.failed_notices(connection, site, channel.key, now - _RETRIED_FOR)
+        if failed:
+            since = site_time(site, failed[0][0]).date()
+            found.append(
+                Undelivered(Message("notices.undelivered", count=len(failed), since=since), failed[-1][1])
+            )
+    return found
 
 
 def bad_news(workspace: Workspace, site: Site, now: datetime) -> dict[str, Message]:

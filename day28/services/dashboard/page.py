@@ -29,6 +29,7 @@ from day28.operations.data.site_units import site_units
 from day28.operations.forecasting.champion import Champion
 from day28.operations.kinds.forecasting import FORECASTING
 from day28.operations.monitoring.alarms import check_alarms
+from day28.operations.monitoring.notifications import Undelivered, undelivered
 from day28.operations.running import owed
 from day28.operations.running.after_change import raise_alarms, renew_forecasts
 from day28.operations.sites.recall import remembered
@@ -179,6 +180,9 @@ class SitePage(Page, TakesTurns):
     @cached_property
     def undecided(self) -> int:
         return _undecided(self.workspace, self.site)
+
+    def undelivered(self) -> list[Undelivered]:
+        return undelivered(self.workspace, self.site, self.now)
 
     def loaded(self, ids: Collection[int]) -> list[LoadOutcome]:
         return outcomes_by_id(self.workspace, self.site, ids)

@@ -42,5 +42,7 @@ notices = sa.Table(
     required("text", StoredMessage),
     required("queued_at", UtcTime),
     sa.Column("sent_at", UtcTime),
+    # Why the last attempt failed.
+    sa.Column("failure", StoredMessage),
     sa.UniqueConstraint("site_id", "channel", "topic", "key"),
 )
