@@ -28,7 +28,7 @@ def up(
     workspace = open_workspace(folder)
 
     def started(url: str) -> None:
-        inbox = workspace.folder("inbox") / "SITE"
+        inbox = workspace.inbox / "SITE"
         print(f"Dashboard: {url}/\nAPI:       {url}/docs\nInbox:     {inbox}", flush=True)
         if workspace.settings.uses_pool:
             progress(Message("running.runs_wait_for_a_worker"))

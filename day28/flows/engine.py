@@ -6,10 +6,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from day28.domain.errors import WorkspaceError
+from day28.services import children
 from day28.storage.fleet_settings import FleetSettings
 from day28.storage.workspace import Workspace
 
@@ -96,10 +97,15 @@ def _private_server(
             env=os.environ | own,
             # Ctrl+C must not take the server from under the runs that are stopping.
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         ) as server,
     ):
-        assert server.stdout
-        port = server.stdout.readline().strip().decode()
-        if not port.isdigit():
-            raise WorkspaceError("running.no_prefect", log=log)
-        yield f"http://127.0.0.1:{port}/api", server
+        try:
+            port = ""
+            with suppress(TimeoutError):
+                port = children.next_line(server, children.START_SECONDS).strip().decode()
+            if not port.isdigit():
+                raise WorkspaceError("running.no_prefect", log=log)
+            yield f"http://127.0.0.1:{port}/api", server
+        finally:
+            children.stop(server)

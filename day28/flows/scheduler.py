@@ -46,6 +46,7 @@ class Scheduler:
         await self._deploy("inbox", deployed.inbox)
         await self._keep_schedules()
         await self._make_up()
+        await self._attempt(self._take_files)
         running = asyncio.create_task(self._runner.start())
         while not (self._runner.started or running.done()):
             await asyncio.sleep(0.1)

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from day28.domain.errors import WorkspaceError
 from day28.flows.engine import using_prefect
 from day28.services.launcher import Listening, running_service
+from day28.storage.disks import make_private
 from day28.storage.files import replace_atomically
 from day28.storage.workspace import Workspace
 
@@ -66,7 +67,7 @@ def _published(workspace: Workspace) -> Iterator[None]:
     path = workspace.folder("prefect", "up") / "client.json"
     names = ("PREFECT_API_URL", "PREFECT_API_AUTH_STRING")
     with replace_atomically(path) as draft:
-        draft.touch(mode=0o600)
+        make_private(draft)
         draft.write_text(json.dumps({name: os.environ.get(name) for name in names}), encoding="utf-8")
     try:
         yield

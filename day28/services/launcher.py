@@ -14,6 +14,7 @@ from pathlib import Path
 from day28.domain.errors import InputError, WorkspaceError
 from day28.domain.messages import Message
 from day28.operations.access.credentials import list_credentials
+from day28.services import children
 from day28.services.access.origins import is_loopback
 from day28.storage.workspace import Workspace
 
@@ -37,7 +38,7 @@ class RunningService:
 
     def wait(self) -> None:
         """Until the service ends, which it does of itself only by a fault."""
-        if self.process.wait() != 0:
+        if children.exit_code(self.process) != 0:
             raise WorkspaceError("serving.stopped", log=self.log)
 
 
@@ -62,19 +63,25 @@ def running_service(workspace: Workspace, listening: Listening) -> Iterator[Runn
             log.open("ab") as errors,
             subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, env=environment) as process,
         ):
-            assert process.stdin and process.stdout
             try:
-                bound = json.loads(process.stdout.readline() or "{}")
-                if "refused" in bound:
-                    raise InputError(Message.from_stored(bound["refused"]))
-                if not all(process.stdout.readline() for _ in range(listening.workers)):
-                    raise WorkspaceError("serving.did_not_start", log=log)
-                yield RunningService(_url(listening, bound["port"]), process, log)
+                yield RunningService(_url(listening, _port_once_ready(process, listening, log)), process, log)
             finally:
-                process.stdin.close()
-                process.wait()
+                children.stop(process)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _port_once_ready(process: subprocess.Popen[bytes], listening: Listening, log: Path) -> int:
+    seconds = children.START_SECONDS
+    try:
+        bound = json.loads(children.next_line(process, seconds) or "{}")
+        if "refused" in bound:
+            raise InputError(Message.from_stored(bound["refused"]))
+        if not all(children.next_line(process, seconds) for _ in range(listening.workers)):
+            raise WorkspaceError("serving.did_not_start", log=log)
+    except TimeoutError:
+        raise WorkspaceError("serving.start_timed_out", seconds=seconds, log=log) from None
+    return int(bound["port"])
 
 
 def _url(listening: Listening, port: int) -> str:

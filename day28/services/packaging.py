@@ -83,7 +83,7 @@ def package_champion(workspace: Workspace, site_name: str, keep: int = BENTOS_KE
         (path.parent / "latest").write_text(label)
         built = sorted(path.parent.glob("*/"), key=lambda each: each.stat().st_mtime_ns, reverse=True)
         for old in [each for each in built if each != path][keep - 1 :]:
-            shutil.rmtree(old)
+            shutil.rmtree(old, ignore_errors=True)  # On Windows, one that is being served stays.
     return Bento(site.name, version.version, f"{name}:{label}", path)
 
 

@@ -6,12 +6,14 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
+from day28.domain.cron import is_runnable
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
 
 FILE = "day28.toml"
 PREFIX = "DAY28_"
 WORK_POOL = "day28"
+OFF = "off"
 _HIDDEN = "***"
 _SECRETS = ("bucket_secret", "prefect_auth")
 _HOST = r"([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?"
@@ -37,6 +39,15 @@ def _login_url(pattern: str, form: str) -> BeforeValidator:
     return _like(pattern, Message("fleet_settings.write_as_url", form=form))
 
 
+def _cron_or_off(value: Any) -> str:
+    expression = " ".join(str(value).split())
+    if expression != OFF and not is_runnable(expression):
+        raise InputError("fleet_settings.write_cron")
+    return expression
+
+
+# In double quotes, TOML reads the start of a Windows path such as D:\backups as a control sign.
+_FOLDER = _like(r"[^\x00-\x1f]+", Message("fleet_settings.write_a_folder"))
 _WORD = _like(r"\S+", Message("fleet_settings.write_one_word"))
 _DATABASE = _login_url(
     rf"postgres(ql)?(\+psycopg)?://{_LOGIN}{_HOST}/[^\s/?@]+(\?\S+)?",
@@ -65,6 +76,10 @@ class FleetSettings(BaseModel):
     prefect_auth: Annotated[str, _address(r"[^:]+:.+", "USER:PASSWORD")] = ""
     dask_address: Annotated[str, _DASK] = ""
     keep_days: Annotated[int, _like(r"[1-9]\d{0,4}", Message("fleet_settings.write_days"))] = 30
+    inbox_folder: Annotated[str, _FOLDER] = ""
+    backup_folder: Annotated[str, _FOLDER] = ""
+    backup_cron: Annotated[str, BeforeValidator(_cron_or_off)] = "0 2 * * *"
+    backup_keep: Annotated[int, _like(r"[1-9]\d{0,3}", Message("fleet_settings.write_a_count"))] = 7
 
     def __repr_args__(self) -> list[tuple[str, Any]]:
         return list(self.shown().items())

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from day28.domain.errors import InputError, WorkspaceError
 from day28.domain.messages import Message
 from day28.domain.requests import first_fault, unknown_setting
+from day28.storage.disks import make_private
 from day28.storage.files import replace_atomically
 from day28.storage.fleet_settings import FILE, NAMES, PREFIX, FleetSettings, variable
 
@@ -50,7 +51,7 @@ def save_settings(root: Path, changes: Mapping[str, str]) -> None:
     values = _read_file(root) | changed
     lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}\n" for name, value in values.items()]
     with replace_atomically(root / FILE) as draft:
-        draft.touch(0o600)
+        make_private(draft)
         draft.write_text("".join(lines), encoding="utf-8")
 
 

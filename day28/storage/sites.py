@@ -16,6 +16,7 @@ from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.domain.targets import Target
 from day28.models import kinds as model_kinds
+from day28.storage.disks import is_device_name
 from day28.storage.schema import champions, sites
 from day28.storage.workspace import Workspace
 
@@ -83,6 +84,13 @@ def check_name(name: str) -> None:
         raise InputError("sites.bad_name", name=name)
 
 
+def check_new_name(name: str) -> None:
+    """On every system, since a workspace may move to Windows."""
+    check_name(name)
+    if is_device_name(name):
+        raise InputError("sites.reserved_name", name=name)
+
+
 def all_sites(workspace: Workspace) -> list[Site]:
     if not workspace.exists:
         return []
@@ -117,7 +125,7 @@ def as_stored(connection: sa.Connection, site: Site) -> Site:
 def create_site(
     connection: sa.Connection, name: str, kind: Kind, settings: SiteSettings, now: datetime
 ) -> Site:
-    check_name(name)
+    check_new_name(name)
     check_fit(read_sites(connection), name, kind, settings)
     values = {"name": name, "kind": kind, "created_at": now, "settings": settings.model_dump()}
     values |= {"reading": Reading().stored(), "own_inputs": []}

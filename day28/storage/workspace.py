@@ -4,6 +4,7 @@ Its settings can put each of those on a server, and the folder is then this mach
 """
 
 import os
+import sys
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,16 +15,30 @@ from typing import TYPE_CHECKING
 import sqlalchemy as sa
 
 from day28.domain.errors import InputError, WorkspaceError
-from day28.storage import engines, migrations
+from day28.storage import disks, engines, migrations
 from day28.storage.advisory_locks import advisory_lock, still_held
 from day28.storage.errors import UnavailableError
-from day28.storage.fleet_settings import FleetSettings
+from day28.storage.fleet_settings import FILE, FleetSettings
 from day28.storage.settings_sources import load_settings
 
 if TYPE_CHECKING:
     from day28.storage.bucket import Bucket
 
 _NOT_PERMITTED = "42501"
+# What may be in a workspace before its database is.
+_FIRST_ENTRIES = {
+    FILE,
+    "bentoml",
+    "cache",
+    "evidently",
+    "inbox",
+    "locks",
+    "logs",
+    "prefect",
+    "replays",
+    "reports",
+    "studies",
+}
 
 
 class Workspace:
@@ -64,12 +79,29 @@ class Workspace:
 
     def folder(self, *parts: str) -> Path:
         """A folder inside the workspace, created if need be."""
-        path = self.root.joinpath(*parts)
+        path = self.root.joinpath(*map(disks.file_name, parts))
         try:
             path.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise WorkspaceError("workspace.cannot_write", folder=self.root, why=error.strerror) from None
         return path
+
+    @property
+    def inbox(self) -> Path:
+        """The folder that holds an inbox for each site."""
+        return self.root / Path(self.settings.inbox_folder or "inbox").expanduser()
+
+    def require_local_disk(self) -> None:
+        """SQLite's locks and shared memory do not work over a network, where it would damage the record."""
+        if not self.settings.database_url and disks.is_on_share(self.database.resolve()):
+            raise WorkspaceError("workspace.on_share", folder=self.root)
+
+    def keep_private(self, database: Path) -> None:
+        """A new database holds password hashes and the mail server's login."""
+        # On Windows its journal takes the folder's access list. A folder with other files is left alone.
+        if sys.platform == "win32" and {each.name for each in self.root.iterdir()} <= _FIRST_ENTRIES:
+            disks.make_private(self.root)
+        disks.make_private(database)
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
@@ -126,12 +158,12 @@ class Workspace:
         if self.settings.database_url:
             engine = engines.postgres_engine(self.settings.database_url)
         else:
+            self.require_local_disk()
             engine = engines.sqlite_engine(self.database)
             # Two processes that create the file at once would refuse each other without waiting.
             if not self.database.is_file() or not self.database.stat().st_size:
                 with self._file_lock(".creating"):
-                    # It holds password hashes and the mail server's login.
-                    self.database.touch(mode=0o600)
+                    self.keep_private(self.database)
                     engine.connect().close()
         weakref.finalize(self, engine.dispose)
         migrations.upgrade(engine)
@@ -141,5 +173,6 @@ class Workspace:
     def _file_lock(self, name: str, timeout: float | None = None) -> Iterator[None]:
         from filelock import FileLock
 
-        with FileLock(self.folder("locks") / f"{name}.lock", is_singleton=True).acquire(timeout):
+        path = self.folder("locks") / disks.file_name(f"{name}.lock")
+        with FileLock(path, is_singleton=True).acquire(timeout):
             yield

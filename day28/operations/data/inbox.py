@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from day28.domain.errors import InputError
+from day28.domain.errors import InputError, WorkspaceError
 from day28.domain.messages import Message
 from day28.operations.data.ingest import (
     IngestReport,
@@ -22,6 +22,7 @@ from day28.operations.data.ingest import (
 )
 from day28.operations.monitoring.notifications import queue
 from day28.storage import unattended
+from day28.storage.disks import file_name, site_name_of
 from day28.storage.files import replace_atomically
 from day28.storage.sites import all_sites, check_name, find_site
 from day28.storage.workspace import Workspace
@@ -52,22 +53,24 @@ class Inboxes:
     def ready(self, now: datetime) -> dict[str, dict[str, str]]:
         """By inbox, the name and stamp of each new or changed file that is whole, oldest first."""
         for site in all_sites(self._workspace):
-            self._workspace.folder("inbox", site.name)
+            # A share may be away, or open for reading only.
+            with suppress(OSError):
+                _inbox_of(self._workspace, site.name).mkdir(exist_ok=True)
         self._ready_at = {file: self._ready_at.get(file, now + SETTLED_AFTER) for file in self._untaken()}
         settled = [file for file, ready_at in self._ready_at.items() if ready_at <= now]
         unfinished = _being_written() if settled else set()
         ready: dict[str, dict[str, str]] = {}
         for path, stamp in sorted(settled, key=lambda file: file[1]):
             if str(path.resolve()) not in unfinished and not _is_locked(path):
-                ready.setdefault(path.parent.name, {})[path.name] = stamp
+                ready.setdefault(site_name_of(path.parent), {})[path.name] = stamp
                 self._ready_at[path, stamp] = now + _OFFERED_AGAIN_AFTER
         return ready
 
     def _untaken(self) -> list[tuple[Path, str]]:
         files = []
-        for inbox in filter(_names_a_site, self._workspace.folder("inbox").glob("*/")):
+        for inbox in inbox_folders(self._workspace):
             with self._workspace.read() as connection:
-                taken = unattended.taken_files(connection, inbox.name)
+                taken = unattended.taken_files(connection, site_name_of(inbox))
             stamps = {path: _stamp(path) for path in filter(_is_lab_file, inbox.glob("*"))}
             files += [
                 (path, stamp) for path, stamp in stamps.items() if stamp and taken.get(path.name) != stamp
@@ -75,24 +78,34 @@ class Inboxes:
         return files
 
 
+def inbox_folders(workspace: Workspace) -> list[Path]:
+    """A folder elsewhere is never created: a share that is away must not pass for an empty one."""
+    try:
+        return [each for each in _home(workspace).iterdir() if _names_a_site(each) and each.is_dir()]
+    except OSError as error:
+        raise WorkspaceError("workspace.inbox_away", folder=workspace.inbox, why=error.strerror) from None
+
+
 def take_file(
     workspace: Workspace, inbox: str, name: str, stamp: str, now: datetime, worded: Callable[[Message], str]
 ) -> Taken:
     """Load a file that `Inboxes` found ready. One that cannot be used gets a note beside it that says why."""
-    path = workspace.folder("inbox", inbox) / name
+    path = _inbox_of(workspace, inbox) / name
     note = path.with_name(name + REFUSED)
     try:
         content = file_content(path)
         if _stamp(path) != stamp:  # It is being saved again, and will be offered again.
             return Taken()
         taken = Taken(_load_or_ask(workspace, inbox, name, content, now))
-        note.unlink(missing_ok=True)
+        with suppress(OSError):
+            note.unlink(missing_ok=True)
     except InputError as error:
         if _stamp(path) != stamp:
             return Taken()
         refusal = Message("running.not_loaded", file=name, cause=error.message)
         taken = Taken(refusal=refusal)
-        with replace_atomically(note) as draft:
+        # The note may be open, or the share closed for writing. The log and the notification remain.
+        with suppress(OSError, WorkspaceError), replace_atomically(note) as draft:
             draft.write_text(worded(refusal) + "\n", encoding="utf-8")
         if site := find_site(workspace, inbox):
             queue(workspace, site, "failure", {f"{name} {stamp}": refusal}, now)
@@ -114,9 +127,17 @@ def _load_or_ask(workspace: Workspace, inbox: str, name: str, content: bytes, no
     return ingest(workspace, inbox, files, now, by="inbox")
 
 
+def _home(workspace: Workspace) -> Path:
+    return workspace.inbox if workspace.settings.inbox_folder else workspace.folder("inbox")
+
+
+def _inbox_of(workspace: Workspace, site_name: str) -> Path:
+    return _home(workspace) / file_name(site_name)
+
+
 def _names_a_site(folder: Path) -> bool:
     try:
-        check_name(folder.name)
+        check_name(site_name_of(folder))
     except InputError:
         return False
     return True

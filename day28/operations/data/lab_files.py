@@ -15,7 +15,7 @@ from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.storage import loads
-from day28.storage.sites import Site, check_name, find_site
+from day28.storage.sites import Site, check_name, check_new_name, find_site
 from day28.storage.workspace import Workspace
 from day28.validation.checks import impossible
 from day28.validation.formats import file_content
@@ -71,6 +71,8 @@ def read_contents(
     if not contents:
         raise InputError("lab_files.none_given")
     site = find_site(workspace, site_name)
+    if not site:
+        check_new_name(site_name)
     context = context_of(site) if site else Context(None, Reading(), SiteSettings().timezone)
     files = [LabFile(name, context.kind or "cement", content, options) for name, content in contents]
     if site:

@@ -16,6 +16,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from day28.domain.errors import InputError, WorkspaceError
 from day28.operations.upkeep.moving import move_workspace, server_record
 from day28.storage.copying import copy_record, is_empty
+from day28.storage.disks import file_name, make_private
 from day28.storage.files import files_under, flush, replace_atomically
 from day28.storage.fleet_settings import FleetSettings
 from day28.storage.model_files import STORE, is_sound, is_sound_here, kept_versions, model_folder
@@ -60,6 +61,7 @@ def back_up(workspace: Workspace, file: Path, now: datetime) -> Backup:
 def restore(workspace: Workspace, file: Path) -> Backup:
     """Into a workspace without records, on whichever stores its settings name."""
     _refuse_if_used(workspace)
+    workspace.require_local_disk()
     with _scratch(workspace) as unpacked:
         made_at, damaged = _unpack(file, unpacked)
         sites = all_sites(unpacked)
@@ -77,6 +79,7 @@ def restore(workspace: Workspace, file: Path) -> Backup:
                 flush(path.replace(workspace.folder(*place.parent.parts) / path.name))
         # The database comes last, so that an interrupted restore can simply be repeated.
         flush(unpacked.database)
+        workspace.keep_private(unpacked.database)
         _refuse_if_used(workspace)
         for suffix in ("-wal", "-shm"):
             Path(f"{workspace.database}{suffix}").unlink(missing_ok=True)
@@ -118,7 +121,7 @@ def _writing(file: Path) -> Iterator[ZipFile]:
     try:
         with replace_atomically(file) as draft:
             # It holds the lab's records, the passwords' hashes and the mail server's login.
-            draft.touch(0o600)
+            make_private(draft)
             with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
                 yield archive
     except WorkspaceError:
@@ -175,6 +178,8 @@ def _unpack(file: Path, unpacked: Workspace) -> tuple[datetime, list[str]]:
             needed = sum(member.file_size for member in archive.infolist())
             if needed > shutil.disk_usage(unpacked.root).free:
                 raise InputError("upkeep.no_room", file=file, mb=needed / 1e6)
+            for member in archive.infolist():
+                member.filename = "/".join(map(file_name, member.filename.split("/")))
             archive.extractall(unpacked.root)
     except (BadZipFile, KeyError, EOFError, zlib.error, json.JSONDecodeError):
         raise InputError("upkeep.not_a_backup", file=file) from None

@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from fastapi import APIRouter, Response
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import HTMLResponse
+
+from day28.services.content_types import file_response
 
 router = APIRouter(include_in_schema=False)
 
@@ -35,4 +37,4 @@ async def asset(name: Literal["start.js", "swagger-ui.css", "swagger-ui-bundle.j
         return Response(_START, media_type="text/javascript")
     bentoml = find_spec("bentoml")
     assert bentoml and bentoml.origin
-    return FileResponse(Path(bentoml.origin).parent / "_internal" / "server" / "static_content" / name)
+    return file_response(Path(bentoml.origin).parent / "_internal" / "server" / "static_content" / name)

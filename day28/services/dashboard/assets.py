@@ -9,6 +9,7 @@ from fastapi.responses import FileResponse
 
 from day28.domain.errors import NotFoundError
 from day28.presentation.html import STATIC, plotly_script
+from day28.services.content_types import file_response
 
 router = APIRouter()
 
@@ -28,4 +29,4 @@ def asset_url(name: str) -> str:
 def asset(name: str) -> FileResponse:
     if name not in _files():
         raise NotFoundError("http.no_such_asset", name=name)
-    return FileResponse(_files()[name], headers={"Cache-Control": "private, max-age=31536000, immutable"})
+    return file_response(_files()[name], headers={"Cache-Control": "private, max-age=31536000, immutable"})

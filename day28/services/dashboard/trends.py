@@ -4,7 +4,6 @@ from typing import Annotated, Literal
 
 import pandas as pd
 from fastapi import Form, Query, Response
-from fastapi.responses import FileResponse
 
 from day28.domain.errors import NotFoundError
 from day28.operations.monitoring.alerts import acknowledge, list_alerts
@@ -12,6 +11,7 @@ from day28.operations.monitoring.attention import attention_so_far
 from day28.operations.monitoring.trends import drift_reports, site_trends, site_watch, trend_columns
 from day28.presentation.figures import control_charts as chart_figures
 from day28.presentation.figures.forecasts import trend_figure
+from day28.services.content_types import file_response
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, page_router
 
@@ -86,7 +86,7 @@ def drift(page: OnSite, report: str = "") -> Response:
 def drift_report(page: OnSite, report: str) -> Response:
     if not (path := drift_reports(page.workspace, page.site).get(report)):
         raise NotFoundError("drift.no_report")
-    return FileResponse(path, headers={"Content-Security-Policy": _SANDBOX})
+    return file_response(path, headers={"Content-Security-Policy": _SANDBOX})
 
 
 @router.get("/alerts")
