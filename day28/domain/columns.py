@@ -23,7 +23,7 @@ FRESH_TESTS = ("slump_mm", "air_pct", "density_kg_m3", "concrete_temp_c")
 PLACES = ("plant", "job", "element")
 CEMENT_TYPE = "cement_type"
 SAMPLE_KIND = "sample_kind"
-TONNAGE = "tonnage_t"
+SILO, TONNAGE = "silo", "tonnage_t"
 # The first of these that a sample has names its product.
 PRODUCT_COLUMNS = (CEMENT_TYPE, "product", "mix_name")
 
@@ -53,7 +53,7 @@ CEMENT_COLUMNS = (
     Column(CEMENT_TYPE, "Cement type", holds="text"),
     Column("mill", "Mill", holds="text"),
     Column(SAMPLE_KIND, "Kind of sample", role="identity", holds="text"),
-    Column("silo", "Silo", role="identity", holds="text"),
+    Column(SILO, "Silo", role="identity", holds="text"),
     Column(TONNAGE, "Tonnage", "t", (0, 1_000_000), role="record"),
     Column("blaine_m2_kg", "Blaine fineness", "m²/kg", (150, 1000), typical=(200, 800)),
     Column("residue_pct", "Sieve residue", "%", (0, 100)),

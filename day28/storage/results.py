@@ -72,6 +72,18 @@ def every_sample(connection: sa.Connection, site: Site) -> pd.DataFrame:
     return _record(connection, site).samples.copy()
 
 
+def set_apart(connection: sa.Connection, site: Site) -> pd.Series:
+    """The kind of each sample that is not among `samples`, by its key."""
+    record = _record(connection, site)
+    keys = record.samples.index.difference(record.tested.index)
+    return pd.Series(np.where(keys.isin(record.spots.index), SPOT, CLINKER), keys, object)
+
+
+def with_clinker_inputs(connection: sa.Connection, site: Site, rows: pd.DataFrame) -> pd.DataFrame:
+    """Stored samples of cement that came another way, with the recent clinker as `samples` has it."""
+    return with_recent_clinker(rows, _record(connection, site).clinker)
+
+
 def _of_kinds(every: pd.DataFrame, site: Site, wanted: Collection[str]) -> pd.DataFrame:
     if not describe(SAMPLE_KIND, site.kind) or (kinds := sample_kinds(every)).isin(TESTED).all():
         return every.iloc[:0] if SPOT in wanted else every
@@ -170,6 +182,10 @@ class _Record:
         if self.tested is self.samples:
             return self.samples.iloc[:0]
         return _of_kinds(self.samples, self.site, [SPOT])
+
+    @cached_property
+    def clinker(self) -> pd.DataFrame:
+        return self.samples.drop(self.tested.index.union(self.spots.index))
 
     def samples_at(self, time: datetime) -> pd.DataFrame:
         """A replay asks for each day several times, so later values are hidden rather than filtered out."""

@@ -5,7 +5,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID, WATER, components, describe
+from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID, SAMPLE_KIND, WATER, components, describe
+from day28.domain.sample_kinds import CLINKER, SPOT
 from day28.storage.results import KEY
 from day28.validation.record import Record, days_of, fingerprints, is_measurement, rounds_to
 
@@ -31,6 +32,8 @@ class Comparison:
         self._masses = components(rows.columns.union(views[0].columns)) if components(rows) else []
         self._row_kg = _numbers(cells, "position", positions, self._masses)
         self._stored_kg = _numbers(record.views[0], KEY, self.keys, self._masses)
+        self._row_kinds = _untested_kinds(cells, "position", positions)
+        self._stored_kinds = _untested_kinds(record.views[0], KEY, self.keys)
         self._shared = list(rows.columns.intersection(views[0].columns))
 
         names = list(dict.fromkeys([*rows, *self._masses]))
@@ -121,6 +124,9 @@ class Comparison:
         )
         rounded = np.minimum(rounded.sum(axis=1), differ)
         agree, differ = agree + rounded, differ - rounded
+        # A spot or a clinker shares its day with the tested sample, whose row need not name its kind.
+        other_kind = self._row_kinds[row] != self._stored_kinds[stored]
+        found["other_label"] |= other_kind & ~found["same_id"] & ((agree < 3) | (differ > agree))
         same_recipe, recipe_changes, _ = tally(self._recipe)
         same_extras, other_extras, _ = tally(set(self._rows) - set(self._known))
         planned, weighed = self._stored_kg[stored], self._row_kg[row]
@@ -197,6 +203,13 @@ def _grid(cells: pd.DataFrame, by: str, rows: pd.Index, date: str) -> pd.DataFra
     matrix[rows.get_indexer(cells[by]), codes] = cells["print"]
     matrix[rows.get_indexer(days[by]), -1] = day_prints
     return pd.DataFrame(matrix, index=rows, columns=[*names, _DAY])
+
+
+def _untested_kinds(cells: pd.DataFrame, by: str, rows: pd.Index) -> np.ndarray:
+    """Spot or clinker where a row says so, and else empty."""
+    stated = cells[cells["name"] == SAMPLE_KIND]
+    stated = stated[stated["text"].isin([SPOT, CLINKER])]
+    return stated.set_index(by)["text"].reindex(rows, fill_value="").to_numpy()
 
 
 def _numbers(cells: pd.DataFrame, by: str, rows: pd.Index, names: list[str]) -> np.ndarray:

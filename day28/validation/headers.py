@@ -11,6 +11,7 @@ from slugify import slugify
 from day28.domain import columns
 from day28.domain.columns import SAMPLE_ID, Column, Kind
 from day28.domain.errors import InputError
+from day28.domain.sample_kinds import SAMPLE_KINDS
 from day28.domain.units import units_of
 from day28.validation.kinds import KINDS, HeaderParts
 from day28.validation.names import other_material
@@ -72,6 +73,8 @@ def on_sheet(sheet: str | None, header: str) -> str:
 
 def is_about_rows(header: str, target: str) -> bool:
     """Whether a mapping, such as "sheet Kiln=ignore" or "rows Cylinder=ignore", is of no column."""
+    if header.casefold().startswith("sheet") and target.strip() in SAMPLE_KINDS:
+        return True
     return header.casefold().startswith(("sheet", "rows")) and target.strip() in (SAMPLES, PRODUCT, IGNORE)
 
 

@@ -10,7 +10,21 @@ from day28.domain.errors import InputError
 from day28.domain.kinds import CEMENT, CONCRETE
 from day28.domain.messages import Message
 from day28.domain.reading import Reading
-from day28.validation import ages, bearing, layout, long_tables, needs, recipes, rivals, rows, shapes, sheets
+from day28.domain.sample_kinds import CLINKER
+from day28.validation import (
+    ages,
+    bearing,
+    layout,
+    long_tables,
+    names,
+    needs,
+    recipes,
+    rivals,
+    rows,
+    sample_labels,
+    shapes,
+    sheets,
+)
 from day28.validation.drafts import Draft, Field
 from day28.validation.formats import Sheet
 from day28.validation.headers import IGNORE
@@ -71,18 +85,22 @@ class _Cement(Steps):
     def check_headers(self, draft: Draft, reading: Reading) -> None:
         bearing.find_day_90(draft)
         bearing.find_sampling_date(draft, reading)
+        sample_labels.find_column(draft, reading)
 
     def why_no_samples(self, draft: Draft, tested: list[Draft]) -> Message | None:
-        return Message("reading.no_cement") if sheets.is_other_material(draft, tested) else None
+        other = sheets.is_other_material(draft, tested) and not sample_labels.is_clinker(draft, tested)
+        return Message("reading.no_cement") if other else None
 
     def check_sheets(self, drafts: list[Draft], reading: Reading) -> None:
+        sample_labels.label_samples(drafts, reading)
         sheets.question_clinkers(drafts, reading)
         sheets.name_mills(drafts, reading)
 
     def check_labels(
         self, draft: Draft, each: Field, said: Mapping[str, str | None], untested: np.ndarray
     ) -> list[tuple[np.ndarray, str]]:
-        return rows.of_other_materials(each, list(said), untested)
+        found = rows.of_other_materials(each, list(said), untested)
+        return [(its, label) for its, label in found if names.sample_kind(label) != CLINKER]
 
     def lacking(self, drafts: list[Draft], knows_strength: bool, known_site: bool) -> InputError | None:
         if knows_strength or any(draft.strengths for draft in drafts):
@@ -90,7 +108,11 @@ class _Cement(Steps):
         return needs.no_strength(drafts, CEMENT.target.column) if needs.mentions_strength(drafts) else None
 
     def joined(self, tables: list[Frames], what_if: bool) -> Frames:
-        return shapes.joined(tables, CEMENT.date_column, by_date=shapes.are_complementary(tables))
+        parts = [
+            shapes.joined(group, CEMENT.date_column, by_date=shapes.are_complementary(group))
+            for group in sample_labels.kept_apart(tables)
+        ]
+        return Frames.stacked(parts) if len(parts) > 1 else parts[0]
 
 
 class _Concrete(Steps):

@@ -1,8 +1,10 @@
 """What a sheet's name, a title or a label says: a product, a mill, another material, or nothing."""
 
 import re
+from functools import lru_cache
 
 from day28.domain.columns import Kind
+from day28.domain.sample_kinds import CLINKER, COMPOSITE, DISPATCH, SPOT
 from day28.domain.standards.designations import recognise
 from day28.validation.kinds import KINDS, YEAR
 from day28.validation.vocabulary import NUMBER, UNKNOWN, is_unit, meanings, months, phrases, tokens
@@ -70,6 +72,23 @@ def other_material(text: str) -> str | None:
     ):
         return None
     return PROCESS if words - {"mill"} == {PROCESS} else CONSTITUENT
+
+
+@lru_cache(maxsize=4096)
+def sample_kind(text: str, plain_only: bool = False) -> str | None:
+    """The kind in a label such as "Grab" or "CM1 hourly". Without `plain_only`, "Daily" counts too."""
+    words = phrases(text[:_LONGEST_NAME], "sample_kinds")
+    found = {meaning for meaning, _, weak in words if not (weak and plain_only)}
+    materials = [
+        word
+        for meaning, word, _ in phrases(text[:_LONGEST_NAME], "names")
+        if meaning in (PROCESS, CONSTITUENT)
+    ]
+    if CLINKER in found and len(materials) <= 1 and not names_kind(text, "cement"):
+        return CLINKER
+    if materials and other_material(text):
+        return None
+    return next((kind for kind in (DISPATCH, SPOT, COMPOSITE) if kind in found), None)
 
 
 def names_kind(text: str, kind: Kind) -> bool:

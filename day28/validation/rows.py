@@ -12,6 +12,7 @@ import pandas as pd
 from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID, WATER
 from day28.domain.messages import Message
 from day28.domain.reading import Reading
+from day28.domain.sample_kinds import CLINKER
 from day28.validation import names, values
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
 from day28.validation.headers import IGNORE, SAMPLES, SHAPES
@@ -122,13 +123,11 @@ def _about(label: object) -> str:
 
 
 def _labelled_out(draft: Draft, reading: Reading, check_labels: CheckLabels) -> np.ndarray:
-    """The rows that the user has set aside, and those of clinker, raw meal and the like."""
+    """The rows that the user has set aside, and those of raw meal and the like."""
     reasons = np.full(len(draft.block.rows), "", dtype=object)
     wanted = np.zeros(len(reasons), dtype=bool)
-    untested = ~np.any([each.values > 0 for each in draft.strengths] or [wanted], axis=0)
-    for each in draft.fields:
-        if each.measured or not each.header or (each.column and each.column.holds == "time"):
-            continue
+    untested = _untested(draft)
+    for each in _labelling(draft):
         labels = _labels(each, untested)
         said = {label: reading.mapping.get(header_key(_about(label))) for label in labels}
         found = {label: np.asarray(each.cells == label) for label in labels if said[label]}
@@ -147,6 +146,30 @@ def _labelled_out(draft: Draft, reading: Reading, check_labels: CheckLabels) -> 
         draft.left_out = Message("reading.rows_left_out", labels=commonest(Counter(reasons[left_out])))
         draft.told.append(draft.left_out)
     return left_out
+
+
+def of_clinker(draft: Draft, reading: Reading) -> np.ndarray:
+    """The rows that a column labels as clinker, unless the user has said what they are."""
+    untested = _untested(draft)
+    found = np.zeros(len(untested), dtype=bool)
+    for each in _labelling(draft):
+        labels = [text for text in _labels(each, untested) if header_key(_about(text)) not in reading.mapping]
+        for rows, label in of_other_materials(each, labels, untested):
+            found |= rows & (names.sample_kind(label) == CLINKER)
+    return found
+
+
+def _untested(draft: Draft) -> np.ndarray:
+    none = np.zeros(len(draft.block.rows), dtype=bool)
+    return ~np.any([each.values > 0 for each in draft.strengths] or [none], axis=0)
+
+
+def _labelling(draft: Draft) -> list[Field]:
+    return [
+        each
+        for each in draft.fields
+        if each.header and not each.measured and not (each.column and each.column.holds == "time")
+    ]
 
 
 def _labels(each: Field, untested: np.ndarray) -> list[str]:

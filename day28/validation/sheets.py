@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import SAMPLE_ID, WATER
+from day28.domain.columns import SAMPLE_ID, SAMPLE_KIND, WATER
 from day28.domain.messages import Message
 from day28.domain.reading import Reading
+from day28.domain.sample_kinds import CLINKER
 from day28.validation import names
 from day28.validation.drafts import UNMAPPED, Answer, Draft, Field
 from day28.validation.headers import IGNORE, PRODUCT, SAMPLES, SHAPES, WEAK, Meaning
@@ -22,7 +23,8 @@ def about(draft: Draft) -> str:
     return f"sheet {draft.sheet_name}".strip()
 
 
-def _said(draft: Draft, reading: Reading) -> str | None:
+def mapped_as(draft: Draft, reading: Reading) -> str | None:
+    """What the user has said that a whole sheet is."""
     return reading.mapping.get(header_key(about(draft)))
 
 
@@ -36,7 +38,7 @@ def with_samples(
     tested = [draft for draft in drafts if draft.strengths]
     kept, reasons = [], {}
     for draft in drafts:
-        if said := _said(draft, reading):
+        if said := mapped_as(draft, reading):
             reason = Message("reading.ignored") if said == IGNORE else None
         elif keyed and not any(each.name in keys for each in draft.fields):
             reason = Message("reading.summary")
@@ -84,7 +86,7 @@ def _shares_ids(draft: Draft, others: list[Draft]) -> bool:
 def question_clinkers(drafts: list[Draft], reading: Reading) -> None:
     """A table with no strength, no fineness and the analysis of a clinker may be one."""
     for draft in drafts:
-        if draft.strengths or _said(draft, reading):
+        if draft.strengths or mapped_as(draft, reading) or draft.named(SAMPLE_KIND):
             continue
         medians = {
             each.name: np.median(each.values[each.values > 0])
@@ -98,6 +100,7 @@ def question_clinkers(drafts: list[Draft], reading: Reading) -> None:
             answers = [
                 Answer("leave-out", Message("doubts.no_cement"), {about(draft): IGNORE}),
                 Answer("cement", Message("doubts.is_cement"), {about(draft): SAMPLES}),
+                Answer(CLINKER, Message("mill_samples.is_clinker"), {about(draft): CLINKER}),
             ]
             draft.ask(
                 "material",
@@ -109,7 +112,7 @@ def question_clinkers(drafts: list[Draft], reading: Reading) -> None:
 
 def question_shapes(drafts: list[Draft], reading: Reading) -> None:
     """A sheet of cubes and a sheet of cylinders are never pooled."""
-    tested = [each for each in drafts if each.strengths and not _said(each, reading)]
+    tested = [each for each in drafts if each.strengths and not mapped_as(each, reading)]
     shaped = {shape: [each for each in tested if _shapes(each) == {shape}] for shape in SHAPES}
     if not all(shaped.values()) or len({each.sheet_name for each in tested}) < 2:
         return
@@ -134,15 +137,16 @@ def name_mills(drafts: list[Draft], reading: Reading) -> None:
     """A table with no column for its mill takes it from its sheet's name."""
     for draft in drafts:
         name = draft.sheet_name.strip()
-        if names.names_a_mill(name) and not draft.named("mill") and not _said(draft, reading):
+        if names.names_a_mill(name) and not draft.named("mill") and not mapped_as(draft, reading):
             _fill(draft, "mill", name, Message("reading.mill_from_sheet", name=name))
 
 
 def name_products(drafts: list[Draft], reading: Reading) -> None:
     """A table with no column for its product takes it from its sheet's name, or from its title."""
+    drafts = [draft for draft in drafts if not _is_all_clinker(draft)]
     for draft in drafts:
         name, product = draft.sheet_name.strip(), KINDS[draft.kind].product_column
-        said = _said(draft, reading)
+        said = mapped_as(draft, reading)
         column = draft.named(product)
         if said == SAMPLES or (column and column.sample().size):
             continue
@@ -158,6 +162,11 @@ def name_products(drafts: list[Draft], reading: Reading) -> None:
             _fill(draft, product, title, Message("reading.product_from_title", name=title))
         elif _runs_beside_another(draft, drafts):
             _fill(draft, product, name)
+
+
+def _is_all_clinker(draft: Draft) -> bool:
+    kinds = draft.named(SAMPLE_KIND)
+    return bool(kinds and (kinds.values == CLINKER).all())
 
 
 def _runs_beside_another(draft: Draft, drafts: list[Draft]) -> bool:
@@ -186,10 +195,14 @@ def _span(draft: Draft) -> tuple[pd.Timestamp, pd.Timestamp] | None:
 
 
 def _fill(draft: Draft, name: str, text: str, told: Message | None = None) -> None:
+    add_column(draft, name, np.full(len(draft.fields[0].cells), text, dtype=object))
+    draft.told.append(told or Message("reading.product_from_sheet", name=text))
+
+
+def add_column(draft: Draft, name: str, cells: np.ndarray) -> None:
+    """Texts that no column of the file holds."""
     first = draft.fields[0]
-    cells = np.full(len(first.cells), text, dtype=object)
     made: Field = draft.named(name) or replace(first, header="", meaning=None, notes=[], in_doubt=False)
     made.cells, made.values, made.written, made.unknown, made.unit = cells, cells, None, None, None
     made.become(name, draft.kind)
     draft.fields += [] if made in draft.fields else [made]
-    draft.told.append(told or Message("reading.product_from_sheet", name=text))

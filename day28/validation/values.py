@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import Column
+from day28.domain.columns import SAMPLE_KIND, Column
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.domain.units import scale
-from day28.validation import dates, numbers
+from day28.validation import dates, names, numbers
 from day28.validation.doubts import UnsettledError
 from day28.validation.drafts import Draft, Field
 from day28.validation.marks import Share
@@ -55,6 +55,9 @@ def read_values(draft: Draft, reading: Reading, zone: str, exact: bool = False) 
     for each in draft.fields:
         if each.column and each.column.holds == "time":
             _read_dates(draft, each, reading, zone)
+        elif each.column and each.name == SAMPLE_KIND:
+            texts = read_texts(each.cells)
+            each.values = np.array([text and (names.sample_kind(text) or text) for text in texts], object)
         elif each.column and each.column.holds == "text":
             each.values = read_texts(each.cells)
         elif each.name and not each.measured:

@@ -90,12 +90,15 @@ def test_only_the_designation_in_a_long_title_counts():
 def test_tables_under_their_products_titles():
     clinker = [["Clinker"], ["Date", "SO3", "Free lime"], [FIRST, 0.8, 1.2]]
     rows = [["CEM I 42.5 R"], *cement(FIRST), [], ["CEM III/A 42.5 N"], *cement(FIRST), [], *clinker]
-    assert read(rows).values["cement_type"].tolist() == ["CEM I 42.5 R", "CEM III/A 42.5 N"]
+    values = read(rows).values
+    assert values["cement_type"].fillna(values["sample_kind"]).tolist() == [
+        "CEM I 42.5 R",
+        "CEM III/A 42.5 N",
+        "clinker",
+    ]
 
 
-@pytest.mark.parametrize(
-    "name", ["Clinker", "Kiln 2 clinker", "熟料", "Harina cruda", "Rohmehl 2026", "Gypsum"]
-)
+@pytest.mark.parametrize("name", ["Clinker and gypsum", "Harina cruda", "Rohmehl 2026", "Gypsum"])
 def test_sheets_of_other_materials_are_no_cement(name):
     table = read(xlsx_of({"Cement": cement(), name: [["Date", "SO3", "LOI"], [FIRST, 2, 2]]}))
     assert len(table.values) == 2 and left_out(table.notes)[name] == "reading.no_cement"
@@ -116,7 +119,9 @@ def test_rows_of_other_materials_are_no_cement(header, labels):
         [header, "SO3", "LOI", "CaO", "28d"],
         *([label, *row] for label, row in zip(labels, analyses, strict=True)),
     ]
-    assert read(rows).values["so3_pct"].tolist() == ([3, 0.8] if header == "Remarks" else [3])
+    values = read(rows).values.reindex(columns=["so3_pct", "sample_kind"])
+    assert values["so3_pct"].tolist() == [3, 0.8]
+    assert values["sample_kind"].eq("clinker").tolist() == [False, header != "Remarks"]
 
 
 def test_a_clinkers_analysis_beside_the_cements_is_kept_apart():

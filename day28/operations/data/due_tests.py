@@ -5,6 +5,7 @@ from datetime import date
 
 import pandas as pd
 
+from day28.domain.columns import RECENT_CLINKER
 from day28.domain.products import products
 from day28.operations.kinds.testing import TESTING
 from day28.operations.sites.naming import sample_names
@@ -45,6 +46,7 @@ def entry_list(workspace: Workspace, site: Site, today: date, entered: int | Non
 def due_tests(site: Site, samples: pd.DataFrame, keys: Collection[int], today: date) -> pd.Series:
     """The missing test that fell due last: a cement's column, or a concrete's age. Empty if none is due."""
     days = (pd.Timestamp(today) - samples[site.date_column].dt.normalize()).dt.days
+    samples = samples.drop(columns=samples.filter(regex=f"^{RECENT_CLINKER}").columns)
     done, planned, ages = TESTING[site.kind].test_plan(site, samples, keys)
     old_enough = pd.DataFrame({test: ~(days < age) for test, age in ages.items()}, samples.index, list(ages))
     expected = _usual(done.where(old_enough), products(samples), days, list(keys))

@@ -18,7 +18,7 @@ from day28.operations.kinds.entering import TEST_COLUMNS
 from day28.operations.locks import site_lock
 from day28.operations.sites.batches import specimen_sets
 from day28.operations.sites.naming import lab_numbers, sample_names
-from day28.operations.sites.recall import current_samples
+from day28.operations.sites.recall import every_sample
 from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 def entry_columns(workspace: Workspace, site: Site) -> list[str]:
     """The columns that the site uses or, while it has no results, the usual ones."""
-    samples = current_samples(workspace, site)
+    samples = every_sample(workspace, site)
     used = [name for name in samples if describe(name, site.kind) or name in site.own_inputs]
     always = [SAMPLE_ID, site.date_column, *(name for name in TEST_COLUMNS[site.kind] if site.is_input(name))]
     return in_order({*always, *used}, site.kind) if len(samples) else usual_names(site.kind)
@@ -80,7 +80,7 @@ def enter_sample(
     """A new sample. Only its own id on its own day names one on record, and no stored value is changed."""
     cells = _filled(units, fields)
     with site_lock(workspace, site.name):
-        namesakes = _namesakes(site, current_samples(workspace, site), cells)
+        namesakes = _namesakes(site, every_sample(workspace, site), cells)
         if namesakes.empty:
             return _add(workspace, site, cells, now, by)
         tested = TEST_COLUMNS[site.kind]
@@ -112,7 +112,7 @@ def _day(text: str | None) -> pd.Timestamp:
 def _add_specimen(
     workspace: Workspace, site: Site, key: int, cells: dict[str, str], now: datetime, by: str
 ) -> Entry:
-    own, samples = _stored(workspace, site, key), current_samples(workspace, site)
+    own, samples = _stored(workspace, site, key), every_sample(workspace, site)
     sets = specimen_sets(site, samples)
     tests = samples[sets == sets[key]].reindex(columns=[AGE, STRENGTH])
     days = read_cell(cells.get(AGE, ""), describe(AGE, site.kind)).value
@@ -134,7 +134,7 @@ def _add(workspace: Workspace, site: Site, cells: Mapping[str, Any], now: dateti
 
 
 def _stored(workspace: Workspace, site: Site, key: int) -> pd.DataFrame:
-    samples = current_samples(workspace, site)
+    samples = every_sample(workspace, site)
     if key not in samples.index:
         raise NotFoundError("entries.no_such_sample", site=site.name, key=key)
     return samples.loc[[key]]

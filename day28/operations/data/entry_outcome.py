@@ -54,7 +54,7 @@ def entry_outcome(workspace: Workspace, site: Site, key: int, load: int) -> Entr
     if own.empty and held.empty:
         return None
     own = own[~own["column"].isin(held["name"])]
-    broken = breaches(site, story.tests)
+    broken = breaches(site, story.tests.iloc[:0] if story.set_apart else story.tests)
     waits = FORECASTING[site.kind].learns_each_result and story.is_open and story.can_be_forecast
     waits = waits and bool(story.tests[site.target.column].notna().any())
     forecast = story.forecast if story.is_open and not waits else None

@@ -22,7 +22,7 @@ def table_of(workspace: Workspace, site: Site, what: str, everything: bool = Fal
     with workspace.read() as connection:
         if what == "quarantine":
             return quarantine.faults(connection, site, flagged=everything)
-        samples = _with_operators(results.samples(connection, site), results.operators(connection, site))
+        samples = _with_operators(results.every_sample(connection, site), results.operators(connection, site))
     samples = samples[in_order(samples.columns, site.kind)]
     return samples.sort_values(site.date_column, kind="stable") if site.date_column in samples else samples
 

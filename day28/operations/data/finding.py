@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, PRODUCT_COLUMNS, SAMPLE_ID, describe, in_order
+from day28.domain.columns import AGE, PRODUCT_COLUMNS, SAMPLE_ID, SAMPLE_KIND, SILO, describe, in_order
 from day28.domain.products import products
 from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.sample_story import WITHDRAWAL, last_values
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import kept_columns, sample_names
 from day28.operations.sites.open_samples import measured_results
-from day28.operations.sites.recall import current_samples, remembered
+from day28.operations.sites.recall import current_samples, every_sample, remembered
 from day28.storage import ledger, results
 from day28.storage.results import KEY
 from day28.storage.sites import Site
@@ -20,9 +20,15 @@ from day28.validation.texts import as_text
 
 def find_samples(workspace: Workspace, site: Site, words: str, only_open: bool) -> pd.DataFrame:
     """The samples in use that match the words, newest first."""
-    samples = current_samples(workspace, site)
     if only_open:
+        samples = current_samples(workspace, site)
         samples = samples[measured_results(site, samples).reindex(samples.index).isna()]
+    else:
+        with workspace.read() as connection:
+            kinds = results.set_apart(connection, site)
+        samples = every_sample(workspace, site)
+        if len(kinds):
+            samples[SAMPLE_KIND] = kinds.combine_first(samples.get(SAMPLE_KIND, kinds))
     return _matching(site, samples, words)
 
 
@@ -37,7 +43,7 @@ def find_withdrawn(workspace: Workspace, site: Site, words: str) -> pd.DataFrame
 
 
 def names_of(workspace: Workspace, site: Site, keys: list[int]) -> dict[int, str]:
-    samples = current_samples(workspace, site)
+    samples = every_sample(workspace, site)
     return sample_names(site, samples[samples.index.isin(keys)]).to_dict()
 
 
@@ -47,7 +53,8 @@ def _matching(site: Site, samples: pd.DataFrame, words: str) -> pd.DataFrame:
         ids = samples.reindex(columns=[SAMPLE_ID])[SAMPLE_ID].astype("string")
         known_as = ids.fillna("#" + samples.index.to_series().astype("string"))
         known_as += " " + np.datetime_as_string(samples[site.date_column].to_numpy(), unit="D").astype(object)
-        for name in [*samples.columns.intersection(PRODUCT_COLUMNS), *kept_columns(site, samples)]:
+        labels = samples.columns.intersection([*PRODUCT_COLUMNS, SAMPLE_KIND, SILO])
+        for name in [*labels, *kept_columns(site, samples)]:
             known_as += " " + samples[name].map(as_text, na_action="ignore").astype("string").fillna("")
         known_as = known_as.str.casefold()
         for word in words.casefold().split():

@@ -64,6 +64,7 @@ def stored_inputs(workspace: Workspace, site: Site, keys: list[int]) -> pd.DataF
     stored = site_features(workspace, site).online(keys)
     others = current_samples(workspace, site) if FORECASTING[site.kind].reads_other_rows else None
     with workspace.read() as connection:
+        stored = results.with_clinker_inputs(connection, site, stored)
         return forecast_inputs(site, for_forecast(connection, site, stored, others))
 
 

@@ -12,9 +12,10 @@ from day28.domain.bounds import operator_of
 from day28.domain.columns import AGE, describe, in_order
 from day28.domain.early_strengths import early_age
 from day28.domain.errors import InputError, NotFoundError
-from day28.domain.messages import ColumnName
+from day28.domain.messages import ColumnName, Message
 from day28.domain.products import products
-from day28.domain.stages import at_stage
+from day28.domain.sample_kinds import CLINKER
+from day28.domain.stages import at_stage, stage_reached
 from day28.domain.targets import Target
 from day28.domain.units import Units
 from day28.operations.data.quarantine import sample_history
@@ -29,8 +30,8 @@ from day28.operations.sites.early_strength import early_limits, open_early
 from day28.operations.sites.limits import limits_mpa
 from day28.operations.sites.naming import sample_names
 from day28.operations.sites.open_samples import measured_results
-from day28.operations.sites.recall import current_samples
-from day28.storage import ledger
+from day28.operations.sites.recall import current_samples, every_sample
+from day28.storage import ledger, results
 from day28.storage.results import KEY
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -73,6 +74,11 @@ class Story:
     versions: pd.DataFrame
     withdrawal: dict[str, Any] | None
     early: list[EarlyStrength]
+    set_apart: str | None  # its kind, if it is a spot or clinker
+
+    @property
+    def about_kind(self) -> Message | None:
+        return Message("mill_samples.about_kind", kind=self.set_apart) if self.set_apart else None
 
     @property
     def issued(self) -> pd.DataFrame:
@@ -124,6 +130,9 @@ def last_values(site: Site, withdrawn: pd.DataFrame) -> pd.DataFrame:
 
 def sample_story(workspace: Workspace, site: Site, key: int) -> Story:
     samples, withdrawal = current_samples(workspace, site), None
+    with workspace.read() as connection:
+        if apart := results.set_apart(connection, site).get(key):
+            samples = results.with_clinker_inputs(connection, site, every_sample(workspace, site).loc[[key]])
     if key not in samples.index:
         gone = withdrawn_samples(workspace, site)
         if key not in gone.index:
@@ -133,7 +142,7 @@ def sample_story(workspace: Workspace, site: Site, key: int) -> Story:
     with workspace.read() as connection:
         issued = ledger.entries(connection, site, target=site.target, keys=[first or key], withdrawn_too=True)
         cautious = for_forecast(connection, site, tests)
-        early = [] if withdrawal else _early_strengths(connection, site, own, cautious.loc[[key]])
+        early = [] if withdrawal or apart else _early_strengths(connection, site, own, cautious.loc[[key]])
     return Story(
         key,
         str(sample_names(site, own).iloc[0]),
@@ -141,13 +150,14 @@ def sample_story(workspace: Workspace, site: Site, key: int) -> Story:
         own,
         cautious.loc[[key]],
         tests.assign(**{name: cautious[name] for name in cautious if name not in tests and early_age(name)}),
-        first is not None and not withdrawal,
+        first is not None and not withdrawal and apart != CLINKER,
         np.nan if withdrawal else float(measured_results(site, tests).get(key, np.nan)),
-        float(limits_mpa(site, own)[0]),
+        np.nan if apart == CLINKER else float(limits_mpa(site, own)[0]),
         issued,
         sample_history(workspace, site, key),
         withdrawal,
         early,
+        apart,
     )
 
 
@@ -176,6 +186,14 @@ def stages_not_issued(site: Site, champion: Champion, story: Story) -> pd.DataFr
         return story.issued[:0]
     staged = pd.concat([at_stage(own, day) for day in days], ignore_index=True)
     return what_if(site, champion, staged).assign(stage_days=days)
+
+
+def spot_forecast(site: Site, champion: Champion, story: Story) -> dict[str, Any] | None:
+    """A spot's forecast is not in the ledger, and is made when it is asked for."""
+    if not story.set_apart:
+        return None
+    made = what_if(site, champion, forecast_inputs(site, story.believed))
+    return made.assign(stage_days=stage_reached(story.own)).to_dict("records")[0]
 
 
 def changeable_inputs(site: Site, champion: Champion) -> list[str]:

@@ -42,6 +42,8 @@ def record_breaches(workspace: Workspace, site: Site, samples: pd.DataFrame, now
     with workspace.read() as connection:
         asked = questions.unanswered(connection, site)
         doubted = _with_low_readings(site, samples, unjudged(connection, site)) if asked else samples
+        if asked:
+            doubted = doubted.drop(results.set_apart(connection, site).index, errors="ignore")
         found = _found(site, samples, doubted, results.operators(connection, site))
         known = [each for each in alerts.read(connection, site, "breach") if each.state != "withdrawn"]
         facts = alerts.facts(connection, site, "breach")

@@ -7,6 +7,7 @@ from datetime import datetime
 
 import pandas as pd
 
+from day28.domain.columns import RECENT_CLINKER
 from day28.domain.errors import Day28Error, NotEnoughDataError
 from day28.domain.messages import Message
 from day28.domain.progress import Progress, silent
@@ -94,11 +95,12 @@ def training_set(
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """Inputs, date and target as known at `now`, by point-in-time retrieval, oldest first."""
-    samples = (
-        site_features(workspace, site).as_of(now)
-        if as_of is None
-        else current_samples(workspace, site, as_of)
-    )
+    samples = current_samples(workspace, site, as_of or now)
+    if as_of is None:
+        # Feast holds the spots and the clinker too.
+        stored = site_features(workspace, site).as_of(now)
+        clinker = samples.filter(regex=f"^{RECENT_CLINKER}")
+        samples = stored.assign(**clinker)[stored.index.isin(samples.index)]
     with workspace.read() as connection:
         doubtful = samples.index.intersection(unknown_recipes(connection, site))
         samples = LEARNING[site.kind].as_learned(connection, site, samples)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from day28.domain.unfamiliar import IN_DOUBT, unfamiliar
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.explain import (
@@ -16,6 +18,7 @@ from day28.operations.forecasting.knowledge import for_forecast
 from day28.operations.sites.recall import current_samples
 from day28.presentation.figures import shap as shap_figures
 from day28.presentation.html import write_report
+from day28.storage import results
 from day28.storage.shared_files import publish
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
@@ -35,6 +38,8 @@ def write_explanation(workspace: Workspace, site: Site, sample_name: str | None)
     champion = load_champion(workspace, site)
     samples = current_samples(workspace, site)
     with workspace.read() as connection:
+        if len(spots := results.spots(connection, site)):
+            samples = pd.concat([samples, spots])
         samples = for_forecast(connection, site, samples)
     sample, outside_range, file_name = None, [], "explain.html"
     if sample_name is not None:

@@ -63,17 +63,19 @@ def samples(
 def sample(page: OnSite, key: int) -> Response:
     story = sample_story.sample_story(page.workspace, page.site, key)
     samples = current_samples(page.workspace, page.site)
-    model, problem, recomputed = None, None, story.issued[:0]
+    model, problem, recomputed, last = None, None, story.issued[:0], story.forecast
     try:
         if story.can_be_forecast and (champion := page.champion):
             recomputed = sample_story.stages_not_issued(page.site, champion, story)
             model = _by_the_model(page, champion, story)
+            last = sample_story.spot_forecast(page.site, champion, story) or last
     except Day28Error as error:
         # A sample that the model refuses is just the one that somebody needs to correct.
         problem = error.message
     return page.show(
         "sample.html",
         story=story,
+        last=last,
         cells=cells_shown(page.site, page.units, story, page.local),
         batch_tests=tests_by_age(story),
         until_test=timedelta(days=page.site.target.age_days),
