@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from day28.domain.errors import Day28Error
     from day28.models.cement import CementRegressor
     from day28.models.concrete import ConcreteRegressor
+    from day28.models.pours import PourRegressor
     from day28.presentation.python.conformity import check_conformity
     from day28.presentation.python.design import design_mixes, next_trials
 
@@ -16,6 +17,7 @@ __all__ = [
     "CementRegressor",
     "ConcreteRegressor",
     "Day28Error",
+    "PourRegressor",
     "check_conformity",
     "design_mixes",
     "next_trials",
@@ -26,6 +28,7 @@ _HOMES = {
     "CementRegressor": "day28.models.cement",
     "ConcreteRegressor": "day28.models.concrete",
     "Day28Error": "day28.domain.errors",
+    "PourRegressor": "day28.models.pours",
     "check_conformity": "day28.presentation.python.conformity",
     "design_mixes": "day28.presentation.python.design",
     "next_trials": "day28.presentation.python.design",

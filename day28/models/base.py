@@ -50,6 +50,8 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
     """A scikit-learn regressor over named columns, in any order, where NaN means not measured."""
 
     kind: ClassVar[Kind]
+    stored_as: ClassVar[str] = ""
+    """Names its files, where its kind has more than one estimator."""
     learns_from_open_rows: ClassVar[bool] = False
     method: str
     inputs_: list[str]
@@ -168,7 +170,7 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         self._write(folder)
         manifest = {
             "format": MODEL_FORMAT,
-            "kind": self.kind,
+            "kind": self.stored_as or self.kind,
             "params": self._stored_params(),
             "inputs": self.inputs_,
             "ranges": vars(self.ranges_),
@@ -182,7 +184,7 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         manifest = read_json(folder, "model")
         if manifest["format"] > MODEL_FORMAT:
             raise WorkspaceError("models.newer_format", folder=folder)
-        if manifest["kind"] != cls.kind:
+        if manifest["kind"] != (cls.stored_as or cls.kind):
             raise InputError("models.other_kind", folder=folder, kind=manifest["kind"])
         model = cls(**manifest["params"])
         model.inputs_ = manifest["inputs"]
