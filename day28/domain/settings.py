@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -48,6 +48,15 @@ class SiteSettings(BaseModel):
     )
     materials: dict[str, Material] = Field(
         default_factory=dict, description="Densities, prices and CO2 factors; see day28 materials."
+    )
+    cement_kg_per_mpa: float | None = Field(
+        default=None,
+        ge=1,
+        le=50,
+        description="For concrete, the kg/m³ of cement that a MPa at 28 days takes, from the site's trials.",
+    )
+    volumes_m3: dict[str, Annotated[float, Field(ge=0, le=1e9)]] = Field(
+        default_factory=dict, description="The m³ a year of each mix; see day28 mixes."
     )
     sources: tuple[str, ...] = Field(
         default=(),

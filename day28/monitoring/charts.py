@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from day28.domain.columns import Kind
 from day28.domain.messages import Message
 from day28.monitoring.baseline import LEAST_OF_A_GROUP, LEAST_RESULTS, Sensitivity
 from day28.monitoring.cusum import Trace, trace
@@ -25,6 +26,35 @@ INPUTS = Sensitivity(1.25, falls_a_year=0.02, rises_a_year=0.02, usual_inflation
 SPREADS = Sensitivity(0.5, falls_a_year=0, rises_a_year=0.003, usual_inflation=1.5)
 # A fixed share for each product: were it divided among today's, a new one would rewrite past alerts.
 _PRODUCT_SHARE = 0.06
+# A lab may have hundreds of mixes, so together they get this share, each by its part in production.
+_ALL_MIXES_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """How a kind of site is charted. `main` are the measures that are shown even while nothing moves."""
+
+    early: Sensitivity
+    target: Sensitivity
+    errors: Sensitivity
+    main: tuple[Measure, ...]
+    by_product: tuple[Measure, ...]
+    many_products: bool = False
+
+
+SCHEMES: dict[Kind, Scheme] = {
+    "cement": Scheme(EARLY, TARGET, ERRORS, ("level", "error"), ("level", "spread", "error", "error spread")),
+    # Most of a pour's scatter is its own batch's, so neighbours hang together less than a mill's samples.
+    # The limits come out cautious for pours: in simulation, 1.5 early falls a year asked for give about 0.3.
+    "concrete": Scheme(
+        Sensitivity(0.75, falls_a_year=1.5, rises_a_year=0.002, usual_inflation=2.0),
+        replace(TARGET, rises_a_year=0.002, usual_inflation=2.5),
+        replace(ERRORS, rises_a_year=0.005),
+        main=("level", "spread", "error"),
+        by_product=("level", "error"),
+        many_products=True,
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,16 +111,17 @@ def draw_charts(history: History) -> list[Chart]:
     by_product = {history.products[code]: np.flatnonzero(products == code) for code in charted}
     scopes = [(None, np.arange(len(days))), *((name, rows) for name, rows in by_product.items() if name)]
 
-    charts = []
+    charts, scheme = [], SCHEMES[history.kind]
     for quantity, measure, series, sensitivity in _plan(history, groups):
         target = 0.0 if measure == "error" else None
         own_level = groups * (not measure.startswith("error"))
-        for product, scope in scopes:
+        for product, scope in scopes if measure in scheme.by_product else scopes[:1]:
             rows = scope[np.isfinite(series[scope])]
             if len(rows) <= LEAST_RESULTS or np.bincount(own_level[rows]).max() <= LEAST_OF_A_GROUP:
                 continue
             levels = pd.factorize(own_level[rows])[0]
-            tuned = _for_one_product(sensitivity, quantity) if product else sensitivity
+            share = _share_of(scope, scheme)
+            tuned = _for_one_product(sensitivity, quantity, share) if product else sensitivity
             drawn = trace(series[rows], days[rows], levels, tuned, target)
             charts.append(
                 Chart(quantity, measure, product, rows, days[rows], names[rows], series[rows], drawn)
@@ -113,10 +144,10 @@ def lack_for_charts(history: History) -> Message | None:
 def level_sensitivity(quantity: Measurand, history: History) -> Sensitivity:
     """How closely the whole site's level of a quantity is watched."""
     if quantity.is_target:
-        return TARGET
+        return SCHEMES[history.kind].target
     if not _is_early_compressive(quantity):
         return _share(INPUTS, 1 / 10)
-    return _share(EARLY, 1 / sum(map(_is_early_compressive, history.quantities)))
+    return _share(SCHEMES[history.kind].early, 1 / sum(map(_is_early_compressive, history.quantities)))
 
 
 def _share(sensitivity: Sensitivity, part: float) -> Sensitivity:
@@ -124,10 +155,18 @@ def _share(sensitivity: Sensitivity, part: float) -> Sensitivity:
     return replace(sensitivity, falls_a_year=falls, rises_a_year=rises)
 
 
-def _for_one_product(sensitivity: Sensitivity, quantity: Measurand) -> Sensitivity:
+def _share_of(rows: np.ndarray, scheme: Scheme) -> float:
+    """A product's part of the false signals. It is settled by its first results, so the past stays put."""
+    if not scheme.many_products:
+        return _PRODUCT_SHARE
+    made = LEAST_RESULTS / (rows[LEAST_RESULTS] - rows[0])
+    return min(_ALL_MIXES_SHARE * float(made), _PRODUCT_SHARE)
+
+
+def _for_one_product(sensitivity: Sensitivity, quantity: Measurand, share: float) -> Sensitivity:
     """One product's strengths are further apart, so they hang together less; inputs wander slowly."""
     usual = 1 + (sensitivity.usual_inflation - 1) * (2 / 3 if quantity.is_strength else 1)
-    return replace(_share(sensitivity, _PRODUCT_SHARE), usual_inflation=usual)
+    return replace(_share(sensitivity, share), usual_inflation=usual)
 
 
 def _is_early_compressive(quantity: Measurand) -> bool:
@@ -143,7 +182,7 @@ def _plan(
         if quantity.is_target or _is_early_compressive(quantity):
             yield quantity, "spread", _ranges(series, groups), SPREADS
     errors = history.daily[ERROR].to_numpy()
-    yield history.target, "error", errors, ERRORS
+    yield history.target, "error", errors, SCHEMES[history.kind].errors
     yield history.target, "error spread", _ranges(errors, np.zeros_like(groups)), SPREADS
 
 

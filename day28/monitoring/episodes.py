@@ -22,6 +22,13 @@ _BEYOND_EXPERIENCE_SD = 4
 
 
 @dataclass(frozen=True)
+class MovedMix:
+    mix: str
+    shift_mpa: float  # of what the episode's first chart shows
+    days: int  # with a result
+
+
+@dataclass(frozen=True)
 class Episode:
     key: str
     column: str  # the first that moved
@@ -39,6 +46,12 @@ class Episode:
     columns: tuple[str, ...]  # all that moved
     sentence: Message
     parts: tuple[Sighting, ...] = field(compare=False, repr=False)  # its signals
+    mixes: tuple[MovedMix, ...] = ()  # of concrete, the clearest first
+    cement_kg_m3: float | None = None  # that would restore a concrete's loss of strength
+
+    @property
+    def lead(self) -> Sighting:
+        return _whole_lead(self.parts)
 
     @property
     def ongoing(self) -> bool:
@@ -87,10 +100,15 @@ def _direction(sighting: Sighting) -> Literal["up", "down"]:
     return "up" if sighting.signal.direction > 0 else "down"
 
 
-def _episode(key: str, signals: list[Sighting], history: History, as_of: datetime) -> Episode:
+def _whole_lead(signals: Sequence[Sighting]) -> Sighting:
+    """The first signal, lasting to the end of its chart's last one."""
     end = [part.signal for part in signals if part.chart is signals[0].chart][-1]
     whole = replace(signals[0].signal, last=end.last, closed=end.closed, settled=end.settled)
-    lead = replace(signals[0], signal=whole)
+    return replace(signals[0], signal=whole)
+
+
+def _episode(key: str, signals: list[Sighting], history: History, as_of: datetime) -> Episode:
+    lead = _whole_lead(signals)
     parts = [lead, *signals[1:]]
     product = _product(lead, history)
     chart = lead.chart if product == lead.chart.product else lead.site_chart() or lead.chart

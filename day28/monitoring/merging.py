@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from day28.monitoring.charts import Chart
+from day28.monitoring.charts import SCHEMES, Chart
 from day28.monitoring.cusum import REFERENCE_DAYS, SETTLE_DAYS
 from day28.monitoring.sightings import Sighting
 
@@ -23,8 +23,9 @@ def merge(charts: Sequence[Chart]) -> list[list[Sighting]]:
     recent: list[list[Sighting]] = []
     for new in sightings:
         recent = [old for old in recent if max(part.closed for part in old) > new.since - REFERENCE_DAYS]
-        homes = [old for old in recent if any(_same_change(part, new) for part in old)] or [
-            old for old in recent if _goes_with(old, new)
+        open_to_it = [old for old in recent if not _has_passed(old, new)]
+        homes = [old for old in open_to_it if any(_same_change(part, new) for part in old)] or [
+            old for old in open_to_it if _goes_with(old, new)
         ]
         if homes:
             min(homes, key=lambda old: abs(old[0].since - new.since)).append(new)
@@ -32,6 +33,18 @@ def merge(charts: Sequence[Chart]) -> list[list[Sighting]]:
             episodes.append([new])
             recent.append(episodes[-1])
     return episodes
+
+
+def _has_passed(episode: list[Sighting], new: Sighting) -> bool:
+    """Among many mixes, some rare one's chart is always months behind, and must not swallow a new change."""
+    if not SCHEMES[new.chart.quantity.target.kind].many_products:
+        return False
+    site_wide = [part for part in episode if part.chart.product is None]
+    first = (site_wide or episode)[0]
+    last = [part for part in episode if part.chart is first.chart][-1]
+    if last.signal.settled:
+        return new.chart is last.chart
+    return new.crossed > last.closed + _RELAPSE_DAYS
 
 
 def _same_change(old: Sighting, new: Sighting) -> bool:

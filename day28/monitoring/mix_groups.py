@@ -12,8 +12,11 @@ _WEIGHING_SHARE, _WEIGHING_KG_M3 = 0.05, 1.0
 _MOST_RECIPES = 500
 
 
-def mixes_and_names(tests: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """For each test, a number for its exact recipe, and the name under which it is charted."""
+def charted_names(tests: pd.DataFrame) -> np.ndarray:
+    """For each test or pour, the name of its mix."""
+    own_names = texts(tests, "mix_name")
+    if (own_names != "").all():
+        return own_names
     # Tests without a recipe go by their product, so that strength classes are not pooled.
     unknown, products = ~has_recipe(tests).to_numpy(), texts(tests, "product")
     mixes = pd.factorize(np.where(unknown, -1 - pd.factorize(products)[0], mix_ids(tests)))[0]
@@ -25,7 +28,7 @@ def mixes_and_names(tests: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         for row in recipes.round(1)
     ]
     named = np.where(unknown, products, np.array(names, dtype=object)[_as_designed(recipes)[mixes]])
-    return mixes, np.where((own_names := texts(tests, "mix_name")) == "", named, own_names)
+    return np.where(own_names == "", named, own_names)
 
 
 def _as_designed(recipes: np.ndarray) -> np.ndarray:

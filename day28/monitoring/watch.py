@@ -55,11 +55,13 @@ def watch(
     inputs: Iterable[str],
     as_of: datetime,
     alerted: Collection[str] = (),
+    cement_kg_per_mpa: float | None = None,
 ) -> Watch:
     """Monitor `samples`, indexed by sample key and as known at `as_of`, the site's naive time.
 
     `issued` holds the ledger's forecasts that were not late. `alerted` holds the keys of earlier runs'
     episodes, which they then keep even where a late or corrected result has moved their dates.
+    `cement_kg_per_mpa` is a concrete site's own figure, for the cement that restores a loss.
     """
     past = KINDS[kind].history(samples, issued, inputs, as_of)
     if past is None:
@@ -67,7 +69,8 @@ def watch(
     charts = draw_charts(past)
     if not charts:
         return Watch(past, why_not=Message("drift.too_little_history", lack=lack_for_charts(past)))
-    return Watch(past, charts, find_episodes(past, charts, as_of, frozenset(alerted)))
+    episodes = find_episodes(past, charts, as_of, frozenset(alerted))
+    return Watch(past, charts, [KINDS[kind].advised(each, past, cement_kg_per_mpa) for each in episodes])
 
 
 def _running_coverage(scored: pd.DataFrame, product: str | None) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from day28.domain.columns import components
 from day28.domain.messages import ColumnName, Message
 from day28.domain.mixes import mix_ids
 from day28.monitoring.baseline import LEAST_RESULTS, Sensitivity, calibrate
-from day28.monitoring.charts import ERRORS, TARGET, Chart, level_sensitivity
+from day28.monitoring.charts import SCHEMES, Chart, level_sensitivity
 from day28.monitoring.cusum import REFERENCE_DAYS, climb, scores
 from day28.monitoring.history import ERROR, FORECAST, History
 from day28.monitoring.measurands import with_unit
@@ -63,9 +63,10 @@ def recent_windows(history: History, charts: list[Chart]) -> list[Window]:
         )
         for quantity in history.quantities
     ]
+    scheme = SCHEMES[history.kind]
     wanted += [
-        (FORECAST, FORECAST_TITLE, "forecast", TARGET, site_charts.get((history.target, "level"))),
-        (ERROR, _ERROR_TITLE, "error", ERRORS, site_charts.get((history.target, "error"))),
+        (FORECAST, FORECAST_TITLE, "forecast", scheme.target, site_charts.get((history.target, "level"))),
+        (ERROR, _ERROR_TITLE, "error", scheme.errors, site_charts.get((history.target, "error"))),
     ]
     return [window for each in wanted for window in _recent_window(history, *each)]
 

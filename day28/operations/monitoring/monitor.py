@@ -65,7 +65,7 @@ class Monitoring:
 
 def watch_site(workspace: Workspace, site: Site, now: datetime) -> Watch:
     """The charts and their episodes, from the results known at `now`. Writes nothing."""
-    return watch(*_record(workspace, site, now), _alerted(workspace, site))
+    return watch(*_record(workspace, site, now), _alerted(workspace, site), site.settings.cement_kg_per_mpa)
 
 
 def raise_alerts(workspace: Workspace, site_name: str, now: datetime) -> None:
@@ -81,7 +81,7 @@ def monitor(workspace: Workspace, site_name: str, now: datetime) -> Monitoring:
     with site_lock(workspace, site_name):
         site = get_site(workspace, site_name)
         record = _record(workspace, site, now)
-        watched = watch(*record, _alerted(workspace, site))
+        watched = watch(*record, _alerted(workspace, site), site.settings.cement_kg_per_mpa)
         _put_on_record(workspace, site, watched, now)
         summary = run_reports(
             *record,

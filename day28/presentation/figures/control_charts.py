@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from day28.monitoring.charts import Chart
+from day28.monitoring.charts import SCHEMES, Chart
 from day28.monitoring.watch import COVERAGE_RESULTS, Watch
 from day28.presentation.figures.plots import BLUE, GREY, INK, ORANGE, RED, Figure, figure, line, points, text
 from day28.presentation.formats import long_date
@@ -26,7 +26,7 @@ def main_charts(watched: Watch) -> list[Chart]:
 
     def shown(chart: Chart) -> bool:
         strength = chart.quantity.is_strength and not chart.column.startswith("flexural")
-        usual = strength and chart.product is None and chart.measure in ("level", "error")
+        usual = strength and chart.product is None and chart.measure in SCHEMES[chart.quantity.target.kind].main
         return usual or (chart.column, chart.measure, chart.product) in moving
 
     return list(filter(shown, watched.charts))
