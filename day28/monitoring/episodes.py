@@ -73,7 +73,12 @@ def as_withdrawn(sentence: Message) -> Message:
 
 def _keys(merged: list[list[Sighting]], alerted: Collection[str]) -> list[str]:
     """A late or corrected result can redraw the past a little; the episode then keeps its old key."""
-    keys = [f"{as_date(parts[0].since):%Y-%m-%d} {_subject(parts[0])}" for parts in merged]
+    keys: list[str] = []
+    for lead in (parts[0] for parts in merged):
+        day = lead.since
+        while (key := f"{as_date(day):%Y-%m-%d} {_subject(lead)}") in keys:
+            day += 1  # Two products' changes can begin on one day.
+        keys.append(key)
     unclaimed = set(alerted) - set(keys)
     for position, parts in enumerate(merged):
         if keys[position] in alerted:

@@ -42,9 +42,11 @@ def _has_passed(episode: list[Sighting], new: Sighting) -> bool:
     site_wide = [part for part in episode if part.chart.product is None]
     first = (site_wide or episode)[0]
     last = [part for part in episode if part.chart is first.chart][-1]
-    if last.signal.settled:
-        return new.chart is last.chart
-    return new.crossed > last.closed + _RELAPSE_DAYS
+    if new.chart.product is not None:
+        return not last.signal.settled and new.since > last.closed + _RELAPSE_DAYS
+    if not site_wide:  # That all mixes have followed one is news, unless it shows at once.
+        return new.raised > first.raised + 2 * _RELAPSE_DAYS and new.is_widespread
+    return new.chart is last.chart if last.signal.settled else new.crossed > last.closed + _RELAPSE_DAYS
 
 
 def _same_change(old: Sighting, new: Sighting) -> bool:

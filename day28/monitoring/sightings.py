@@ -47,6 +47,14 @@ class Sighting:
     def is_spread(self) -> bool:
         return self.chart.measure.endswith("spread")
 
+    @property
+    def is_widespread(self) -> bool:
+        """Whether no one product had caused half of the signal when it came."""
+        rows = slice(self.signal.onset, self.signal.crossed + 1)
+        away = np.nan_to_num(self.signal.direction * (self.chart.values - self.chart.trace.centre)[rows])
+        by_product = np.bincount(np.unique(self.chart.products[rows], return_inverse=True)[1], away)
+        return bool(by_product.max() < by_product.sum() / 2)
+
     def site_chart(self, of_target: bool = False) -> Chart | None:
         """The whole site's chart of the same thing, or of 28-day strength."""
         for chart in self.charts:

@@ -26,7 +26,8 @@ def main_charts(watched: Watch) -> list[Chart]:
 
     def shown(chart: Chart) -> bool:
         strength = chart.quantity.is_strength and not chart.column.startswith("flexural")
-        usual = strength and chart.product is None and chart.measure in SCHEMES[chart.quantity.target.kind].main
+        main = SCHEMES[chart.quantity.target.kind].main
+        usual = strength and chart.product is None and chart.measure in main
         return usual or (chart.column, chart.measure, chart.product) in moving
 
     return list(filter(shown, watched.charts))

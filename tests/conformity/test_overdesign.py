@@ -1,0 +1,110 @@
+import json
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from day28.cli.main import app
+from day28.decisions.overdesign import Rates, overdesign
+from day28.domain.standards.tables import ACI_318, EN_206, GB_50107
+from day28.evaluation.ready_mix import PourShift, log_on, simulate_lab
+from day28.operations.decisions.mixes import site_mixes
+from day28.operations.sites.settings import change_settings
+from day28.storage.sites import get_site
+from tests.dashboard.visitor import Visitor, refusal_codes
+from tests.labs import load
+
+RATES = Rates(5, 8.6, 0.8, 120)
+NOW = datetime.now(UTC)
+TODAY = pd.Timestamp(NOW.date())
+
+
+def results(mean, count=30, sd=3.0):
+    swings = np.resize([-1.0, 1.0], count)
+    return mean + sd * swings / swings[-30:].std(ddof=1)
+
+
+def codes(mix):
+    return {doubt.code for doubt in mix.doubts}
+
+
+@pytest.mark.parametrize(
+    ("standard", "count", "required", "safe"),
+    [
+        (ACI_318, 30, 34.02, 34.02),
+        (None, 10, 38.3, 38.3),
+        (EN_206, 40, 34.44, 34.44 + 2.33 * 3 / 15**0.5),
+        (EN_206, 30, 34, 34 + 2.33 * 3 / 3**0.5),
+        (GB_50107, 30, 32.85, 32.85 + 2.33 * 3 / 30**0.5),
+    ],
+)
+def test_the_required_mean_is_the_standards_and_the_margin_keeps_clear_of_it(standard, count, required, safe):
+    found = overdesign("M", results(45, count), 30, standard, RATES)
+    assert (found.required_mean_mpa, found.overdesign_mpa) == pytest.approx((required, 45 - required))
+    assert found.margin_mpa == pytest.approx(45 - safe - 1.28 * 3 / found.tests**0.5)
+
+
+def test_worth_needs_a_price_and_a_volume():
+    found = overdesign("M", results(40), 30, ACI_318, RATES, 2000)
+    cement = 5 * found.margin_mpa
+    expected = (cement, 0.8 * cement, 0.12 * cement, 2 * cement, 1.6 * cement, 240 * cement)
+    assert tuple(vars(found.worth).values()) == pytest.approx(expected)
+    bare = overdesign("M", results(40), 30, ACI_318, Rates(5, 8.6, 0.8, None)).worth
+    assert (bare.money_per_m3, bare.cement_t_a_year, bare.money_a_year) == (None, None, None)
+
+
+def test_a_mix_is_spare_only_beyond_doubt():
+    def judged(tests, specified=30):
+        found = overdesign("M", tests, specified, ACI_318, RATES)
+        return found.status, codes(found)
+
+    assert judged(results(45)) == ("spare", set())
+    assert judged(results(34.5)) == ("no margin", set())
+    assert judged(results(45, 10)) == ("hold", {"mixes.few_tests"})
+    assert judged(np.r_[results(48), [42.0] * 5]) == ("hold", {"mixes.latest_lower"})
+    assert judged(results(45), None) == ("not judged", {"mixes.no_specified_strength"})
+    short = overdesign("M", results(32.02), 30, ACI_318, RATES)
+    assert (short.status, short.worth.cement_kg_m3) == ("short", pytest.approx(-2 * 8.6))
+
+
+def rich_lab(**options):
+    """Two mixes, each 10 MPa stronger than it is designed."""
+    made = simulate_lab(150, start=TODAY - pd.Timedelta(days=149), mixes=2, misfiled=0, specimens=1, **options)
+    tests = log_on(made, TODAY)[["sample_id", "cast_at", "mix_name", "product", "age_days", "strength_mpa"]]
+    return tests.assign(strength_mpa=tests["strength_mpa"] + 10)
+
+
+def mixes_of(workspace, tests):
+    load(workspace, tests.to_csv(index=False), now=NOW, kind="concrete")
+    change_settings(workspace, "lab", {"specimen": "cylinder"})
+    return {each.mix: each for each in site_mixes(workspace, get_site(workspace, "lab"), NOW.date()).mixes}
+
+
+@pytest.mark.parametrize(("written", "doubt"), [(np.nan, "mixes.missing"), (-40.0, "mixes.in_question")])
+def test_a_result_that_is_missing_or_held_holds_its_own_mix_alone(workspace, written, doubt):
+    tests = rich_lab()
+    tests.loc[tests.query("mix_name == 'M30-1' and age_days == 28").dropna().index[-15], "strength_mpa"] = written
+    found = mixes_of(workspace, tests)
+    assert (found["M30-1"].status, found["M25-1"].status) == ("hold", "spare")
+    assert doubt in codes(found["M30-1"])
+
+
+def test_a_fall_that_only_the_7_day_results_show_holds_every_margin(workspace):
+    found = mixes_of(workspace, rich_lab(shifts=[PourShift("every_age", 125, -3)]))
+    assert [(each.status, "mixes.alerted" in codes(each)) for each in found.values()] == [("hold", True)] * 2
+
+
+def test_the_page_the_api_and_the_command_share_their_figures(workspace):
+    margin = mixes_of(workspace, rich_lab())["M30-1"].margin_mpa
+    visitor = Visitor(workspace)
+    assert "needs the price of cement" in visitor.read("/sites/lab/mixes")
+    visitor.send("/sites/lab/mixes", {"mix.1": "M30-1", "volume.1": "2000", "price": "110", "rate": "6"})
+    answer = visitor.client.patch("/v1/sites/lab/mixes", json={"volumes_m3": {"M25-1": 0}}).json()
+    assert answer["spare"]["money_a_year"] == pytest.approx(margin * 6 * 2 * 110)
+    command = ["mixes", "--site", "lab", "--workspace", str(workspace.root)]
+    assert json.loads(CliRunner().invoke(app, [*command, "--json"]).stdout)["mixes"] == answer["mixes"]
+    assert "--cement-price" in CliRunner().invoke(app, [*command, "--cement-price", "none"]).stdout
+    refused = visitor.send("/sites/lab/mixes", {"mix.1": "M99", "volume.1": "1"}, status=422)
+    assert "mixes.unknown" in refusal_codes(refused)
