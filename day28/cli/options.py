@@ -63,10 +63,14 @@ def now() -> datetime:
 def turn_at(workspace: "Workspace", site: str) -> Iterator[datetime]:
     """The site's lock, and the time at which it was won, so that all that was stored meanwhile is known."""
     from day28.operations.locks import site_lock
+    from day28.operations.upkeep.clock import put_times_right
     from day28.storage.sites import find_site
 
     # Taking the lock would create the workspace for a command that may yet be refused.
-    with site_lock(workspace, site) if find_site(workspace, site) else nullcontext():
+    found = find_site(workspace, site)
+    with site_lock(workspace, site) if found else nullcontext():
+        if found:
+            put_times_right(workspace, site, now())
         yield now()
 
 

@@ -57,6 +57,7 @@ def run(
     from day28.operations.running.owed import owed_at
     from day28.operations.running.run_summary import standing_summary
     from day28.operations.sites.settings import check_settings
+    from day28.operations.upkeep.clock import put_times_right
     from day28.storage.sites import get_site
 
     workspace, settings = open_workspace(folder), assignments(changes, "--set")
@@ -67,6 +68,7 @@ def run(
     settings_differ = check_settings(workspace, site, read[0].kind, settings)
     stored = summary = None
     if all(file.unchanged for file in read) and not settings_differ:
+        put_times_right(workspace, site, now())
         found = get_site(workspace, site)
         summary = None if owed_at(workspace, found) else standing_summary(workspace, found, now())
     if summary:

@@ -15,6 +15,7 @@ from day28.operations.locks import site_lock
 from day28.operations.running.loop import Steps, keep_up
 from day28.operations.running.run_summary import RunSummary
 from day28.operations.running.working_off import claiming
+from day28.operations.upkeep.clock import put_times_right
 from day28.presentation.reports.run import write_report_without_model
 from day28.services.alarms import notifying
 from day28.storage.sites import get_site
@@ -52,6 +53,7 @@ def after_storing(
     workspace: Workspace, site: str, now: datetime, by: str, progress: Progress, steps: Steps
 ) -> RunSummary:
     """All that the site owes, under its lock."""
+    put_times_right(workspace, site, now)
     with claiming(workspace, site, now, progress) as claim:
         claim.progress(Message("running.building_features"))
         tasks.build_features(workspace, get_site(workspace, site))

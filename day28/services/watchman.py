@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from day28.services.alarms import send_waiting, sound_alarms
 from day28.services.dispatcher import Dispatcher
+from day28.services.housekeeping import Housekeeping
 from day28.storage import results, unattended
 from day28.storage.sites import Site, all_sites, site_time
 from day28.storage.workspace import Workspace
@@ -15,8 +16,9 @@ _FIRST_ROUND_SECONDS, _ROUND_SECONDS = 5, 300
 
 
 def keep_watch(workspace: Workspace) -> None:
-    """Start the rounds and the dispatcher of owed work, which end with the process."""
+    """Start the rounds, the housekeeping and the dispatcher of owed work, which end with the process."""
     Dispatcher(workspace).start()
+    Housekeeping(workspace).start()
     threading.Thread(target=_rounds, args=[workspace], name="watchman", daemon=True).start()
 
 

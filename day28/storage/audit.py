@@ -22,6 +22,7 @@ ChangeKind = Literal[
     "settings",
     "model",
     "acknowledgement",
+    "clock",
 ]
 
 

@@ -17,6 +17,7 @@ from day28.operations.data.questions import Question, open_questions
 from day28.operations.data.recording import ACCEPTED, DISCARDED, RESTORED, TYPED_IN, WITHDRAWN
 from day28.operations.data.undo import list_loads, load_changes
 from day28.operations.sites.recall import remembered
+from day28.operations.upkeep.clock import CLOCK
 from day28.storage.loads import Load
 from day28.storage.results import KEY
 from day28.storage.schema import results
@@ -31,6 +32,7 @@ _BY_HAND = {
     DISCARDED: Message("loads.from_discarding"),
     WITHDRAWN: Message("loads.from_withdrawing"),
     RESTORED: Message("loads.from_restoring"),
+    CLOCK: Message("upkeep.from_clock"),
 }
 
 

@@ -1,22 +1,25 @@
 """A backup is one ZIP file in the layout of an embedded workspace, whichever stores it came from."""
 
 import json
+import os
 import shutil
 import sqlite3
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version as release
 from pathlib import Path
+from uuid import uuid4
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from day28.domain.errors import InputError, WorkspaceError
+from day28.operations.upkeep.backup_log import Made, digest, editing_log
 from day28.operations.upkeep.moving import move_workspace, server_record
 from day28.storage.copying import copy_record, is_empty
-from day28.storage.disks import file_name, make_private
+from day28.storage.disks import file_name, is_on_share, make_private
 from day28.storage.files import files_under, flush, replace_atomically
 from day28.storage.fleet_settings import FleetSettings
 from day28.storage.model_files import STORE, is_sound, is_sound_here, kept_versions, model_folder
@@ -38,23 +41,31 @@ class Backup:
     damaged: list[str]
 
 
-def back_up(workspace: Workspace, file: Path, now: datetime) -> Backup:
+def back_up(workspace: Workspace, file: Path, now: datetime, scheduled: bool = False) -> Backup:
     """The database as it stood at one moment, with the files that it names. Nothing has to stop."""
     if not workspace.exists:
         raise InputError("upkeep.no_workspace", folder=workspace.root)
     file = file / f"day28-backup-{now:%Y-%m-%d-%H%M%S}.zip" if file.is_dir() else file
     if file.exists():
         raise InputError("upkeep.backup_exists", file=file)
-    with _scratch(workspace) as snapshot:
-        _snapshot(workspace, snapshot)
+    in_use = _can_be_used(workspace)
+    with _scratch(workspace if in_use else None) as snapshot:
+        _snapshot(workspace, snapshot, in_use)
         sites = [site.name for site in all_sites(snapshot)]
         with _writing(file) as archive:
-            damaged = _add_models(archive, workspace, snapshot)
+            damaged = _add_models(archive, workspace, snapshot, in_use)
             _add_documents(archive, workspace)
             snapshot.close()
             archive.write(snapshot.database, snapshot.database.name)
             about = {"format": _FORMAT, "day28": release("day28"), "made_at": now.isoformat()}
             archive.writestr(_MANIFEST, json.dumps(about | {"damaged": damaged}))
+    if in_use:
+        made = Made(
+            file=file.resolve(), made_at=now, sha256=digest(file), whole=not damaged, scheduled=scheduled
+        )
+        with editing_log(workspace) as log:
+            # Of those made by hand, only the newest matters.
+            log.made = [*(each for each in log.made if each.scheduled or scheduled), made]
     return Backup(file.resolve(), now, sites, damaged)
 
 
@@ -90,30 +101,58 @@ def restore(workspace: Workspace, file: Path) -> Backup:
     return Backup(file.resolve(), made_at, [site.name for site in sites], damaged)
 
 
+def _can_be_used(workspace: Workspace) -> bool:
+    """Not a read-only workspace, nor one on a share. Those are saved without writing to them."""
+    try:
+        for folder in (workspace.root, workspace.folder("locks"), workspace.folder("cache", "scratch")):
+            # Not tempfile, which on Windows tries for ever where it has no right to write.
+            (probe := folder / f".{uuid4().hex}").touch()
+            probe.unlink()
+    except (OSError, WorkspaceError):
+        return False
+    here = workspace.database
+    return bool(workspace.settings.database_url) or (os.access(here, os.W_OK) and not is_on_share(here))
+
+
 @contextmanager
-def _scratch(workspace: Workspace) -> Iterator[Workspace]:
+def _scratch(workspace: Workspace | None) -> Iterator[Workspace]:
     with (
-        tempfile.TemporaryDirectory(dir=workspace.folder("cache", "scratch")) as folder,
+        tempfile.TemporaryDirectory(dir=workspace and workspace.folder("cache", "scratch")) as folder,
         closing(Workspace(folder, FleetSettings())) as scratch,
     ):
         yield scratch
 
 
-def _snapshot(workspace: Workspace, snapshot: Workspace) -> None:
-    with workspace.read() as record:
-        if workspace.settings.database_url:
-            with snapshot.write() as copy:
-                return copy_record(record, copy)
-        try:
-            with closing(sqlite3.connect(snapshot.database)) as copied:
+def _snapshot(workspace: Workspace, snapshot: Workspace, in_use: bool) -> None:
+    if workspace.settings.database_url:
+        with workspace.read() as record, snapshot.write() as copy:
+            return copy_record(record, copy)
+    try:
+        if in_use:
+            with workspace.read() as record, closing(sqlite3.connect(snapshot.database)) as copied:
                 record.connection.backup(copied)
-        except sqlite3.Error as error:
-            raise WorkspaceError("upkeep.cannot_copy", file=workspace.database, why=str(error)) from None
+        else:
+            _copy_files(workspace, snapshot)
+    except (sqlite3.Error, OSError) as error:
+        raise WorkspaceError("upkeep.cannot_copy", file=workspace.database, why=str(error)) from None
     # A backup of a damaged database must not pass for a good one.
     with snapshot.read() as copy:
         if copy.exec_driver_sql("PRAGMA quick_check").scalar() != "ok":
             raise WorkspaceError("upkeep.database_damaged", file=workspace.database)
     return None
+
+
+def _copy_files(workspace: Workspace, snapshot: Workspace) -> None:
+    """SQLite writes beside a database even to read it. Another account may be writing, which would show."""
+
+    def state() -> dict[Path, tuple[int, int]]:
+        files = filter(Path.exists, (workspace.database, Path(f"{workspace.database}-wal")))
+        return {file: (file.stat().st_mtime_ns, file.stat().st_size) for file in files}
+
+    for file in (before := state()):
+        shutil.copyfile(file, snapshot.root / file.name)
+    if state() != before:
+        raise WorkspaceError("upkeep.changed_meanwhile", file=workspace.database)
 
 
 @contextmanager
@@ -124,18 +163,21 @@ def _writing(file: Path) -> Iterator[ZipFile]:
             make_private(draft)
             with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as archive:
                 yield archive
+            with ZipFile(draft) as written:
+                if written.testzip():
+                    raise WorkspaceError("upkeep.not_read_back", file=file)
     except WorkspaceError:
         raise
     except OSError as error:
         raise InputError("upkeep.cannot_write", file=file, why=error.strerror) from None
 
 
-def _add_models(archive: ZipFile, workspace: Workspace, snapshot: Workspace) -> list[str]:
+def _add_models(archive: ZipFile, workspace: Workspace, snapshot: Workspace, in_use: bool) -> list[str]:
     damaged = []
     for site in all_sites(snapshot):
         with snapshot.read() as connection:
             versions = kept_versions(connection, site)
-        with workspace.lock(f"{site.id}.pruning"):
+        with workspace.lock(f"{site.id}.pruning") if in_use else nullcontext():
             for version in versions:
                 if not is_sound(workspace, version):
                     damaged.append(f"{site.name}/{version.version}")
@@ -180,7 +222,7 @@ def _unpack(file: Path, unpacked: Workspace) -> tuple[datetime, list[str]]:
                 raise InputError("upkeep.no_room", file=file, mb=needed / 1e6)
             for member in archive.infolist():
                 member.filename = "/".join(map(file_name, member.filename.split("/")))
-            archive.extractall(unpacked.root)
+            archive.extractall(unpacked.root, archive.infolist())
     except (BadZipFile, KeyError, EOFError, zlib.error, json.JSONDecodeError):
         raise InputError("upkeep.not_a_backup", file=file) from None
     except OSError as error:

@@ -1,10 +1,9 @@
 """Examines a workspace's settings, stores and versions, and says what to fix."""
 
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from importlib import metadata
 from typing import Any, Literal
@@ -14,15 +13,20 @@ from packaging.requirements import Requirement
 
 from day28.domain.errors import Day28Error, WorkspaceError
 from day28.domain.messages import Message
+from day28.operations.running.schedules import refused_crons
+from day28.operations.upkeep.backup_log import read_log
+from day28.operations.upkeep.clock import time_ahead
 from day28.operations.upkeep.old_damage import ask_about_old_damage
+from day28.operations.upkeep.scheduled_backups import backup_folder, due_since
 from day28.storage import migrations, questions
-from day28.storage.fleet_settings import WORK_POOL, FleetSettings
+from day28.storage.fleet_settings import OFF, WORK_POOL, FleetSettings
 from day28.storage.model_files import is_sound, kept_versions, model_folder
 from day28.storage.sites import Site, all_sites
 from day28.storage.workspace import Workspace
 
 _LEAST_FREE_MB = 1000
 _WAIT_SECONDS = 20
+_BACKUP_PATIENCE = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -41,19 +45,25 @@ def examine(workspace: Workspace, now: datetime | None = None) -> Iterator[Findi
     yield (settings := _finding("settings", partial(_settings, workspace)))
     if settings.state == "problem":
         return
-    given = workspace.settings
+    given, now = workspace.settings, now or datetime.now(UTC)
     yield _finding("folder", partial(_folder, workspace))
     yield (database := _finding("database", partial(_database, workspace)))
     servers = [
+        ("inbox", given.inbox_folder, partial(_inbox, workspace)),
         ("redis", given.redis_url, partial(_redis, given)),
         ("bucket", given.bucket_url, partial(_bucket, workspace)),
         ("prefect", given.prefect_url, partial(_prefect, given)),
         ("dask", given.dask_address not in ("", "local"), partial(check_dask, given)),
     ]
     yield from (_finding(name, check) for name, used, check in servers if used)
-    for site in all_sites(workspace) if database.state != "problem" else ():
+    sites = all_sites(workspace) if database.state != "problem" else []
+    if sites:
+        yield _finding("clock", partial(_clock, workspace, sites, now))
+        yield _finding("schedules", partial(_schedules, sites))
+        yield _finding("backups", partial(_backups, workspace, now))
+    for site in sites:
         yield _finding(f"site {site.name}", partial(_models, workspace, site))
-        yield _finding(f"record {site.name}", partial(_record, workspace, site, now or datetime.now(UTC)))
+        yield _finding(f"record {site.name}", partial(_record, workspace, site, now))
 
 
 def check_prefect(settings: FleetSettings) -> Message:
@@ -120,7 +130,8 @@ def _settings(workspace: Workspace) -> Message:
 def _folder(workspace: Workspace) -> Message:
     nearest = next(folder for folder in (workspace.root, *workspace.root.parents) if folder.exists())
     try:
-        tempfile.TemporaryFile(dir=nearest).close()
+        (probe := nearest / f".{uuid4().hex}").touch()
+        probe.unlink()
     except OSError as error:
         raise WorkspaceError("doctor.folder_closed", folder=nearest, why=error.strerror) from None
     free_mb = shutil.disk_usage(nearest).free // 10**6
@@ -129,7 +140,49 @@ def _folder(workspace: Workspace) -> Message:
     return Message("doctor.folder_ok", folder=workspace.root, gb=free_mb / 1000)
 
 
+def _inbox(workspace: Workspace) -> Message:
+    from day28.operations.data.inbox import inbox_folders
+
+    return Message("doctor.inbox_ok", count=len(inbox_folders(workspace)), folder=workspace.inbox)
+
+
+def _clock(workspace: Workspace, sites: list[Site], now: datetime) -> Message:
+    for site in sites:
+        if ahead := time_ahead(workspace, site, now):
+            raise WorkspaceError("doctor.time_ahead", site=site.name, time=ahead.astimezone(site.zone))
+    return Message("doctor.clock_ok")
+
+
+def _schedules(sites: list[Site]) -> Message:
+    for site in sites:
+        for setting, cron in refused_crons(site).items():
+            raise WorkspaceError("running.cron_refused", setting=setting, cron=cron, site=site.name)
+    return Message("doctor.schedules_ok")
+
+
+def _backups(workspace: Workspace, now: datetime) -> Message:
+    log, is_off = read_log(workspace), workspace.settings.backup_cron == OFF
+    last = log.made[-1] if log.made else None
+    if log.failure and log.failed_at and not is_off and not (last and last.made_at > log.failed_at):
+        raise WorkspaceError(log.failure)
+    if workspace.settings.backup_folder and not is_off and not backup_folder(workspace).is_dir():
+        raise WorkspaceError("upkeep.no_backup_folder", folder=backup_folder(workspace))
+    if not last:
+        raise _ConcernError("doctor.no_backup", off=is_off)
+    made_at = last.made_at.astimezone()
+    if not last.is_intact():
+        # One that was made by hand may well have been carried off.
+        raise (WorkspaceError if last.scheduled else _ConcernError)("doctor.backup_lost", file=last.file)
+    if is_off:
+        raise _ConcernError("doctor.backups_off", time=made_at)
+    if (due := due_since(workspace, log, now)) and now - due > _BACKUP_PATIENCE:
+        raise _ConcernError("doctor.backup_overdue", time=made_at)
+    same_disk = last.file.stat().st_dev == workspace.root.stat().st_dev
+    return Message("doctor.backup_ok", file=last.file, time=made_at, same_disk=same_disk)
+
+
 def _database(workspace: Workspace) -> Message:
+    workspace.require_local_disk()
     if not workspace.exists:
         raise _ConcernError("doctor.no_database")
     with workspace.read() as connection:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from day28.operations.locks import site_lock
 from day28.storage import registry
+from day28.storage.disks import file_name
 from day28.storage.files import DRAFTS
 from day28.storage.model_files import kept_versions, mark_pruned, model_folder, served_versions
 from day28.storage.shared_files import remove, remove_here, written_times
@@ -19,6 +20,7 @@ _DAILY_REPORTS, _EXPLANATIONS = "report-*.html", "explain-*.html"
 # What runs leave in a machine's folder, and what kills leave.
 _LEFTOVERS = (
     "logs/*",
+    f"backups/{DRAFTS}",
     "replays/*",
     "cache/replay-*",
     "cache/tmp*",
@@ -45,6 +47,8 @@ def prune(workspace: Workspace, now: datetime, site_name: str | None = None, dry
         with site_lock(workspace, site.name), workspace.lock(f"{site.id}.pruning"):
             _prune_site(workspace, get_site(workspace, site.name), before, now, pruned, dry_run)
     leftovers = _older((path for pattern in _LEFTOVERS for path in workspace.root.glob(pattern)), before)
+    # The log of a service that has run quietly for weeks is still open.
+    leftovers = [path for path in leftovers if path != workspace.root / "logs" / "service.log"]
     pruned.leftovers += leftovers
     for path in () if dry_run else leftovers:
         # Another site's run may be at the same work, or may have the file open.
@@ -68,7 +72,7 @@ def _prune_site(
     kept = {model_folder(workspace, each.tag) for each in versions}
     # Models without a row come from a killed training, or were pruned from another machine.
     strays = {path for store in {folder.parent for folder in kept} for path in store.glob("*/")} - kept
-    folder = workspace.root / "reports" / site.name
+    folder = workspace.root / "reports" / file_name(site.name)
     leftovers = _older([*strays, *folder.glob(DRAFTS)], before)
     reports, bentos = _old_reports(workspace, folder, before), _old_bentos(workspace, site, before)
 
@@ -78,14 +82,16 @@ def _prune_site(
     pruned.leftovers += leftovers
     if dry_run:
         return
+    # Windows deletes no file that is open. The next pruning finds it again.
     for version in unused:
         with workspace.write() as connection:
             mark_pruned(connection, site, version, now)
-        remove(workspace, model_folder(workspace, version.tag))
-    for path in reports:
-        remove(workspace, path)
+    for path in (*(model_folder(workspace, each.tag) for each in unused), *reports):
+        with suppress(PermissionError):
+            remove(workspace, path)
     for path in (*bentos, *leftovers):
-        remove_here(path)
+        with suppress(PermissionError):
+            remove_here(path)
 
 
 def _old_reports(workspace: Workspace, folder: Path, before: datetime) -> list[Path]:
