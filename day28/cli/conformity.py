@@ -124,6 +124,9 @@ def conformity(
         say(Message("conformity.undated", results=assessed.undated_left_out))
     for each in assessed.products:
         _say_product(assessed, each)
+    if assessed.testing_scatter:
+        say()
+        say(assessed.testing_scatter)
     if assessed.doubtful:
         say()
         say(Message("conformity.flagged", site=found.name))

@@ -26,11 +26,12 @@ from day28.domain.mixes import TEMPERATURE, has_recipe, mix_ids
 from day28.domain.products import products
 
 CAST = CONCRETE.date_column
+POUR_OF_DAY = "pour_of_day"  # numbers the pours of one mix and day, where a row is a pour and has no id
 RESULT, STAGE, IS_OPEN = "result_mpa", "stage_days", "is_open"
 AGE_TOLERANCE = 0.04  # a day either way at 28 days, two at 56, three at 90
 
 # Without ids, these tell two pours of one mix and day apart. A density may be a specimen's own.
-_TELLING = (*PLACES, SPECIFIED, "slump_mm", "air_pct", "concrete_temp_c")
+_TELLING = (POUR_OF_DAY, *PLACES, SPECIFIED, "slump_mm", "air_pct", "concrete_temp_c")
 _LETTERED = re.compile(r"(.*\d)[-_/. ]?[A-Za-z]")
 _NUMBERED = re.compile(r"(.*\d[A-Za-z]?)[-_/. ]\d{1,2}(?:[A-Za-z]|[dD]?[-_/. ](?:\d|[A-Za-z]))?")
 
@@ -131,6 +132,7 @@ def pour_table(
     specified = specified_ages(tests, keys)
     facts = facts.assign(**{SAMPLE_ID: set_ids(tests), SPECIFIED_AGE: specified})
     pours = facts.groupby(keys).first().rename_axis(tests.index.name)
+    pours[SPECIFIED] = facts[SPECIFIED].astype(float).groupby(keys).max()
     pours[CAST] = pd.to_datetime(pours[CAST])
 
     age, strength = counted_ages(tests, specified), tests.reindex(columns=[STRENGTH])[STRENGTH].astype(float)

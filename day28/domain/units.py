@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from day28.domain.columns import Column, Kind, describe
+from day28.domain.columns import Column, Kind, components, describe
 from day28.domain.early_strengths import early_age
 from day28.domain.errors import InputError
 from day28.domain.kinds import KINDS
 from day28.domain.messages import Quantity
+from day28.domain.mixes import role
 
 _FACTORS: dict[str, dict[str, float]] = {
     "MPa": {"MPa": 1, "psi": 0.00689476, "kgf/cm²": 0.0980665, "ksi": 6.89476, "kPa": 0.001},
@@ -20,11 +21,20 @@ _FACTORS: dict[str, dict[str, float]] = {
     "mm": {"mm": 1, "in": 25.4, "cm": 10},
     "°C": {"°C": 1, "°F": 5 / 9},
 }
+PER_HUNDREDWEIGHT = "oz/cwt"
+"""Fluid ounces for each 100 lb of binder. Its factor gives kg for each kg of binder."""
+# Liquids that are batched by volume. A litre counts as a kilogram.
+_BY_VOLUME: dict[str, dict[str, float]] = {
+    "admixture": {"oz/yd³": 0.0386807, PER_HUNDREDWEIGHT: 0.000651985, "mL/m³": 0.001},
+    "water": {"gal/yd³": 4.95113},
+}
 _PRISM_MPA_A_KN = 1000 / (40 * 40)  # a mortar prism is crushed between plates of 40 mm by 40 mm
 
-NEVER_ASSUMED = frozenset({"ksi", "kPa", "kN", "ppm"})
+NEVER_ASSUMED = frozenset(
+    {"ksi", "kPa", "kN", "ppm", "lb/ft³", *_BY_VOLUME["admixture"], *_BY_VOLUME["water"]}
+)
 """Units so rare in a lab's file that only a header or an option can name them."""
-SITE_CHOOSES = ("MPa", "kg/m³", "m²/kg", "°C")
+SITE_CHOOSES = ("MPa", "kg/m³", "m²/kg", "°C", "mm")
 """The units that a site may have others for. Times and percentages are shown alike everywhere."""
 
 
@@ -33,7 +43,14 @@ def units_of(column: Column) -> dict[str, float]:
     factors = _FACTORS.get(column.unit, {})
     if column.name == "density_kg_m3":
         return {**factors, "lb/ft³": 16.018463}
+    if components([column.name]):
+        return {**factors, **_BY_VOLUME.get(role(column.name), {})}
     return {**factors, "kN": _PRISM_MPA_A_KN} if column.name.startswith("compressive_") else factors
+
+
+def is_general(unit: str) -> bool:
+    """Whether every column of its quantity can be in this unit, unlike gallons or lb/ft³."""
+    return any(unit in factors for factors in _FACTORS.values())
 
 
 def scale(unit: str, column: Column) -> tuple[float, float]:
@@ -58,7 +75,8 @@ class Units:
 
     @classmethod
     def from_code(cls, kind: Kind, code: str) -> Self:
-        named = dict(zip(SITE_CHOOSES, code.split(","), strict=False))
+        # A form from before slump had a unit of its own names one unit less.
+        named = {"mm": "mm"} | dict(zip(SITE_CHOOSES, code.split(","), strict=False))
         if any(named.get(own) not in units_of(Column("", "", own)) for own in SITE_CHOOSES):
             raise InputError("reading.unknown_form_units")
         return cls(kind, {own: unit for own, unit in named.items() if own != unit})

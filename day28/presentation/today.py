@@ -96,19 +96,25 @@ def _forecasts(site: Site, today: Today, waiting: pd.DataFrame) -> ForecastList:
             "risk": "" if not at_risk else "high" if row["probability_below"] >= 0.5 else "raised",
             "folded": position >= _UNFOLDED and not (at_risk or row.get("far_outside")),
         }
-    judged = listed.loc[listed["has_limit"], ["product", "target"]].drop_duplicates().head(_LIMITS_NAMED)
-    targets = [(product, site.target_of(key)) for product, key in judged.itertuples(index=False)]
+    judged = (
+        listed.loc[listed["has_limit"], ["product", "target", "limit_mpa"]]
+        .drop_duplicates()
+        .head(_LIMITS_NAMED)
+    )
+    targets = [(product, site.target_of(key), own) for product, key, own in judged.itertuples(index=False)]
     return ForecastList(
         rows,
         len(waiting),
         has_products=bool(listed["product"].ne("").any()),
         has_dates=bool(listed["date"].notna().any()),
         has_limits=bool(waiting["limit_mpa"].notna().any()),
-        limits=[
-            (product, target.age_days, limit)
-            for product, target in targets
-            if (limit := risk_limit(site, product, target))
-        ],
+        limits=list(
+            dict.fromkeys(
+                (product, target.age_days, limit)
+                for product, target, own in targets
+                if (limit := risk_limit(site, product, target, own))
+            )
+        ),
     )
 
 

@@ -7,7 +7,7 @@ import re
 
 import numpy as np
 
-from day28.domain.columns import STRENGTH
+from day28.domain.columns import SPECIFIED, STRENGTH
 from day28.domain.messages import Message
 from day28.domain.mixes import role
 from day28.domain.reading import Reading
@@ -23,13 +23,15 @@ _FEWEST_TO_OVERRULE = 20
 _LIGHTEST_MIX_KG_M3 = 30
 
 
-def set_aside_specified_strengths(draft: Draft, reading: Reading) -> None:
-    for each in draft.strengths:
-        on_record = each.earlier_column(reading) == each.name and len(draft.strengths) == 1
+def find_specified_strengths(draft: Draft, reading: Reading) -> None:
+    strengths = draft.strengths
+    for each in strengths:
+        on_record = each.earlier_column(reading) == each.name and len(strengths) == 1
         if each.rank >= NAMED or (on_record and len(each.cells) < _FEWEST_TO_OVERRULE):
             continue
-        if _is_specified(each, draft.strengths):
-            each.set_aside(Message("headers.specified_strength"))
+        if each.earlier_column(reading) == SPECIFIED or _is_specified(each, strengths):
+            each.become(SPECIFIED, draft.kind)
+            each.notes.append(Message("headers.specified_strength"))
 
 
 def find_day_90(draft: Draft) -> None:

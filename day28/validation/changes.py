@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, describe
+from day28.domain.columns import AGE, STRENGTH, describe
 from day28.domain.messages import Message
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site, site_time
@@ -126,11 +126,12 @@ def _check(
     )
     unread = cells[cells["number"].isna()]
     unread = unread.loc[unread["text"].isna() & unread[KEY].isin(keys), [*CELL, "written"]]
+    written = cells.loc[cells["name"] == STRENGTH].set_index(KEY)["written"].dropna().astype(str)
     wanted = [name for name in cells["name"].unique() if describe(name, site.kind) or site.is_input(name)]
     samples = widen(only(cells, cells["name"].isin(wanted)), site, [KEY])
     del cells
     keys, unread = keys.intersection(samples.index), unread.rename(columns={KEY: "key"})
-    return check(samples, keys, arrived, site, site_time(site, now), unread)
+    return check(samples, keys, arrived, site, site_time(site, now), unread, written)
 
 
 def _give_status(cells: pd.DataFrame, faults: pd.DataFrame) -> pd.Series:

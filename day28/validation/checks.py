@@ -34,6 +34,7 @@ def check(
     site: Site,
     now: datetime,
     unreadable: pd.DataFrame | None = None,
+    side_by_side: pd.Series | None = None,
 ) -> Checked:
     """Check the `wanted` samples; the others show what is usual. A cell has one fault, its worst.
 
@@ -41,7 +42,8 @@ def check(
     Both are naive, in the site's time zone. `unreadable` has the key, name and `written` text of the cells
     that hold no value.
     """
-    rules = list(RULES[site.kind](samples, wanted, arrived, site.kind, now))
+    written = pd.Series(dtype=object) if side_by_side is None else side_by_side
+    rules = list(RULES[site.kind](samples, wanted, arrived, site.kind, now, written))
     if unreadable is not None:
         rules.insert(0, _readable(site, unreadable))
     return _checked(rules, site.name, samples, site.kind)

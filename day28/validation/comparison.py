@@ -5,12 +5,22 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID, SAMPLE_KIND, WATER, components, describe
+from day28.domain.columns import (
+    AGE,
+    CEMENT_TYPE,
+    SAMPLE_ID,
+    SAMPLE_KIND,
+    SPECIMEN,
+    WATER,
+    components,
+    describe,
+)
+from day28.domain.pours import POUR_OF_DAY
 from day28.domain.sample_kinds import CLINKER, SPOT
 from day28.storage.results import KEY
 from day28.validation.record import Record, days_of, fingerprints, is_measurement, rounds_to
 
-LABELS = (CEMENT_TYPE, "mill", "mix_name", "product")
+LABELS = (CEMENT_TYPE, "mill", "mix_name", "product", SPECIMEN, POUR_OF_DAY)
 _DAY = "day of sampling"
 _ALL_PAIRS_UP_TO = 250_000
 _LARGEST_BLOCK = 10_000

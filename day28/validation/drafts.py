@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from day28.domain.columns import Column, Kind, components
+from day28.domain.columns import SPECIFIED, Column, Kind, components
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
 from day28.domain.reading import Reading, SeenHeader
@@ -58,8 +58,8 @@ class Field:
 
     @property
     def is_strength(self) -> bool:
-        """Whether it is a strength of any kind, at any age."""
-        return self.column is not None and self.column.unit == "MPa"
+        """Whether it is a measured strength of any kind, at any age."""
+        return self.column is not None and self.column.unit == "MPa" and self.name != SPECIFIED
 
     @property
     def is_mass(self) -> bool:

@@ -182,7 +182,7 @@ def recognise(header: str, kind: Kind) -> Meaning | None:
     # Specimens A, B and C, or I, II and III.
     if (lettered := _LETTERED.fullmatch(header)) and not lettered[1][-1].isdigit():
         numbered = recognise(f"{lettered[1]} 1 {lettered[2] or ''}", kind)
-        if numbered and numbered.column.endswith("_mpa"):
+        if numbered and numbered.column.endswith("_mpa") and numbered.column != columns.SPECIFIED:
             if names_age(lettered[1], kind):
                 return numbered
             ageless = KINDS[kind].strength_column
@@ -224,7 +224,13 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
     weak &= not (shape and units)
 
     parts = HeaderParts(names, numbers, units, texts)
-    if column := KINDS[kind].fineness(parts):
+    if "specified" in names or names == {"compressive", columns.AGE}:
+        column = None if "mean" in said else _specified(parts)
+        units -= _AGE_UNITS if column == columns.SPECIFIED else set()
+    elif names - {"centimetres"} == {"slump_mm"} and not numbers:
+        column = "slump_mm"
+        units |= {"cm"} if "centimetres" in names else {"in"} if "in" in texts and not units else set()
+    elif column := KINDS[kind].fineness(parts):
         units -= {"µm", "mm", "mesh"}
     elif names <= _STRENGTHS and (names or numbers or "MPa" in units or "psi" in units):
         column = _strength(parts, kind)
@@ -238,6 +244,15 @@ def _compose(found: list[tuple[str, str, bool]], kind: Kind) -> Meaning | None:
     if units == {"h", "min"}:  # the cells are clock times, which carry their own unit
         return meaning
     return _with_unit(meaning, units.pop(), kind) if len(units) == 1 else None if units else meaning
+
+
+def _specified(parts: HeaderParts) -> str | None:
+    """Such as "Design strength", "Spec (psi)", "Specified age" and "f'c age"."""
+    names, numbers, units, _ = parts
+    rest = names - {"specified", "strength", "compressive"}
+    if rest == {columns.AGE} or (not rest and not numbers and units == {"days"}):
+        return columns.SPECIFIED_AGE
+    return columns.SPECIFIED if not rest and (names | units) & STRENGTH_WORDS else None
 
 
 def _strength(parts: HeaderParts, kind: Kind) -> str | None:

@@ -8,6 +8,8 @@ import pandas as pd
 
 from day28.domain.columns import STRENGTH, WATER, Column, Kind, components
 from day28.domain.messages import ColumnName, Message, Quantity, mpa
+from day28.domain.specimens import FARTHEST_FROM_SET, distances_from_set, same_test, side_by_side
+from day28.validation.record_kinds import pours_of
 from day28.validation.rules import Rules
 from day28.validation.suite import Row, Rule
 
@@ -72,6 +74,24 @@ class ConcreteRules(Rules):
             table,
             "gain",
             (1 - _SCATTER_OF_CONCRETE, None),
+            blamed=(STRENGTH,),
+        )
+        yield self._strays(tests["value"])
+
+    def _strays(self, strengths: pd.Series) -> Rule:
+        tests = same_test(self.samples, pours_of(self.samples))
+        cells = side_by_side(strengths, self.side_by_side[self.side_by_side.index.isin(strengths.index)])
+        specimens = pd.concat([strengths.drop(cells.index), cells]) if len(cells) else strengths
+        table = specimens.rename("value").rename_axis("key").reset_index()
+        table = table.join(distances_from_set(table["value"], table["key"].map(tests)))
+        table = table.dropna().sort_values("distance", ascending=False).drop_duplicates("key")
+        return Rule(
+            Message("checks.near_its_set", share=FARTHEST_FROM_SET),
+            "flagged",
+            lambda row: Message("checks.far_from_set", value=mpa(row["value"]), median=mpa(row["median"])),
+            self._of_wanted(table.reset_index(drop=True)),
+            "distance",
+            (None, FARTHEST_FROM_SET),
             blamed=(STRENGTH,),
         )
 

@@ -18,6 +18,7 @@ from day28.validation import (
     long_tables,
     names,
     needs,
+    pour_columns,
     recipes,
     rivals,
     rows,
@@ -122,7 +123,11 @@ class _Concrete(Steps):
     def check_headers(self, draft: Draft, reading: Reading) -> None:
         bearing.find_day_90(draft)
         bearing.set_aside_shares(draft, reading)
-        bearing.set_aside_specified_strengths(draft, reading)
+        bearing.find_specified_strengths(draft, reading)
+        pour_columns.drop_early_requirements(draft)
+        pour_columns.find_specimens(draft, reading)
+        pour_columns.find_concrete_temperature(draft, reading)
+        pour_columns.assume_us_units(draft, reading)
         ages.settle_ages(draft)
 
     def complete_columns(self, draft: Draft, reading: Reading) -> None:
@@ -136,6 +141,7 @@ class _Concrete(Steps):
     def complete_values(self, draft: Draft, reading: Reading, zone: str) -> None:
         recipes.complete_recipes(draft, reading)
         ages.age_from_dates(draft, reading, zone)
+        pour_columns.specified_age_from_header(draft)
 
     def check_sheets(self, drafts: list[Draft], reading: Reading) -> None:
         sheets.question_shapes(drafts, reading)
@@ -158,7 +164,12 @@ class _Concrete(Steps):
         return None
 
     def cautions(self, reading: Reading) -> list[Message]:
-        return [] if WATER in reading.columns else [Message("reading.no_water", column=WATER)]
+        # Dated pours are forecast from their own early results.
+        return (
+            []
+            if {WATER, CONCRETE.date_column} & reading.columns
+            else [Message("reading.no_water", column=WATER)]
+        )
 
     def joined(self, tables: list[Frames], what_if: bool) -> Frames:
         if not what_if:

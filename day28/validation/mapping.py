@@ -5,7 +5,7 @@ from itertools import chain, count
 
 import numpy as np
 
-from day28.domain.columns import SAMPLE_ID, Kind, is_input
+from day28.domain.columns import FRESH_TESTS, SAMPLE_ID, Kind, is_input
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
 from day28.domain.reading import Reading
@@ -83,6 +83,11 @@ def _counts_rows(cells: np.ndarray, any_order: bool) -> bool:
     return len(np.unique(values)) == len(values) if any_order else bool((np.abs(np.diff(values)) == 1).all())
 
 
+def _is_fresh_test(each: Field, kind: Kind) -> bool:
+    meaning = headers.recognise(each.header, kind)
+    return meaning is not None and meaning.column in FRESH_TESTS and not meaning.column.endswith("_kg_m3")
+
+
 def _name_the_rest(draft: Draft, reading: Reading, own_inputs: Collection[str]) -> None:
     kind, taken = draft.kind, {each.name for each in draft.fields if each.column}
     for each in draft.fields:
@@ -92,6 +97,8 @@ def _name_the_rest(draft: Draft, reading: Reading, own_inputs: Collection[str]) 
         plain = base.removesuffix("_own")
         if each.use == INPUT and is_input(plain, kind) and plain not in taken:
             each.become(plain, kind)
+        elif each.use == INPUT and _is_fresh_test(each, kind) and plain not in taken:
+            each.name = plain  # a model of recipes reads it only as one of the site's own inputs
         else:
             names: Iterator[str] = (base if turn == 1 else f"{base}_{turn}_own" for turn in count(1))
             # A column keeps its name, even if day28 has since learned the word.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from day28.domain.columns import (
     CEMENT_TYPE,
+    SPECIFIED,
     Kind,
     describe,
     usual_names,
@@ -93,7 +94,7 @@ def read_table(
 
 def _read(survey: kind_detection.Survey, context: Context, what_if: bool) -> LabTable:
     reading, kind, steps = context.reading, survey.kind, STEPS[survey.kind]
-    knows_strength = any(name.endswith("_mpa") for name in reading.columns)
+    knows_strength = any(name.endswith("_mpa") for name in reading.columns - {SPECIFIED})
     drafts, left_out = _drafts(survey, context)
     # A sheet whose dates can be read in two ways may be settled by a later one.
     waiting = [position for position, draft in enumerate(drafts) if not _read_values(draft, context)]

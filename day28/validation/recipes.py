@@ -6,6 +6,7 @@ from day28.domain.columns import WATER
 from day28.domain.messages import Message
 from day28.domain.mixes import role
 from day28.domain.reading import Reading
+from day28.domain.units import PER_HUNDREDWEIGHT
 from day28.validation.drafts import Draft, Field
 from day28.validation.headers import NAMED, Meaning, own_name
 from day28.validation.vocabulary import meanings
@@ -19,6 +20,7 @@ def complete_recipes(draft: Draft, reading: Reading) -> None:
     _find_totals(draft.fields, reading)
     if not draft.named(WATER):
         _water_from_ratio(draft)
+    _doses_from_binder(draft)
     _withhold_incomplete(draft)
 
 
@@ -76,6 +78,16 @@ def _water_from_ratio(draft: Draft) -> None:
         each.use = each.use if each.measured else "record"
         draft.fields.append(water)
         return
+
+
+def _doses_from_binder(draft: Draft) -> None:
+    """An admixture in oz/cwt is so far a share of the binder."""
+    masses = [each for each in draft.fields if each.is_mass]
+    binders = [each.values for each in masses if role(each.name) == "binder"]
+    for each in masses:
+        if each.unit == PER_HUNDREDWEIGHT and not each.in_doubt:
+            binder = np.nansum(binders or [np.zeros(len(each.values))], axis=0)
+            each.values = np.where(binder > 0, each.values * binder, np.nan).round(3)
 
 
 def _withhold_incomplete(draft: Draft) -> None:

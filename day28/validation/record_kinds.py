@@ -15,11 +15,11 @@ from day28.domain.columns import (
     age_when_known,
     components,
     describe,
-    is_input,
 )
 from day28.domain.kinds import CEMENT, CONCRETE, SiteKind
 from day28.domain.messages import Message
 from day28.domain.mixes import STANDARD_CURING_C, TEMPERATURE, role
+from day28.domain.pours import pour_keys
 from day28.domain.products import products
 from day28.storage.results import KEY
 
@@ -28,6 +28,7 @@ _CEMENT_RECIPE = {f"{name}_pct" for name in _ADDITIONS}
 # Ages within about an eighth of each other, such as 26 to 31 days, count as one; so do curing temperatures.
 _AGE_STEP = 1.25
 _CURING_STEP_C = 10
+_FEWEST_FOR_A_MIX = 20
 
 
 class RecordKind(ABC):
@@ -113,8 +114,9 @@ class Concrete(RecordKind):
         return [products(samples), samples[self.facts.date_column]]
 
     def product_codes(self, samples: pd.DataFrame) -> np.ndarray:
-        """A concrete without a name goes by its recipe."""
-        names = products(samples)
+        """A mix with a history of its own is judged by that. A concrete without a name goes by its recipe."""
+        names, mixes = products(samples), samples.reindex(columns=["mix_name"])["mix_name"]
+        names = names.mask(mixes.groupby(mixes).transform("size") >= _FEWEST_FOR_A_MIX, mixes)
         return pd.factorize(names.where(names != "", _hashed(samples[components(samples)].fillna(0))))[0]
 
     def tests(
@@ -128,18 +130,15 @@ class Concrete(RecordKind):
         cells["age"] = known[AGE].to_numpy()[row]
         cells["test"] = pd.factorize(_hashed(conditions))[0][row]
         cells["specimens"] = pd.factorize(
-            _hashed(pd.DataFrame({"batch": self._batches(samples)[row], "product": cells["product"]}))
+            _hashed(pd.DataFrame({"batch": pours_of(samples).to_numpy()[row], "product": cells["product"]}))
         )[0]
         cells["water_binder"] = (known[WATER] / binder.where(binder > 0)).to_numpy()[row]
         return cells[cells["name"] == STRENGTH].reset_index(drop=True)
 
-    def _batches(self, samples: pd.DataFrame) -> np.ndarray:
-        """One number for the tests that differ only in age."""
-        kind = self.facts.name
-        inputs = [
-            name for name in samples if name != AGE and (is_input(name, kind) or not describe(name, kind))
-        ]
-        return _hashed(samples.reindex(columns=[self.facts.date_column, *inputs])).to_numpy()
+
+def pours_of(samples: pd.DataFrame) -> pd.Series:
+    """The checks see only the catalogue's columns and the site's own inputs."""
+    return pour_keys(samples, [name for name in samples if not describe(name, CONCRETE.name)])
 
 
 def _hashed(table: pd.DataFrame) -> pd.Series:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import Kind
+from day28.domain.columns import SPECIFIED, Kind
 from day28.validation import numbers
 from day28.validation.headers import STRENGTH_WORDS, meaning_of, names_age
 from day28.validation.layout import Block
@@ -28,7 +28,12 @@ def headers_of(block: Block, kind: Kind, mapping: Mapping[str, str]) -> list[tup
             parts, heading, specimens = (" ".join(heading + parts[-1:]),), (), 0
         else:
             meaning = meaning_of(parts, kind, mapping) if parts else None
-            if meaning and meaning.column.endswith("_mpa") and not meaning.mean:
+            if (
+                meaning
+                and meaning.column.endswith("_mpa")
+                and meaning.column != SPECIFIED
+                and not meaning.mean
+            ):
                 same = meaning.column == test or not names_age(" ".join(parts), kind)
                 heading, first, test, specimens = parts, position, meaning.column, specimens * same + 1
             else:

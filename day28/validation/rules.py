@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
 from typing import ClassVar
@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, STRENGTH, Column, Kind, describe
+from day28.domain.columns import AGE, SPECIFIED, SPECIFIED_AGE, STRENGTH, Column, Kind, describe
 from day28.domain.messages import ColumnName, Message, Quantity, mpa
 from day28.validation import slips
 from day28.validation.record_kinds import KINDS
@@ -49,6 +49,8 @@ class Rules(ABC):
     arrived: pd.DataFrame
     kind: Kind
     now: datetime
+    # By sample, the cells behind a strength that is a mean, such as "3890; 4020".
+    side_by_side: pd.Series = field(default_factory=lambda: pd.Series(dtype=object))
 
     # How far ahead a sample without results may be dated, and that rule's title.
     planned_ahead: ClassVar[pd.Timedelta] = 0 * _DAY
@@ -172,7 +174,7 @@ class Rules(ABC):
 
     def _habits(self) -> Rule:
         """Far outside the product's own range. Quantiles, since mills and seasons make several humps."""
-        sound = self._without_slips.drop(columns=AGE, errors="ignore")
+        sound = self._without_slips.drop(columns=[AGE, SPECIFIED, SPECIFIED_AGE], errors="ignore")
         parts = [(sound, self._products)]
         if STRENGTH in sound:
             series = self._strengths.set_index("key")["series"].reindex(sound.index, fill_value=-1)

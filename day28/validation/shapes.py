@@ -6,7 +6,17 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID, STRENGTH, describe
+from day28.domain.columns import (
+    AGE,
+    CEMENT_TYPE,
+    SAMPLE_ID,
+    SPECIFIED_AGE,
+    SPECIMEN,
+    STRENGTH,
+    describe,
+)
+from day28.domain.kinds import CONCRETE
+from day28.domain.pours import POUR_OF_DAY
 from day28.validation.drafts import Field
 from day28.validation.headers import strength_age
 from day28.validation.replicates import mean_of
@@ -97,7 +107,10 @@ def one_row_a_test(frames: Frames, awaited_days: int) -> Frames:
     ages = {name: age for name in frames.values if (age := strength_age(name))}
     if not ages:
         return frames
-    awaited = min(ages, key=lambda name: abs(ages[name] - awaited_days))
+    frames = _number_pours(frames, list(ages))
+    specified = frames.values.reindex(columns=[SPECIFIED_AGE])[SPECIFIED_AGE].fillna(awaited_days)
+    gaps = np.abs(specified.to_numpy(float)[:, None] - list(ages.values()))
+    awaited = np.array(list(ages))[gaps.argmin(axis=1)]
     dropped = [*ages, AGE, STRENGTH]
     tests = []
     for name in sorted(ages, key=ages.__getitem__):
@@ -116,6 +129,23 @@ def one_row_a_test(frames: Frames, awaited_days: int) -> Frames:
         tests.append(Frames(values.assign(**{AGE: ages[name]}), written, places))
     order = np.argsort(np.concatenate([test.values.index for test in tests]), kind="stable")
     return Frames(*(frame.take(order).reset_index(drop=True) for frame in Frames.stacked(tests).all()))
+
+
+def _number_pours(frames: Frames, strengths: list[str]) -> Frames:
+    """Where a row holds a pour's results at several ages, two rows of one mix and day are two pours."""
+    same = [name for name in (CONCRETE.date_column, "mix_name", "product") if name in frames.values]
+    if same[:1] != [CONCRETE.date_column] or {SAMPLE_ID, SPECIMEN, POUR_OF_DAY} & set(frames.values):
+        return frames
+    shared = frames.values.duplicated(same, keep=False) & frames.values[same[0]].notna()
+    shared &= frames.values[same[1:]].notna().any(axis="columns")
+    if not shared.any() or not (frames.values[strengths].count(axis="columns") > 1).any():
+        return frames
+    turn = frames.values.groupby(same, dropna=False).cumcount() + 1
+    return Frames(
+        frames.values.assign(**{POUR_OF_DAY: turn.astype(str).where(shared, None)}),
+        frames.written,
+        frames.places.assign(**{POUR_OF_DAY: frames.places[same[0]].where(shared)}),
+    )
 
 
 def joined(parts: list[Frames], date: str, by_date: bool = False) -> Frames:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import Column, Kind, describe
+from day28.domain.columns import SPECIFIED, Column, Kind, describe
 from day28.validation.record_kinds import KINDS
 
 
@@ -15,7 +15,7 @@ def strengths_of(
     Rows of one `series` are one test of one product at one age. Rows of one `specimens` are one test of
     one sample or batch at all its ages. `test` is the same test and age, whatever the product.
     """
-    measured = [each for each in columns if each.unit == "MPa" and each.typical]
+    measured = [each for each in columns if each.unit == "MPa" and each.typical and each.name != SPECIFIED]
     values = samples[[each.name for each in measured]].to_numpy(dtype=float)
     row, column = np.nonzero(~np.isnan(values))
     ranges = np.array([(*(each.possible or ()), *(each.typical or ())) for each in measured]).reshape(-1, 4)
@@ -42,4 +42,4 @@ def strengths_of(
 def age_of(name: str, test_age: float | None, kind: Kind) -> float | None:
     """A strength's age, which a cement's column gives and else its `test_age`. None for other columns."""
     column = describe(name, kind)
-    return (column.age_days or test_age) if column and column.unit == "MPa" else None
+    return (column.age_days or test_age) if column and column.unit == "MPa" and name != SPECIFIED else None

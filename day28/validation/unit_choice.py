@@ -1,13 +1,14 @@
 """The unit of each column. A stated unit is used or questioned, and never overruled."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 
-from day28.domain.columns import CONSTITUENTS, WATER, Column
+from day28.domain.columns import CONSTITUENTS, SPECIFIED, WATER, Column
 from day28.domain.messages import ColumnName, Message
 from day28.domain.reading import Reading
-from day28.domain.units import NEVER_ASSUMED, units_of
+from day28.domain.units import NEVER_ASSUMED, is_general, scale, units_of
 from day28.validation.doubts import UnsettledError, choose_mapping
 from day28.validation.drafts import Answer, Draft, Field, headers_of, target, typed
 from day28.validation.headers import KEEP, NAMED
@@ -29,7 +30,8 @@ def choose_units(draft: Draft, plain: Plain, reading: Reading) -> None:
     strengths = [each for each in plain if each.is_strength]
     usual = {each.unit or each.earlier_unit(reading) for each in strengths} - {None, *NEVER_ASSUMED}
     earlier = {each: each.earlier_unit(reading) for each in plain}
-    earlier |= {each: earlier[each] or next(iter(usual)) for each in strengths if len(usual) == 1}
+    alike = [each for each in plain if each.is_strength or each.name == SPECIFIED]
+    earlier |= {each: earlier[each] or next(iter(usual)) for each in alike if len(usual) == 1}
     counts = {each: len(values) for each, values in plain.items()}
     if not any((each.unit or earlier[each] or "MPa") in _typical(each, plain[each]) for each in strengths):
         counts |= dict.fromkeys(strengths, sum(counts[each] for each in strengths))
@@ -60,12 +62,17 @@ def _typical(each: Field, values: np.ndarray) -> list[str]:
         return []
     median, factors = float(np.median(values)), units_of(_column(each))
     units = [unit for unit in factors if unit == each.unit or unit not in NEVER_ASSUMED]
-    return [unit for unit in units if usual[0] <= median * factors[unit] <= usual[1]]
+    return [unit for unit in units if usual[0] <= _scaled(each, median, unit) <= usual[1]]
+
+
+def _scaled(each: Field, values: Any, unit: str) -> Any:
+    factor, offset = scale(unit, _column(each))
+    return values * factor + offset
 
 
 def _is_possible(each: Field, values: np.ndarray, unit: str) -> bool:
     low, high = _column(each).possible or (0, np.inf)
-    scaled = values * units_of(_column(each))[unit]
+    scaled = _scaled(each, values, unit)
     return bool(np.mean((scaled >= low) & (scaled <= high)) > 0.1)
 
 
@@ -76,7 +83,7 @@ def _readings(each: Field, values: np.ndarray, earlier: str | None, count: int) 
     if each.has_mapped_unit or unit in typical or not typical or not column.typical:
         return [unit]
     few, possible = count < _FEWEST_FOR_A_UNIT, _is_possible(each, values, unit)
-    median = float(np.median(values)) * units_of(column)[unit]
+    median = _scaled(each, float(np.median(values)), unit)
     near = possible and column.typical[0] / 3 <= median <= column.typical[1] * 1.6
     if (each.unit or earlier) and column.unit not in typical:
         if near or (few and (not possible or unit in ("MPa", "min"))):
@@ -96,7 +103,7 @@ def _follow_suit(readings: dict[Field, list[str]], plain: Plain) -> None:
     """Columns that look right in either unit go the way of their neighbours."""
     for leader, units in list(readings.items()):
         if units[0] == _KGF and len(units) > 1:
-            kin = [each for each in readings if each.is_strength and each.unit == leader.unit]
+            kin = [each for each in readings if _column(each).unit == "MPa" and each.unit == leader.unit]
             kin = [each for each in kin if _KGF in _typical(each, plain[each]) or not plain[each].size]
         elif (
             units[0] == _FRACTION and leader.name in ("so3_pct", "clinker_pct") and not leader.has_mapped_unit
@@ -155,6 +162,7 @@ def _require_possible(draft: Draft, each: Field, values: np.ndarray) -> None:
 def _share_mass_unit(draft: Draft, reading: Reading) -> None:
     """Masses that name no unit have that of the others. A mix that weighs 4000 is probably in pounds."""
     masses = [each for each in draft.fields if each.column and each.column.unit == "kg/m³"]
+    masses = [each for each in masses if is_general(each.unit or each.earlier_unit(reading) or "kg/m³")]
     parts = [each for each in masses if each.is_mass]
     if len(parts) < 2 and not any(each.unit for each in parts):
         return

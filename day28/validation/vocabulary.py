@@ -126,7 +126,9 @@ def is_unit(meaning: str) -> bool:
 
 
 def unit_named(text: str) -> str | None:
-    return _unit_phrases().get("".join(tokens(text)), (None,))[0]
+    """Alone, "in" and "cm" are units. In a header they are more often other words."""
+    name = "in" if text.strip() in ('"', "″", "′′") else "".join(tokens(text))
+    return name if name in ("in", "cm") else _unit_phrases().get(name, (None,))[0]
 
 
 def says(text: str, group: str) -> bool:

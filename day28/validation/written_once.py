@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, CEMENT_TYPE, SAMPLE_ID
+from day28.domain.columns import AGE, CEMENT_TYPE, FRESH_TESTS, SAMPLE_ID, SPECIFIED, SPECIFIED_AGE
 from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.validation.drafts import Draft, Field
@@ -91,7 +91,9 @@ def _written_with(draft: Draft, lead: Field, rows: np.ndarray) -> list[Field]:
         each for each in draft.fields if each.column and each.column.holds == "text" and each is not lead
     ]
     masses = [each for each in draft.fields if each.is_mass]
+    of_pour = [each for each in draft.fields if each.name in (SPECIFIED, SPECIFIED_AGE, *FRESH_TESTS)]
     return [
+        *(each for each in of_pour if shared and is_empty(each)),
         *(each for each in texts if (shared or each.name != SAMPLE_ID) and is_empty(each)),
         *(masses if all(map(is_empty, masses)) else []),
     ]

@@ -38,7 +38,7 @@ def cubes(days):
 
 
 def test_they_are_stored_judged_and_charted_by_class_but_train_nothing(workspace):
-    assert "reading.no_water" in load(workspace, cubes(119)).notes[-1].codes()
+    assert not load(workspace, cubes(119)).notes
     report = load(workspace, cubes(120))
     assert (report.kind, report.samples, report.new_samples) == ("concrete", 120, 1)
     found = site_conformity(workspace, get_site(workspace, "lab"), ConformityRequest.checked(specimen="cube"))

@@ -56,7 +56,7 @@ CONCRETE = {
     "coarse_aggregate_kg_m3": "碎石|Grava|Kies|Gravel 20 mm|Щебень",
     "age_days": "龄期|Edad (días)|Age (h)|Days",
     "strength_7d_mpa": "7d|fc 7 days (psi)|7天抗压强度",
-    None: "Fly ash (%)|w/c|HRWR (oz/cwt)|Flexural strength|Slump|Cement strength|Diatomite (kg/m3)",
+    None: "Fly ash (%)|w/c|Flexural strength|Spec slump|Cement strength|Diatomite (kg/m3)",
 }
 
 

@@ -23,7 +23,7 @@ def test_an_unknown_mass_that_completes_the_mix_is_a_component(more):
         ("Paste (kg/m3)", [560, 475, 430, 405], -1800),
         ("Fresh mass (kg/m3)", [2350, 2340, 2360, 2330], 0),
         ("Embodied carbon (kg/m3)", [400, 330, 290, 260], 0),
-        ("Slump", [80, 90, 70, 100], 0),
+        ("Spread", [80, 90, 70, 100], 0),
     ],
 )
 def test_sums_and_results_are_no_components(header, masses, more):

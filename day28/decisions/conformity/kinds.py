@@ -5,16 +5,23 @@ import pandas as pd
 
 from day28.decisions.conformity.ages import at_age
 from day28.decisions.conformity.criteria import SIDE
-from day28.domain.columns import STRENGTH, Kind
+from day28.domain.columns import SPECIFIED, SPECIFIED_AGE, SPECIMEN, STRENGTH, Kind
 from day28.domain.kinds import CEMENT
+from day28.domain.pours import pour_keys, set_ids
+from day28.domain.standards.stated import usual_strengths
 
 SAME_TEST = ["sample", "date", "key"]
+_SAME_STRENGTH_MPA = 0.05
 UNIFORMITY_RESULTS = 5
 """The length of uniformity's moving average."""
 
 
 class CementAcceptance:
     uniformity_columns: tuple[str, ...] = ("compressive_7d_mpa", CEMENT.target.column)
+
+    def by_set(self, rows: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+        """The `rows` of these `samples`, each named after the set that it belongs to."""
+        return rows
 
     def has_result(self, rows: pd.DataFrame) -> pd.Series:
         return rows.drop(columns=[*SAME_TEST, "product"]).notna().any(axis=1)
@@ -30,6 +37,27 @@ class CementAcceptance:
 
 class ConcreteAcceptance:
     uniformity_columns: tuple[str, ...] = ()
+
+    def by_set(self, rows: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
+        """With its pour's specified strength and age.
+
+        A mix that is also sold at another than its usual strength is judged apart there, under another key.
+        """
+        rows = rows.assign(sample=set_ids(samples).where(lambda ids: ids.notna(), rows["sample"]).astype(str))
+        if samples.columns.intersection([SPECIMEN, SPECIFIED, SPECIFIED_AGE]).empty:
+            return rows
+        pours = pour_keys(samples)
+        if SPECIMEN in samples:
+            marked = samples[SPECIMEN].notna() & rows["sample"].eq("#" + rows.index.astype(str))
+            rows["sample"] = rows["sample"].mask(marked, "#" + pours.astype(str))
+        for name in rows.columns.intersection([SPECIFIED, SPECIFIED_AGE]):
+            rows[name] = rows[name].groupby(pours).transform("max")
+        if SPECIFIED in rows:
+            usual = rows["key"].map(usual_strengths(rows.assign(product=rows["key"]))).astype(float)
+            rows[SPECIFIED] = rows[SPECIFIED].fillna(usual)
+            other = (rows[SPECIFIED] - usual).abs() > _SAME_STRENGTH_MPA
+            rows.loc[other, "key"] += rows.loc[other, SPECIFIED].map("@{:.1f}".format).astype(object)
+        return rows
 
     def has_result(self, rows: pd.DataFrame) -> pd.Series:
         return rows[STRENGTH].notna()

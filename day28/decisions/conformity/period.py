@@ -1,26 +1,29 @@
 """A site's results in one period, by product: those that are judged, and those that cannot be."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
-from day28.decisions.conformity.ages import is_at_age, is_odd_age, off_age
+from day28.decisions.conformity.ages import is_odd_age, off_age
 from day28.decisions.conformity.criteria import Tests
 from day28.decisions.conformity.findings import ODD_AGE, UNDATED, WITHDRAWN, LeftOut
 from day28.decisions.conformity.judging import judged_columns
 from day28.decisions.conformity.kinds import KINDS
-from day28.domain.columns import AGE, PRODUCT_COLUMNS, STRENGTH, Kind, describe
+from day28.domain.columns import AGE, PRODUCT_COLUMNS, SPECIFIED, SPECIFIED_AGE, STRENGTH, Kind, describe
 from day28.domain.errors import InputError, NotEnoughDataError, NotFoundError
 from day28.domain.messages import Message, Text, mpa
+from day28.domain.pours import is_at_age
+from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.limits import Specification, specification
 from day28.domain.standards.request import ConformityRequest
 from day28.domain.standards.requirement import ADDITIONS, property_name
+from day28.domain.standards.stated import stated, with_strength
 from day28.domain.targets import Target
 
 KEY = "sample_key"
@@ -36,6 +39,9 @@ class JudgedSite(Protocol):
 
     @property
     def settings(self) -> SiteSettings: ...
+
+    @property
+    def reading(self) -> Reading: ...
 
     @property
     def target(self) -> Target: ...
@@ -98,12 +104,24 @@ class Period:
             tested = self._tests["key"][self._tests["in_period"]]
             active = {*also, *tested.unique(), *held["key"], *self._undated["key"].unique()}
             keys = [key for key in names if key in active or not active]
-        elif (keys := [product_key(self.request.product)])[0] not in names:
-            known = list(names.values())[:20]
+        elif not (
+            keys := [key for key in names if product_key(names[key]) == product_key(self.request.product)]
+        ):
+            known = list(dict.fromkeys(names.values()))[:20]
             raise NotFoundError("conformity.unknown_product", product=self.request.product, known=known)
-        settings = self.site.settings
+        return {key: self._specification(key, names[key]) for key in keys}
+
+    def _specification(self, key: str, name: str) -> Specification:
+        settings, in_file = self.site.settings, stated(self._stated.get(key), self.site.reading)
         given = (settings.products, self.request.specimen or settings.specimen, settings.limit_mpa)
-        return {key: specification(names[key], self.site.kind, *given, self.request.limits) for key in keys}
+        wanted = specification(name, self.site.kind, *given, self.request.limits, in_file)
+        if in_file and key != product_key(name):
+            return replace(wanted, product=with_strength(name, in_file.mpa))
+        return wanted
+
+    @cached_property
+    def _stated(self) -> pd.Series:
+        return self.rows.reindex(columns=[SPECIFIED])[SPECIFIED].groupby(self.rows["key"]).max()
 
     def tests_of(self, key: str) -> Tests:
         return Tests(self._tests.iloc[self._positions.get(key, _NO_ROWS)])
@@ -155,7 +173,10 @@ class Period:
         planned = held["column"].eq(STRENGTH) & (ages < age) & ~is_at_age(ages, age)
         held = held[~(planned & ~is_odd_age(ages, age))]
         is_own = held["product"].ne("") | (held[KEY].notna() & self.rows["key"].eq("").any())
-        return held.assign(key=held["product"].map(product_key).where(is_own))
+        keys = held["product"].map(product_key).where(is_own)
+        if SPECIFIED in self.rows:
+            keys = keys.mask(is_own & held[KEY].isin(self.rows.index), held[KEY].map(self.rows["key"]))
+        return held.assign(key=keys)
 
     def _held_of(self, key: str, columns: set[str]) -> list[LeftOut]:
         if self._held.empty:
@@ -163,7 +184,7 @@ class Period:
         own = self._held[self._held["key"].eq(key) | self._held["key"].isna()]
         result = own["column"].isin(columns)
         # Without its date, product or age, any of a sample's results may be in the wrong place.
-        placing = own["column"].isin([self.site.date_column, *PRODUCT_COLUMNS, AGE])
+        placing = own["column"].isin([self.site.date_column, *PRODUCT_COLUMNS, AGE, SPECIFIED, SPECIFIED_AGE])
         named = own[KEY].isin(own.loc[result, KEY]) & own["value"].notna()
         listed = own[result | own["column"].isna() | (placing & ~named)].astype(object)
         return [

@@ -6,7 +6,8 @@ from datetime import date
 from day28.decisions.conformity.findings import LeftOut
 from day28.decisions.conformity.outlook import Outlook
 from day28.domain.columns import Kind
-from day28.domain.messages import Text
+from day28.domain.messages import Message, Text, mpa
+from day28.domain.specimens import WithinTestScatter
 from day28.domain.standards.margin import Margin
 from day28.domain.standards.verdicts import Measured, Status, Verdict
 
@@ -79,6 +80,17 @@ class Conformity:
     products: list[ProductConformity]
     # The judged results that validation flagged as unusual, each with its sample and the reason.
     doubtful: tuple[Text, ...] = ()
+    # Of the period's tests of concrete that have several specimens.
+    within_test: WithinTestScatter | None = None
+
+    @property
+    def testing_scatter(self) -> Message | None:
+        if not (found := self.within_test):
+            return None
+        figures = {"mean_range": mpa(found.mean_range_mpa), "deviation": mpa(found.deviation_mpa)}
+        return Message(
+            "conformity.within_test", tests=found.tests, variation=found.variation_pct / 100, **figures
+        )
 
     def verdicts_of(self, product: str) -> list[Verdict]:
         return [verdict for verdict in self.verdicts if verdict.product == product]

@@ -21,6 +21,7 @@ from day28.domain.standards.requirement import (
     property_name,
     required,
 )
+from day28.domain.standards.stated import Stated
 from day28.domain.standards.tables import ACI_318, EN_197, EN_197_5, EN_206, GB_175, STANDARDS, Standard
 from day28.domain.targets import Target
 
@@ -127,8 +128,12 @@ def specification(
     specimen: Specimen | None = None,
     fallback_mpa: float | None = None,
     this_once: ProductLimits | None = None,
+    stated: Stated | None = None,
 ) -> Specification:
-    """`fallback_mpa` is the least 28-day result of a product that has no 28-day limit of its own."""
+    """`fallback_mpa` is the least 28-day result of a product that has no 28-day limit of its own.
+
+    A specified strength that is `stated` in the lab's file holds unless the product has a higher one.
+    """
     own = entry_for(product, kind, entered)
     own = own.under(this_once) if this_once else own
     designation, standard = own.designated or _named(product, kind), STANDARDS.get(own.standard or "")
@@ -136,6 +141,8 @@ def specification(
         designation = designation or cube_class(product)
     if designation and (not standard or {standard, designation.standard} == {EN_197, EN_197_5}):
         standard = designation.standard
+    if stated and not standard:
+        standard = stated.standard
 
     built_in = [_as_confirmed(limit, own) for limit in _built_in(designation, standard, specimen)]
     requirements, warnings = list(built_in), []
@@ -144,10 +151,15 @@ def specification(
         limits[key] = keyed(key, value, ENTERED)
         requirements, warning = _with_own(requirements, limits[key], designation, kind)
         warnings += warning
+    if stated and _decides(stated, requirements, designation):
+        title = standard.title if standard else ""
+        limits[SPECIFIED] = keyed(SPECIFIED, stated.mpa, Message("standards.from_results"), standard=title)
+        requirements = [limits[SPECIFIED], *(limit for limit in requirements if limit.key != SPECIFIED)]
 
     target = kinds.KINDS[kind].target
     least = f"{target.column}.min"
-    if standard not in _SELF_SUFFICIENT and not any(_is_minimum(limits[key], target) for key in own.values):
+    has_own = stated or any(_is_minimum(limits[key], target) for key in own.values)
+    if standard not in _SELF_SUFFICIENT and not has_own:
         if fallback_mpa:
             limits[least] = keyed(least, fallback_mpa, Message("standards.from_limit_mpa"))
             requirements.append(limits[least])
@@ -190,6 +202,14 @@ def limit_name(limit: Limit, value: float, kind: Kind) -> Message:
 def _named(product: str, kind: Kind) -> Designation | None:
     designation = recognise(product)
     return designation if designation and designation.standard.kind == kind else None
+
+
+def _decides(stated: Stated, requirements: list[Limit], designation: Designation | None) -> bool:
+    """A 30 beside C30/37 does not say that the specimens are cylinders."""
+    known = [limit.value for limit in requirements if limit.key == SPECIFIED and limit.value is not None]
+    if known:
+        return stated.mpa > max(known) + 1e-3
+    return stated.mpa >= ((designation and designation.cube_mpa) or 0)
 
 
 def _is_minimum(limit: Limit, target: Target) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from day28.domain.columns import describe
+from day28.domain.columns import FRESH_TESTS, describe
 from day28.storage.sites import Site
 from day28.validation.table import LabTable, MappedColumn
 from day28.validation.vocabulary import header_key
@@ -27,7 +27,11 @@ def adopt(site: Site, table: LabTable, is_file: bool) -> Adopted:
     before, reading = site.reading, table.reading
     if not is_file:
         return Adopted(replace(site, reading=before.model_copy(update={"spellings": reading.spellings})))
-    uses = {each.column: each.use for each in table.mapping if not describe(each.column, table.kind)}
+    uses = {
+        each.column: each.use
+        for each in table.mapping
+        if each.column in FRESH_TESTS or not describe(each.column, table.kind)
+    }
     own = [name for name in dict.fromkeys([*site.own_inputs, *uses]) if uses.get(name, "input") == "input"]
     own = [name for name in own if name in site.own_inputs or name in table.values]
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 
 from day28.domain.reading import Reading
-from day28.domain.units import NEVER_ASSUMED, SITE_CHOOSES, Units, units_of
+from day28.domain.units import NEVER_ASSUMED, SITE_CHOOSES, Units, is_general, units_of
 from day28.operations.sites.recall import remembered
 from day28.storage.schema import loads
 from day28.storage.sites import Site
@@ -24,6 +24,8 @@ def site_units(workspace: Workspace, site: Site) -> Units:
             first.clear()
         for seen in reading.seen.values():
             column, unit = entry(seen.column, site.kind), seen.unit
+            if column and column.unit == "kg/m³" and not is_general(unit or ""):
+                continue
             if column and column.unit in SITE_CHOOSES and unit and not column.name.startswith("flexural"):
                 shown_so = unit in units_of(column) and unit not in NEVER_ASSUMED
                 first.setdefault(column.unit, unit if shown_so else column.unit)

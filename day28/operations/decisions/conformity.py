@@ -25,7 +25,7 @@ from day28.domain.standards.verdicts import Verdict
 from day28.models.table import as_table, column_names
 from day28.operations.forecasting.today import GRACE, open_standing
 from day28.operations.kinds.conformity import AWAITING
-from day28.operations.sites.acceptance import named_rows, number_columns
+from day28.operations.sites.acceptance import judged_rows, named_rows, number_columns
 from day28.operations.sites.open_samples import open_samples
 from day28.storage import ledger, quarantine, results
 from day28.storage.results import KEY
@@ -57,6 +57,7 @@ def site_conformity(
     with workspace.read() as connection:
         samples, period = _on_record(connection, site, request)
         faults = quarantine.faults(connection, site, flagged=True)
+        scatter = AWAITING[site.kind].testing_scatter(site, samples, period, connection)
         in_time = ledger.entries(
             connection, site, target=site.target, latest_only=True, in_time_only=True
         ).set_index(KEY)
@@ -65,7 +66,7 @@ def site_conformity(
     unknown = np.where(issued["forecast_mpa"].isna(), issued["far_outside"].astype(bool), ~issued["current"])
     forecasts = issued[_FORECAST].astype(float).assign(unknown=unknown)
     found = _conformity(site, samples, period, forecasts, _correlation(site, samples, in_time), today)
-    return replace(found, doubtful=_doubtful(site, samples, faults, found))
+    return replace(found, doubtful=_doubtful(site, samples, faults, found), within_test=scatter)
 
 
 def standing(workspace: Workspace, site: Site) -> list[Standing]:
@@ -108,7 +109,7 @@ def _period(
 ) -> Period:
     if request.limits:
         request.limits.check_for(site.kind, number_columns(site, samples))
-    return Period.of(site, named_rows(site, samples, operators), request, held)
+    return Period.of(site, judged_rows(site, samples, operators), request, held)
 
 
 def _doubtful(site: Site, samples: pd.DataFrame, faults: pd.DataFrame, found: Conformity) -> tuple[Text, ...]:
@@ -139,7 +140,8 @@ def table_conformity(
         made = model.forecast(AWAITING[kind].to_forecast(site, pd.DataFrame(samples).iloc[waiting - 1]))
         forecasts = pd.DataFrame({name: getattr(made, name) for name in _FORECAST}, index=waiting)
     period = _period(site, table, request)
-    return _conformity(site, table, period, forecasts.assign(unknown=False), USUAL_CORRELATION, date.today())
+    found = _conformity(site, table, period, forecasts.assign(unknown=False), USUAL_CORRELATION, date.today())
+    return replace(found, within_test=AWAITING[kind].testing_scatter(site, table, period))
 
 
 def _conformity(

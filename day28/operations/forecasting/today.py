@@ -8,7 +8,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from day28.decisions.conformity.ages import at_age
-from day28.domain.columns import AGE
+from day28.domain.columns import AGE, SPECIFIED_AGE
 from day28.domain.early_strengths import early_age
 from day28.domain.products import products
 from day28.domain.targets import Target
@@ -45,7 +45,6 @@ class Today:
     overdue: pd.DataFrame
     older: pd.DataFrame  # open, but long before the newest sample
     left_behind: pd.DataFrame  # those of them that only a long break in the record has put there
-    without_recipe: int  # recent pours that wait for day 28, and cannot be forecast
     threshold: float
 
     @property
@@ -103,7 +102,9 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
     dates = samples[site.date_column]
     forgotten_before = dates.max() - ABANDONED
     listed = open_standing(workspace, site)
-    forgotten = listed["date"] < forgotten_before
+    # A pour that is specified at 90 days is waited for that much longer.
+    longer = listed["due"] - listed["date"].dt.normalize() - pd.Timedelta(days=site.target.age_days)
+    forgotten = listed["date"] + longer < forgotten_before
     waiting, older = listed[~forgotten], listed[forgotten]
     keys, early = waiting.index, early_standing(workspace, site)
     expected = TESTING[site.kind].expected_tests(site, samples, keys)
@@ -121,7 +122,6 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
         older.iloc[:0]
         if last_finished >= forgotten_before
         else older[~(older["date"] < last_finished - ABANDONED)],
-        TESTING[site.kind].without_recipe(site, samples[~(dates < forgotten_before)]),
         site.settings.notify_risk,
     )
 
@@ -172,11 +172,16 @@ def _standing(
     )
     return _named(site, own, issued).assign(
         date=waiting["date"],
-        due=waiting["date"].dt.normalize() + pd.Timedelta(days=target.age_days),
+        due=waiting["date"].dt.normalize() + pd.to_timedelta(_due_ages(own, target), "D"),
         stage_days=issued["stage_days"].fillna(waiting["stage_days"]),
         current=current,
         has_limit=limits.notna(),
     )
+
+
+def _due_ages(samples: pd.DataFrame, target: Target) -> pd.Series:
+    """A pour may be specified at a later age than the target's."""
+    return samples.reindex(columns=[SPECIFIED_AGE])[SPECIFIED_AGE].astype(float).fillna(target.age_days)
 
 
 def _number_inputs(site: Site, samples: pd.DataFrame) -> list[str]:

@@ -1,12 +1,13 @@
-"""What is followed to its result, in trends and in counts: a sample of cement, or a batch of concrete."""
+"""What is followed to its result, in trends and in counts: a sample of cement, or a pour of concrete."""
 
 from typing import Protocol
 
 import pandas as pd
 
-from day28.domain.columns import AGE, Kind
+from day28.domain.columns import Kind
 from day28.domain.messages import Message
-from day28.operations.sites.batches import batch_keys
+from day28.domain.pours import RESULT
+from day28.operations.sites.pours import pour_table
 from day28.storage.sites import Site
 
 
@@ -32,11 +33,8 @@ class _Samples:
 
 class _Batches:
     def trend_rows(self, site: Site, samples: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
-        batches = batch_keys(site, samples)
-        # A test without a recipe belongs to no batch, and stands for itself.
-        alone = samples.drop(batches.index).reindex(columns=[AGE, site.target.column])
-        alone = alone.loc[alone[AGE] == site.target.age_days, site.target.column]
-        return samples.loc[[*batches.unique(), *alone.index]], alone
+        pours = pour_table(site, samples)
+        return samples.loc[pours.index], pours[RESULT].dropna()
 
     def open_ones_have(self, count: int) -> Message:
         return Message("attention.open_batches", count=count)

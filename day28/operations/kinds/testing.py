@@ -1,4 +1,4 @@
-"""How a lab tests. A cement sample is a row with a column an age; a batch of concrete has a row a test."""
+"""How a lab tests. A cement sample is a row with a column an age; a pour of concrete has a row a test."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -8,9 +8,10 @@ import pandas as pd
 
 from day28.domain.columns import AGE, STRENGTH, Kind, age_when_known, describe, holds, in_order
 from day28.domain.mixes import has_recipe
+from day28.domain.pours import counted_ages, specified_ages
 from day28.domain.products import products
 from day28.domain.stages import stage_reached
-from day28.operations.sites.batches import batch_keys, specimen_sets
+from day28.operations.sites.pours import pour_keys
 from day28.storage.sites import Site
 
 ExpectedTest = tuple[int, str, float]
@@ -50,10 +51,6 @@ class Testing(ABC):
         """The samples to offer for a new result, and the test of those that may have another specimen."""
         return waiting, pd.Series(dtype=object)
 
-    def without_recipe(self, site: Site, samples: pd.DataFrame) -> int:
-        """How many wait for their result, and cannot be forecast."""
-        return 0
-
 
 class _Cement(Testing):
     def open_stages(self, site: Site, samples: pd.DataFrame) -> pd.Series:
@@ -89,30 +86,32 @@ class _Cement(Testing):
 
 class _Concrete(Testing):
     def open_stages(self, site: Site, samples: pd.DataFrame) -> pd.Series:
-        batch, ages = batch_keys(site, samples), _ages(samples).where(samples[STRENGTH].notna())
-        stage = ages.where(ages < site.target.age_days).groupby(batch).max().fillna(0)
-        return stage[stage.index[~ages.eq(site.target.age_days).groupby(batch).any()].astype("int64")]
+        pours, age, specified = _by_pour(site, samples)
+        age = age.where(samples[STRENGTH].notna())
+        stage = age.where(age < specified).groupby(pours).max().fillna(0)
+        waits = ~age.eq(specified).groupby(pours).any() & _is_followed(site, samples)[stage.index]
+        return stage[waits]
 
     def measured(self, site: Site, samples: pd.DataFrame) -> pd.Series:
-        """The mean of its batch."""
-        batch, strength = batch_keys(site, samples), samples.reindex(columns=[STRENGTH])[STRENGTH]
-        return batch.map(strength.where(_ages(samples) == site.target.age_days).groupby(batch).mean())
+        """The mean of its pour's specimens at the specified age."""
+        pours, age, specified = _by_pour(site, samples)
+        strength = samples.reindex(columns=[STRENGTH])[STRENGTH]
+        return strength.where(age == specified).groupby(pours).transform("mean")
 
     def related(self, site: Site, samples: pd.DataFrame, key: int) -> tuple[pd.DataFrame, int | None]:
-        batch = batch_keys(site, samples)
-        first = int(batch[key]) if key in batch.index else None
-        sets = specimen_sets(site, samples) if first is None else batch
-        return samples.loc[sets.index[sets == sets[key]]], first
+        pours = pour_keys(site, samples)
+        own = samples[pours == pours[key]]
+        return own, int(pours[key]) if _is_followed(site, own).any() else None
 
     def expected_tests(self, site: Site, samples: pd.DataFrame, waiting: pd.Index) -> list[ExpectedTest]:
-        """The tests that are on record without a strength, and each open batch's at the target's age."""
-        planned, age = _ages(samples)[samples[STRENGTH].isna()].dropna(), float(site.target.age_days)
-        covered = batch_keys(site, samples).reindex(planned.index[planned == age])
-        unplanned = [(key, STRENGTH, age) for key in waiting[~waiting.isin(covered)]]
-        return [(key, STRENGTH, days) for key, days in planned.items()] + unplanned
+        """The tests that are on record without a strength, and each open pour's at its specified age."""
+        pours, age, specified = _by_pour(site, samples)
+        planned = samples[STRENGTH].isna() & _ages(samples).notna()
+        unplanned = specified[waiting[~waiting.isin(pours[planned & (age == specified)])]]
+        return [(key, STRENGTH, days) for key, days in [*_ages(samples)[planned].items(), *unplanned.items()]]
 
     def test_plan(self, site: Site, samples: pd.DataFrame, keys: Collection[int]) -> TestPlan:
-        age, sets, waits = _ages(samples), specimen_sets(site, samples), samples[STRENGTH].isna()
+        age, sets, waits = _ages(samples), pour_keys(site, samples), samples[STRENGTH].isna()
         own = age[waits & sets.isin(sets[list(keys)])].dropna()
         common = age.value_counts().index[:_COMMON_AGES]
         ages = {f"{days:g}": float(days) for days in sorted({*own, *common, site.target.age_days})}
@@ -125,16 +124,11 @@ class _Concrete(Testing):
     def to_enter(
         self, site: Site, samples: pd.DataFrame, waiting: pd.Index, today: date, entered: int | None
     ) -> tuple[pd.Index, pd.Series]:
-        sets, age = specimen_sets(site, samples), _ages(samples).where(samples[STRENGTH].notna())
-        unfinished = batch_keys(site, samples).isin(waiting).reindex(samples.index, fill_value=False)
+        sets, age = pour_keys(site, samples), _ages(samples).where(samples[STRENGTH].notna())
+        unfinished = sets.isin(waiting)
         just_broken = ((pd.Timestamp(today) - samples[site.date_column]).dt.days - age).abs() <= _FRESH_DAYS
         fresh = age[just_broken | (age.index == entered)].dropna().groupby(sets).max().map("{:g}".format)
         return fresh.index.union(pd.Index(sets[unfinished | samples[STRENGTH].isna()].unique())), fresh
-
-    def without_recipe(self, site: Site, samples: pd.DataFrame) -> int:
-        tests, age = samples[~has_recipe(samples)], site.target.age_days
-        closed = tests[STRENGTH].notna() & (_ages(tests).fillna(age) >= age - 1)
-        return int((~closed.groupby([tests[site.date_column], products(tests)], dropna=False).any()).sum())
 
 
 TESTING: dict[Kind, Testing] = {"cement": _Cement(), "concrete": _Concrete()}
@@ -142,3 +136,15 @@ TESTING: dict[Kind, Testing] = {"cement": _Cement(), "concrete": _Concrete()}
 
 def _ages(tests: pd.DataFrame) -> pd.Series:
     return tests.reindex(columns=[AGE])[AGE]
+
+
+def _by_pour(site: Site, tests: pd.DataFrame) -> tuple[pd.Series, pd.Series, pd.Series]:
+    """Each row's pour, the age that it counts for, and the age at which its pour is specified."""
+    pours = pour_keys(site, tests)
+    specified = specified_ages(tests, pours)
+    return pours, counted_ages(tests, specified), specified
+
+
+def _is_followed(site: Site, tests: pd.DataFrame) -> pd.Series:
+    """A test with neither a date nor a recipe is only a record: nothing can be forecast of it."""
+    return tests.reindex(columns=[site.date_column])[site.date_column].notna() | has_recipe(tests)

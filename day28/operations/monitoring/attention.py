@@ -9,6 +9,7 @@ import pandas as pd
 from day28.domain.messages import Message, Text
 from day28.domain.products import products
 from day28.domain.standards.limits import Specification, product_name
+from day28.domain.standards.stated import usual_strengths
 from day28.monitoring.charts import lack_for_charts
 from day28.monitoring.kinds import KINDS
 from day28.operations.data.questions import open_questions
@@ -92,7 +93,7 @@ class Attention:
                 count=len(rows),
                 product=product_name(str(product)),
                 chance=chance(rows["probability_below"].max()),
-                limit=limit_name(self.site, str(product), target),
+                limit=limit_name(self.site, str(product), target, rows["limit_mpa"].max()),
                 age=target.age_days,
             )
             for target, risky in risks(self.site, self.today).items()
@@ -199,7 +200,6 @@ def _risk_gaps(site: Site, today: Today, doubted: int) -> list[Message]:
         "fresh_forecast": today.outdated,
         "early_forecast": today.early_not_judged,
         "limit": today.without_limit,
-        "recipe": today.without_recipe,
         "sure_values": doubted,
         "usual_inputs": len(today.far_outside),
     }
@@ -223,7 +223,8 @@ def _unwatched(workspace: Workspace, site: Site) -> list[Message]:
     samples = current_samples(workspace, site)
     dates = samples[site.date_column]
     made = products(samples)[~(dates < dates.max() - _IN_PRODUCTION)].unique()
-    limits = {name: product_specification(site, name) for name in made}
+    in_file = usual_strengths(samples)
+    limits = {name: product_specification(site, name, in_file.get(name)) for name in made}
     free = [name for name, wanted in limits.items() if not _has_limit(wanted)]
     unconfirmed = [
         name

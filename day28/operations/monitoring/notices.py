@@ -46,7 +46,7 @@ def risk_notices(
                 "notices.risk",
                 sample=row.sample,
                 chance=chance(row.probability_below),
-                limit=limit_name(site, row.product, target),
+                limit=limit_name(site, row.product, target, row.limit_mpa),
                 age=target.age_days,
                 before=None if before is None else chance(before),
                 forecast=_forecast(site, row),
@@ -90,8 +90,8 @@ def chance(probability: float) -> Message:
     return Message("notices.chance", probability=probability, edge=edge)
 
 
-def limit_name(site: Site, product: str, target: Target) -> Message:
-    if limit := risk_limit(site, product, target):
+def limit_name(site: Site, product: str, target: Target, own_mpa: float | None = None) -> Message:
+    if limit := risk_limit(site, product, target, own_mpa):
         return Message("notices.limit", figure=rounded(mpa(limit.mpa), 1), name=limit.name)
     return Message("notices.no_limit")
 

@@ -68,7 +68,7 @@ def shortfalls(workspace: Workspace, site: Site, today: date) -> list[Shortfall]
                 sample=names[key],
                 measured=mpa(value),
                 age=target.age_days,
-                limit=limit_name(site, made[key], target),
+                limit=limit_name(site, made[key], target, limits_mpa(site, recent.loc[[key]], target)[0]),
             )
             found.append(Shortfall(key, target, day, line))
     return sorted(found, key=lambda each: (each.due, each.key), reverse=True)

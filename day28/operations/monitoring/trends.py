@@ -9,6 +9,7 @@ import pandas as pd
 from day28.domain.columns import AGE, describe, in_order
 from day28.domain.products import products
 from day28.domain.standards.limits import Limit
+from day28.domain.standards.stated import usual_strengths
 from day28.monitoring.watch import Watch
 from day28.operations.kinds.following import FOLLOWING
 from day28.operations.monitoring.monitor import watch_site
@@ -96,8 +97,12 @@ def site_trends(workspace: Workspace, site: Site, column: str, months: int) -> l
     sizes = rows["product"].value_counts()
     if len(sizes) > 1 and sizes.max() < _FEWEST_FOR_A_TREND:
         return [Trend("", column, rows, [])]
+    in_file = usual_strengths(samples)
     groups = rows.groupby("product")
-    return [Trend(name, column, groups.get_group(name), _limits(site, name, column)) for name in sizes.index]
+    return [
+        Trend(name, column, groups.get_group(name), _limits(site, name, column, in_file.get(name)))
+        for name in sizes.index
+    ]
 
 
 @remembered(8)
@@ -121,8 +126,8 @@ def _period(samples: pd.DataFrame, dates: pd.Series, months: int) -> tuple[pd.Da
     return samples.loc[at.index], at
 
 
-def _limits(site: Site, product: str, column: str) -> list[Limit]:
-    limits = product_specification(site, product).requirements
+def _limits(site: Site, product: str, column: str, stated_mpa: float | None) -> list[Limit]:
+    limits = product_specification(site, product, stated_mpa).requirements
     return [
         limit for limit in limits if limit.column == column and not limit.before and limit.value is not None
     ]

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from day28.decisions.conformity.criteria import SIDE
+from day28.decisions.conformity.kinds import KINDS
 from day28.domain.columns import SAMPLE_ID, holds
 from day28.domain.products import products
 from day28.domain.standards.designations import product_key
@@ -31,3 +32,8 @@ def named_rows(site: Site, samples: pd.DataFrame, operators: pd.DataFrame | None
         return rows
     sides = operators.assign(side=operators["operator"].map(SIDES))
     return rows.join(sides.pivot(index=KEY, columns="name", values="side").add_suffix(SIDE))
+
+
+def judged_rows(site: Site, samples: pd.DataFrame, operators: pd.DataFrame | None = None) -> pd.DataFrame:
+    """The `named_rows` of all of a site's samples, where the specimens of a set share its name."""
+    return KINDS[site.kind].by_set(named_rows(site, samples, operators), samples)

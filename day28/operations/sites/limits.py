@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from day28.decisions.conformity.ages import off_age
+from day28.decisions.conformity.ages import judged_ages, off_age
 from day28.decisions.conformity.criteria import Tests, single_result_criteria
 from day28.decisions.conformity.kinds import KINDS
-from day28.domain.columns import CONSTITUENTS, describe
+from day28.domain.columns import CONSTITUENTS, SPECIFIED, describe
 from day28.domain.errors import InputError, NotFoundError
 from day28.domain.messages import Message
 from day28.domain.products import products
@@ -29,10 +29,11 @@ from day28.domain.standards.limits import (
 )
 from day28.domain.standards.requirement import ADDITIONS, Limit
 from day28.domain.standards.rules import SITE_RULE
+from day28.domain.standards.stated import stated, usual_strengths
 from day28.domain.standards.verdicts import certain, sign_of
 from day28.domain.targets import Target
 from day28.operations.changes import store_settings
-from day28.operations.sites.acceptance import named_rows, number_columns
+from day28.operations.sites.acceptance import judged_rows, number_columns
 from day28.storage import results
 from day28.storage.results import KEY
 from day28.storage.sites import Site, get_site
@@ -62,20 +63,30 @@ class ListedProduct:
     holds_for_any: bool
 
 
-def product_specification(site: Site, product: str) -> Specification:
-    settings = site.settings
-    return specification(product, site.kind, settings.products, settings.specimen, settings.limit_mpa)
+def product_specification(site: Site, product: str, stated_mpa: float | None = None) -> Specification:
+    """`stated_mpa` is the specified strength that the lab's file gives."""
+    settings, in_file = site.settings, stated(stated_mpa, site.reading)
+    given = (settings.products, settings.specimen, settings.limit_mpa)
+    return specification(product, site.kind, *given, stated=in_file)
 
 
-def product_limit_mpa(site: Site, product: str | None, target: Target | None = None) -> float:
+def product_limit_mpa(
+    site: Site, product: str | None, target: Target | None = None, stated_mpa: float | None = None
+) -> float:
     """One product's minimum for a target, by default the site's own; NaN where there is none."""
-    return product_specification(site, product or "").least_mpa(target or site.target) or np.nan
+    return product_specification(site, product or "", stated_mpa).least_mpa(target or site.target) or np.nan
 
 
 def limits_mpa(site: Site, samples: pd.DataFrame, target: Target | None = None) -> np.ndarray:
-    """The `product_limit_mpa` of each row."""
-    positions, names = pd.factorize(products(samples))
-    return np.array([product_limit_mpa(site, name, target) for name in names], dtype=float)[positions]
+    """The `product_limit_mpa` of each row, with the specified strength that the row itself gives."""
+    given = samples.reindex(columns=[SPECIFIED])[SPECIFIED].astype(float).fillna(0)
+    (products_at, names), (given_at, strengths) = pd.factorize(products(samples)), pd.factorize(given)
+    positions, pairs = pd.factorize(products_at * len(strengths) + given_at)
+    limits = [
+        product_limit_mpa(site, names[pair // len(strengths)], target, strengths[pair % len(strengths)])
+        for pair in pairs
+    ]
+    return np.array(limits, dtype=float)[positions]
 
 
 def limited_early_targets(site: Site, product_names: Iterable[str]) -> list[Target]:
@@ -91,9 +102,13 @@ def limited_early_targets(site: Site, product_names: Iterable[str]) -> list[Targ
     return sorted(found, key=lambda target: target.age_days)
 
 
-def risk_limit(site: Site, product: str | None, target: Target | None = None) -> RiskLimit | None:
-    """The limit that a forecast's `probability_below` is against."""
-    wanted, target = product_specification(site, product or ""), target or site.target
+def risk_limit(
+    site: Site, product: str | None, target: Target | None = None, own_mpa: float | None = None
+) -> RiskLimit | None:
+    """The limit that a forecast's `probability_below` is against. `own_mpa` is the sample's `limits_mpa`."""
+    target = target or site.target
+    in_file = describe(SPECIFIED, site.kind) and own_mpa != product_limit_mpa(site, product, target)
+    wanted = product_specification(site, product or "", own_mpa if in_file else None)
     if (least := wanted.least_mpa(target)) is None:
         return None
     limit = highest_minimum(wanted.requirements, target)
@@ -113,16 +128,17 @@ def breaches(site: Site, samples: pd.DataFrame, operators: pd.DataFrame | None =
     With the `results.operators`, a result such as <0.2 counts only where it is outside for certain,
     and `sign` has what stands before its value.
     """
-    rows = named_rows(site, samples, operators)
+    rows = judged_rows(site, samples, operators)
     tests_of, age = KINDS[site.kind].tests, site.target.age_days
     tests = tests_of(rows, age)
     # Concrete that is too weak after its day was too weak on it.
     late = off_age(rows, age).query("later and not tested")
     if len(late):
-        tests = pd.concat([tests, tests_of(late.assign(age_days=age), age)])
+        tests = pd.concat([tests, tests_of(late.assign(age_days=judged_ages(late, age)), age)])
     tests, found = tests.assign(in_period=True).sort_values("date", kind="stable"), []
-    for product, positions in tests.groupby("product").indices.items():
-        wanted = product_specification(site, str(product))
+    in_file = tests.reindex(columns=[SPECIFIED])[SPECIFIED].fillna(0).round(6)
+    for (product, stated_mpa), positions in tests.groupby(["product", in_file.to_numpy()]).indices.items():
+        wanted = product_specification(site, str(product), stated_mpa)
         if not (known := [limit for limit in wanted.requirements if limit.value is not None]):
             continue
         own = Tests(tests.iloc[positions])
@@ -157,9 +173,8 @@ def list_limits(workspace: Workspace, site: Site) -> list[ListedProduct]:
         own = None if stored is None else entered[stored]
         tested = sum(record.counts.get(name, 0) for name in spelled)
         holds = bool(tested) or any(entry_for(name, site.kind, entered) is own for name in record.counts)
-        listed.append(
-            ListedProduct(record.relevant(product_specification(site, spelled[0])), own, tested, holds)
-        )
+        wanted = product_specification(site, spelled[0], record.stated.get(spelled[0]))
+        listed.append(ListedProduct(record.relevant(wanted), own, tested, holds))
     return listed
 
 
@@ -170,6 +185,7 @@ class _OnRecord:
     counts: dict[str, int]
     early: set[str]
     columns: list[str]
+    stated: dict[str, float]
 
     @classmethod
     def of(cls, workspace: Workspace, site: Site) -> Self:
@@ -178,7 +194,9 @@ class _OnRecord:
         names = products(samples)
         dates = pd.to_datetime(samples.reindex(columns=[site.date_column])[site.date_column])
         early = set(map(product_key, names[dates < pd.Timestamp(IN_FORCE)].unique()))
-        return cls(names.value_counts().to_dict(), early, number_columns(site, samples))
+        return cls(
+            names.value_counts().to_dict(), early, number_columns(site, samples), usual_strengths(samples)
+        )
 
     def relevant(self, wanted: Specification) -> Specification:
         """Without an edition that no sample falls under, and a composition that the site does not log."""

@@ -1,0 +1,47 @@
+"""The specified strength that a lab's own file gives beside its results."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from day28.domain.columns import SPECIFIED
+from day28.domain.products import products
+from day28.domain.reading import Reading
+from day28.domain.standards.tables import ACI_318, PSI, Standard
+
+
+@dataclass(frozen=True)
+class Stated:
+    """`standard` is the one that the column's header implies, for a product that has none."""
+
+    mpa: float
+    standard: Standard | None = None
+
+
+def stated(mpa: float | None, reading: Reading) -> Stated | None:
+    """f'c and psi are ACI's terms. Several standards write fck, so that names none."""
+    if not mpa or pd.isna(mpa):
+        return None
+    headers = ((key, seen.unit) for key, seen in reading.seen.items() if seen.column == SPECIFIED)
+    is_aci = any(unit in ("psi", "ksi") or re.search(r"\bf c(\b|\d)", key) for key, unit in headers)
+    return Stated(float(mpa), ACI_318 if is_aci else None)
+
+
+def usual_strengths(samples: pd.DataFrame) -> dict[str, float]:
+    """By product, the specified strength that most of its rows give; of equally many, the highest."""
+    if SPECIFIED not in samples:
+        return {}
+    given = pd.DataFrame({"product": products(samples), "mpa": samples[SPECIFIED].astype(float)})
+    counts = given.value_counts().reset_index().sort_values(["count", "mpa"])
+    return dict(zip(counts["product"], counts["mpa"], strict=True))
+
+
+def with_strength(product: str, mpa: float) -> str:
+    """The name of a product where it is sold at another than its usual strength.
+
+    >>> with_strength("4000-AE", 3500 * PSI), with_strength("M12", 25)
+    ('4000-AE @ 3500 psi', 'M12 @ 25 MPa')
+    """
+    psi = round(mpa / PSI, 1)
+    return f"{product} @ {psi:g} psi" if psi % 50 == 0 else f"{product} @ {mpa:.4g} MPa"
