@@ -5,7 +5,7 @@ from typing import Any
 from typer.core import TyperGroup
 
 SECTIONS = {
-    "Every day": ("run", "serve", "up", "forecast", "explain", "alerts"),
+    "Every day": ("run", "serve", "up", "forecast", "explain", "alerts", "brief", "spots"),
     "To begin with": ("demo", "template", "sites", "settings", "adapt"),
     "Lab data": (
         "ingest",
@@ -19,7 +19,7 @@ SECTIONS = {
         "undo",
         "export",
     ),
-    "Decisions": ("conformity", "limits", "design", "materials"),
+    "Decisions": ("conformity", "limits", "silo", "design", "materials"),
     "Models": ("models", "train", "rollback", "pin", "unpin", "monitor", "backtest", "replay", "study"),
 }
 _THE_REST = "Administration"

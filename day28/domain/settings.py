@@ -12,6 +12,7 @@ from tzlocal import get_localzone_name
 from day28.domain.errors import InputError
 from day28.domain.materials import Material
 from day28.domain.requests import first_fault, unknown_setting
+from day28.domain.shifts import USUAL_SHIFTS, Shifts
 from day28.domain.standards.entered import ProductLimits
 from day28.domain.standards.limits import Specimen
 from day28.domain.unattended import Addresses, Cron, MailServer, Webhook
@@ -67,6 +68,12 @@ class SiteSettings(BaseModel):
     )
     retrain_cron: Cron = Field(
         default="0 3 * * mon", description="When day28 up retrains, as cron in the site's zone."
+    )
+    brief_cron: Cron | None = Field(
+        default=None, description="When day28 up sends a cement plant's morning brief, such as 0 7 * * *."
+    )
+    shifts: Shifts = Field(
+        default=USUAL_SHIFTS, description="When each shift starts, for the means of spot samples."
     )
     cooldown_days: int = Field(
         default=3, ge=0, le=365, description="The least days between two retrainings for drift."

@@ -6,7 +6,7 @@ from typing import Any
 
 from prefect.events import DeploymentEventTrigger
 
-from day28.flows import deployed
+from day28.flows import brief, deployed
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 
@@ -35,4 +35,5 @@ _ON_DRIFT = DeploymentEventTrigger(
 JOBS = (
     Job("retrain", deployed.retrain, triggers=[_ON_DRIFT]),
     Job("monitor", deployed.monitor),
+    Job("brief", brief.brief, applies=brief.is_sent),
 )

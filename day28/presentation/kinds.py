@@ -76,7 +76,7 @@ class KindShown:
 
 _CEMENT = KindShown(
     run=RunWords("samples", "samples", "summary.samples", "summary.samples", row_heading="Sample"),
-    own_settings=("retrain_days", "swarm"),
+    own_settings=("retrain_days", "swarm", "shifts"),
     samples=SampleWords(
         one="sample",
         many="samples",

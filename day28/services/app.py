@@ -11,7 +11,17 @@ from day28.operations.access.audit import record_request
 from day28.operations.access.credentials import list_credentials
 from day28.services import dashboard
 from day28.services.access.identity import User
-from day28.services.api import conformity, corrections, design, managing, record, results, samples, sites
+from day28.services.api import (
+    conformity,
+    corrections,
+    design,
+    managing,
+    mill_samples,
+    record,
+    results,
+    samples,
+    sites,
+)
 from day28.services.audited import NamesTheRequest
 from day28.services.champions import Champions
 from day28.services.dashboard.page import no_such_page
@@ -37,7 +47,17 @@ def create_app(workspace: Workspace, exposed: bool = False) -> FastAPI:
         exposed,
         api=[
             part.router
-            for part in (sites, managing, samples, results, record, corrections, conformity, design)
+            for part in (
+                sites,
+                managing,
+                samples,
+                results,
+                record,
+                corrections,
+                conformity,
+                mill_samples,
+                design,
+            )
         ],
         pages=dashboard.router,
         after_change=after_change,

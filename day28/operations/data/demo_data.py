@@ -7,16 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE
+from day28.domain.columns import AGE, SAMPLE_ID
 from day28.domain.kinds import CONCRETE
 from day28.domain.messages import Message
 from day28.domain.mixes import mix_ids
+from day28.evaluation.mill_samples import with_additions, with_spots
 from day28.evaluation.simulator import Shift, simulate_plant, workbook_on
 from day28.models.concrete.source import uci_concrete
 from day28.storage.files import replace_atomically
 from day28.storage.workspace import Workspace
 
-_PLANT_DAYS = 400
+_PLANT_DAYS, _SPOT_DAYS = 400, 14
 _FINISHED_MIXES, _OPEN_MIXES = 16, 4
 
 
@@ -57,9 +58,11 @@ def _plant(today: date) -> pd.DataFrame:
     plant = simulate_plant(
         _PLANT_DAYS, start=today - timedelta(_PLANT_DAYS), samples_per_day=2, shifts=[drop]
     )
-    workbook = workbook_on(plant, today)
-    workbook.loc[workbook["so3_pct"].dropna().index[-8], "so3_pct"] *= 100
-    return workbook
+    workbook = workbook_on(with_additions(plant), today)
+    spots = with_spots(workbook, _SPOT_DAYS)
+    mistyped = workbook.loc[workbook["so3_pct"].dropna().index[-8], SAMPLE_ID]
+    spots.loc[spots[SAMPLE_ID] == mistyped, "so3_pct"] *= 100
+    return spots
 
 
 def _trials(tests: pd.DataFrame) -> pd.DataFrame:

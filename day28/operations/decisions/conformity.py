@@ -18,6 +18,7 @@ from day28.domain.columns import AGE, STRENGTH, Kind, describe
 from day28.domain.errors import NotEnoughDataError
 from day28.domain.messages import Message, Text
 from day28.domain.reading import Reading
+from day28.domain.sample_kinds import judged_samples
 from day28.domain.settings import SiteSettings
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.request import ConformityRequest
@@ -97,6 +98,7 @@ def _on_record(
     )
     samples[site.date_column] = pd.to_datetime(samples[site.date_column])
     operators, held = results.operators(connection, site), unjudged(connection, site)
+    held = held[~held[KEY].isin(results.set_apart(connection, site).index)]
     return samples, _period(site, samples, request, operators, held)
 
 
@@ -115,7 +117,7 @@ def _period(
 def _doubtful(site: Site, samples: pd.DataFrame, faults: pd.DataFrame, found: Conformity) -> tuple[Text, ...]:
     """One lost decimal mark can fail a year's production, so the report names the flagged results in it."""
     judged = faults["column"].isin({verdict.column for verdict in found.verdicts})
-    flagged = faults[judged & (faults["status"] == "flagged")]
+    flagged = faults[judged & (faults["status"] == "flagged") & faults[KEY].isin(samples.index)]
     rows = named_rows(site, samples.loc[flagged[KEY]]).assign(reason=flagged["reason"].to_numpy())
     rows = rows[rows["key"].isin([product_key(each.product) for each in found.products])]
     if found.end:
@@ -128,6 +130,7 @@ def table_conformity(
     samples: pd.DataFrame, request: ConformityRequest, model: "StrengthRegressor | None"
 ) -> Conformity:
     """As for a site that held just this table. The `model` forecasts its open samples for the outlook."""
+    samples = judged_samples(pd.DataFrame(samples))
     names = [name for name in column_names(samples) if isinstance(name, str)]
     kind: Kind = "concrete" if STRENGTH in names else "cement"
     limited = {key.rpartition(".")[0] for key in (request.limits.values if request.limits else ())}

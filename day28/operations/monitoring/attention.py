@@ -16,6 +16,7 @@ from day28.operations.data.questions import open_questions
 from day28.operations.decisions.conformity import Standing
 from day28.operations.forecasting.today import Today, site_today
 from day28.operations.kinds.following import FOLLOWING
+from day28.operations.mill_samples.bad_spots import SpotNews, spot_news
 from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.breaches import standings
 from day28.operations.monitoring.notices import chance, far_line, limit_name, new_product_line, risks
@@ -51,6 +52,7 @@ class Attention:
     risk_gaps: list[Message]
     alert_gaps: list[Message]
     shortfalls: list[Shortfall]
+    spots: SpotNews
 
     @property
     def urgent(self) -> list[Alert]:
@@ -110,10 +112,12 @@ class Attention:
         return lines
 
     def unfamiliar_lines(self) -> list[tuple[int, Message]]:
-        """New products and the newest samples that are far outside, each with a sample's key."""
+        """Bad spots, new products and the newest samples that are far outside, each with a sample's key."""
         new, far = self.today.new_products.tail(_NAMED), self.today.far_outside.head(_NAMED)
-        return [(row.Index, new_product_line(row)) for row in new.itertuples()] + [
-            (row.Index, far_line(self.site, row)) for row in far.itertuples()
+        return [
+            *((each.key, each.line) for each in self.spots.bad),
+            *((row.Index, new_product_line(row)) for row in new.itertuples()),
+            *((row.Index, far_line(self.site, row)) for row in far.itertuples()),
         ]
 
     def lines(self) -> list[Message]:
@@ -140,6 +144,7 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
     quarantined = int((unused["state"] == QUARANTINED).sum())
     asked = _unless_zero(Message("attention.questions_open", count=len(questions)))
     doubted = int(today.waiting.index.isin(unused[KEY].dropna()).sum())
+    spots = spot_news(workspace, site, local.date())
     return Attention(
         site,
         today,
@@ -155,10 +160,12 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
         [
             *_unwatched(workspace, site),
             *_dormant(today, local),
+            *spots.gaps,
             *_unless_zero(Message("attention.in_quarantine", count=quarantined)),
             *asked,
         ],
         shortfalls(workspace, site, local.date()),
+        spots,
     )
 
 

@@ -12,6 +12,7 @@ from day28.domain.progress import Progress
 from day28.operations.data.questions import open_questions
 from day28.operations.forecasting.today import site_today
 from day28.operations.locks import SiteLock, site_lock
+from day28.operations.mill_samples.bad_spots import spot_news
 from day28.operations.monitoring.alerts import alerts_to_tell
 from day28.operations.monitoring.delivery import Channel, channels
 from day28.operations.monitoring.notices import risk_notices, risks, unfamiliar_notices
@@ -31,10 +32,12 @@ Topic = Literal[
     "model",
     "silence",
     "risk",
+    "spots",
     "unfamiliar",
     "question",
     "quarantine",
     "failure",
+    "brief",
 ]
 Post = Callable[[Channel, Topic, list[Message]], Iterator[int]]
 """Words and sends a topic's lines. Yields how many are delivered so far, or raises an `InputError`."""
@@ -98,9 +101,9 @@ def queue_samples(workspace: Workspace, site: Site, now: datetime) -> bool:
         rows[~is_late(rows["date"], local, site.target)] for rows in (today.new_products, today.far_outside)
     )
     unfamiliar = unfamiliar_notices(site, new, far)
-    return queue(workspace, site, "risk", at_risk, now) | queue(
-        workspace, site, "unfamiliar", unfamiliar, now
-    )
+    spots = _spot_notices(workspace, site, now)
+    texts: dict[Topic, dict[str, Message]] = {"risk": at_risk, "spots": spots, "unfamiliar": unfamiliar}
+    return sum(queue(workspace, site, topic, lines, now) for topic, lines in texts.items()) > 0
 
 
 def empty_outbox(workspace: Workspace, site: Site, now: datetime, post: Post, progress: Progress) -> None:
@@ -146,7 +149,7 @@ def bad_news(workspace: Workspace, site: Site, now: datetime) -> dict[str, Messa
     """For a terminal: the open alerts, breaches first, the shortfalls and the risks, by notice key."""
     raised = sorted(alerts_to_tell(workspace, site).items(), key=lambda pair: not pair[1].urgent)
     lines = {key: Message("alerts.numbered", number=alert.id, alert=alert.text) for key, alert in raised}
-    lines |= _shortfall_notices(workspace, site, now)
+    lines |= _shortfall_notices(workspace, site, now) | _spot_notices(workspace, site, now)
     if site.champion:
         today = site_today(workspace, site, site_time(site, now).date())
         for target, risky in risks(site, today).items():
@@ -158,6 +161,10 @@ def bad_news(workspace: Workspace, site: Site, now: datetime) -> dict[str, Messa
 def outbox(workspace: Workspace, site: Site) -> SiteLock:
     """A lock of its own, so that sending never waits for a training."""
     return site_lock(workspace, f"{site.name}.outbox")
+
+
+def _spot_notices(workspace: Workspace, site: Site, now: datetime) -> dict[str, Message]:
+    return {each.notice: each.line for each in spot_news(workspace, site, site_time(site, now).date()).bad}
 
 
 def _shortfall_notices(workspace: Workspace, site: Site, now: datetime) -> dict[str, Message]:

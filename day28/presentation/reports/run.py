@@ -6,6 +6,7 @@ from typing import Any
 
 from day28.domain.messages import Message
 from day28.domain.unfamiliar import unfamiliar
+from day28.operations.mill_samples.brief import morning_brief
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.monitor import Monitoring
 from day28.operations.running.run_findings import RunFindings, run_findings
@@ -34,6 +35,7 @@ def write_run_report(
         today=site_time(site, now),
         run=found,
         attention=found.attention,
+        brief=morning_brief(workspace, found.attention, now),
         champion=version,
         own_scores=version.evidence.score_of(version.method),
         strength_plots=strength_figures.overview(site, found.champion.model, found.inputs, found.listed),
@@ -52,7 +54,9 @@ def write_run_report(
 def write_report_without_model(workspace: Workspace, site_name: str, reason: Message, now: datetime) -> None:
     """The day's report where no model could be trained, since a breach needs none."""
     site = get_site(workspace, site_name)
-    context = {"site": site, "today": site_time(site, now), "attention": attention(workspace, site, now)}
+    found = attention(workspace, site, now)
+    brief = morning_brief(workspace, found, now)
+    context = {"site": site, "today": site_time(site, now), "attention": found, "brief": brief}
     publish(
         workspace, write_report(report_path(workspace, site, now), "no_model.html", reason=reason, **context)
     )

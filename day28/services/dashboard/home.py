@@ -11,6 +11,7 @@ from day28.domain.columns import Kind
 from day28.domain.errors import Day28Error
 from day28.domain.settings import SiteSettings
 from day28.operations.data.site_units import site_units
+from day28.operations.mill_samples.brief import morning_brief
 from day28.operations.monitoring.attention import attention_so_far
 from day28.operations.monitoring.trends import site_trends
 from day28.operations.sites.new_site import add_site
@@ -69,6 +70,7 @@ def today(page: OnSite, afterwards: BackgroundTasks) -> Response:
     return page.show(
         "today.html",
         attention=found,
+        brief=morning_brief(page.workspace, found, page.now),
         abandoned=ABANDONED,
         shown=today_shown(found, page.today),
         plots=[(trend.product, trend_figure(trend, page.units, small=True)) for trend in trends],

@@ -25,6 +25,7 @@ _RESULTS = (
     ),
     Section("Conformity", {"/conformity": "Report", "/limits": "Limits"}),
 )
+_MILL = Section("Mill", {"/spots": "Spots by shift", "/silo": "Silo or lot"})
 _MIXES = Section(
     "Mixes",
     {
@@ -47,7 +48,7 @@ _UPKEEP = (
     ),
 )
 _SECTIONS: dict[Kind, tuple[Section, ...]] = {
-    "cement": (*_RESULTS, *_UPKEEP),
+    "cement": (*_RESULTS, _MILL, *_UPKEEP),
     "concrete": (*_RESULTS, _MIXES, *_UPKEEP),
 }
 

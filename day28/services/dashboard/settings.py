@@ -15,7 +15,16 @@ from day28.storage.sites import all_sites
 
 router = page_router()
 
-_ON_THE_PAGE = {"timezone", "limit_mpa", "specimen", "method", "retrain_days", "swarm"}
+_ON_THE_PAGE = {
+    "timezone",
+    "limit_mpa",
+    "specimen",
+    "method",
+    "retrain_days",
+    "swarm",
+    "shifts",
+    "brief_cron",
+}
 
 
 class SettingsForm(PageForm):

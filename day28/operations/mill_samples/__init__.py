@@ -1,0 +1,1 @@
+"""A cement plant's spots by shift, and its silos."""

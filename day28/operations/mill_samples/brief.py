@@ -1,0 +1,170 @@
+"""The morning brief: one line a cement, and what was not judged."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import pandas as pd
+
+from day28.domain.columns import SAMPLE_KIND, describe
+from day28.domain.messages import Message, Quantity, mpa
+from day28.domain.products import products
+from day28.domain.standards.designations import product_key
+from day28.domain.standards.limits import product_name
+from day28.operations.mill_samples.bad_spots import spot_news
+from day28.operations.monitoring.attention import Attention, attention_so_far
+from day28.operations.monitoring.notifications import queue
+from day28.operations.sites.naming import sample_names
+from day28.operations.sites.recall import current_samples
+from day28.storage.sites import Site, site_time
+from day28.storage.workspace import Workspace
+
+_IN_PRODUCTION = pd.Timedelta(days=60)
+_NEWEST, _BEFORE, _STEADY_MPA = 5, 20, 1.0
+
+
+@dataclass(frozen=True)
+class CementBrief:
+    """The strengths are the newest sample's: its result if `measured`, or else its up-to-date forecast.
+
+    `trend_mpa` is the mean of the newest 5 samples less that of the 20 before, measured or else forecast.
+    `breaches` counts the open alerts of broken limits and rules.
+    """
+
+    product: str
+    key: int
+    sample: str
+    sampled_at: datetime | None
+    measured: bool
+    strength_mpa: float | None
+    lower_mpa: float | None
+    upper_mpa: float | None
+    target_mpa: float | None
+    trend_mpa: float | None
+    breaches: int
+    conforms_not: bool
+    at_risk: int
+    bad_spots: int
+    overdue: int
+    advice: list[Message]
+
+    @property
+    def trend(self) -> Message:
+        change = self.trend_mpa
+        if change is None:
+            return Message("brief.no_trend")
+        course = "steady" if abs(change) < _STEADY_MPA else "rising" if change > 0 else "falling"
+        return Message("brief.trend", course=course, change=Quantity(change, "MPa", difference=True))
+
+    @property
+    def line(self) -> Message:
+        if self.strength_mpa is None:
+            latest = Message("brief.no_forecast")
+        elif self.lower_mpa is None or self.upper_mpa is None:
+            latest = Message("brief.measured", strength=mpa(self.strength_mpa))
+        else:
+            ends = {"lower": mpa(self.lower_mpa), "upper": mpa(self.upper_mpa)}
+            latest = Message("brief.forecast", strength=mpa(self.strength_mpa), **ends)
+        return Message(
+            "brief.line",
+            product=product_name(self.product),
+            latest=latest,
+            day=self.sampled_at and self.sampled_at.date(),
+            target=None if self.target_mpa is None else mpa(self.target_mpa),
+            trend=self.trend,
+            breaches=self.breaches,
+            fails=self.conforms_not,
+            at_risk=self.at_risk,
+            bad_spots=self.bad_spots,
+            overdue=self.overdue,
+            advice=self.advice,
+        )
+
+
+@dataclass(frozen=True)
+class Brief:
+    """`site_alerts` are the open ones that are about no single cement of the brief."""
+
+    cements: list[CementBrief]
+    site_alerts: int
+    not_judged: list[Message]
+
+    def lines(self) -> list[Message]:
+        lines = [cement.line for cement in self.cements] or [Message("brief.no_samples")]
+        if self.site_alerts:
+            lines.append(Message("brief.other_alerts", count=self.site_alerts))
+        if self.not_judged:
+            lines.append(Message("attention.not_judged", gaps=self.not_judged))
+        return lines
+
+
+def has_brief(site: Site) -> bool:
+    """A brief is of the cements of a mill."""
+    return describe(SAMPLE_KIND, site.kind) is not None
+
+
+def morning_brief(workspace: Workspace, found: Attention, now: datetime) -> Brief:
+    """Of the cements that were made within 60 days of the newest sample, those in trouble first."""
+    site, today = found.site, found.today
+    if not (has_brief(site) and today.samples):
+        return Brief([], len(found.alerts), found.gaps)
+    samples = current_samples(workspace, site).sort_values(
+        site.date_column, kind="stable", na_position="first"
+    )
+    dates, made = samples[site.date_column], products(samples)
+    current = today.waiting[today.waiting["current"]]
+    strengths = samples[site.target.column].fillna(current["forecast_mpa"].astype(float))
+    risky = pd.concat([rows["product"] for rows in (today.risky, today.early_risky)]).groupby(level=0).first()
+    spots = spot_news(workspace, site, site_time(site, now).date()).bad
+    targets, moves = _advice(workspace, site, now)
+    cements, counted = [], 0
+    for product in made[~(dates < dates.max() - _IN_PRODUCTION)].unique():
+        keys, same = made.index[made == product], product_key(product)
+        key, known = keys[-1], strengths[keys].dropna().tail(_NEWEST + _BEFORE)
+        breaches = sum(product_key(alert.product or "") == same for alert in found.urgent)
+        counted += breaches
+        cements.append(
+            CementBrief(
+                product=product,
+                key=int(key),
+                sample=str(sample_names(site, samples.loc[[key]]).iloc[0]),
+                sampled_at=None if pd.isna(dates[key]) else dates[key].to_pydatetime(),
+                measured=bool(pd.notna(samples.at[key, site.target.column])),
+                strength_mpa=_number(strengths[key]),
+                lower_mpa=_number(current["lower_mpa"].get(key)),
+                upper_mpa=_number(current["upper_mpa"].get(key)),
+                target_mpa=targets.get(same),
+                trend_mpa=_trend(known) if key in known.index else None,
+                breaches=breaches,
+                conforms_not=any(product_key(each.product) == same for each in found.failing),
+                at_risk=int((risky == product).sum()),
+                bad_spots=sum(each.count for each in spots if each.product == product),
+                overdue=int((today.overdue["product"] == product).sum()),
+                advice=moves.get(same, []),
+            )
+        )
+    cements.sort(key=lambda each: (not (each.breaches or each.conforms_not), not each.at_risk, each.product))
+    return Brief(cements, len(found.alerts) - counted, found.gaps)
+
+
+def queue_brief(workspace: Workspace, site: Site, now: datetime) -> None:
+    """Put the brief in the outbox of each of the site's channels."""
+    lines = morning_brief(workspace, attention_so_far(workspace, site, now), now).lines()
+    stamp = f"{site_time(site, now):%Y-%m-%dT%H:%M}"
+    dated = [Message("brief.as_of", time=site_time(site, now).replace(second=0, microsecond=0)), *lines]
+    queue(workspace, site, "brief", {f"{stamp}/{place:03}": line for place, line in enumerate(dated)}, now)
+
+
+def _trend(strengths: pd.Series) -> float | None:
+    if len(strengths) < 2 * _NEWEST:
+        return None
+    return float(strengths.iloc[-_NEWEST:].mean() - strengths.iloc[:-_NEWEST].mean())
+
+
+def _number(value: float | None) -> float | None:
+    return None if value is None or pd.isna(value) else float(value)
+
+
+def _advice(
+    workspace: Workspace, site: Site, now: datetime
+) -> tuple[dict[str, float], dict[str, list[Message]]]:
+    return {}, {}
