@@ -1,0 +1,92 @@
+"""The break list: the sets of specimens that are due, at the ages that this lab tests."""
+
+from datetime import date
+
+import pandas as pd
+
+from day28.domain.columns import SPECIFIED_AGE
+from day28.domain.pours import CAST
+from day28.operations.forecasting.today import GRACE
+from day28.operations.pours.log import POUR, SET_AGE, PourLog, pour_log
+from day28.operations.sites.open_samples import ABANDONED
+from day28.operations.sites.recall import remembered
+from day28.storage.sites import Site
+from day28.storage.workspace import Workspace
+
+# An age is usual if more than half of the last pours that are old enough were tested at it.
+_HABIT_POURS, _HABIT_SHARE = 40, 0.5
+_COMMON_AGES, _POURS_OF_A_MIX = 8, 5
+_FIRST_AGES, _FIRST_SET = (7.0, 28.0), 2
+_SET = [POUR, SET_AGE]
+
+
+@remembered(16)
+def break_list(workspace: Workspace, site: Site, today: date) -> pd.DataFrame:
+    """A row for each set that is still to be broken, in the order of their days.
+
+    It has the `pour`'s key, `sample`, `mix`, `job`, `element` and `cast_at`, the set's `age_days`, its
+    `specimens`, how many are `broken` already, the day it is `due`, and its `days_late`, which is negative
+    before that day. `overdue` allows a day for entering the result.
+    """
+    log, day = pour_log(workspace, site), pd.Timestamp(today)
+    dated = log.pours[log.pours[CAST].notna()]
+    counts = log.specimens.assign(broken=~log.specimens["unbroken"]).groupby(_SET)[["unbroken", "broken"]].sum()
+    specified = pd.MultiIndex.from_arrays([dated.index, dated[SPECIFIED_AGE]], names=_SET)
+    wanted = counts.index.union(specified).union(_usual_sets(log, dated, day))
+    sets = counts.reindex(wanted, fill_value=0).reset_index().astype({SET_AGE: float})
+    sets = sets.join(dated.reindex(columns=["sample", "mix", "job", "element", CAST]), on=POUR, how="inner")
+    sets["due"] = (sets[CAST] + pd.to_timedelta(sets[SET_AGE], "D")).dt.normalize()
+
+    overtaken = sets[SET_AGE] < sets[SET_AGE].where(sets["broken"] > 0).groupby(sets[POUR]).transform("max")
+    # What is left of a set after its day is a spare.
+    partly = (sets["unbroken"] > 0) & (sets["due"] >= day - GRACE)
+    forgotten = sets["due"] < dated[CAST].max() - ABANDONED
+    sets = sets[(sets["broken"].eq(0) | partly) & ~overtaken & ~forgotten]
+    sizes = _set_sizes(log)
+    usual_size = sets[SET_AGE].map(sizes).fillna(usual_plan(log)[1])
+    listed = sets.assign(
+        specimens=sets["unbroken"].where(sets["unbroken"] > 0, usual_size).astype(int),
+        days_late=(day - sets["due"]).dt.days,
+        overdue=sets["due"] < day - GRACE,
+    )
+    listed = listed.drop(columns="unbroken").rename(columns={SET_AGE: "age_days"})
+    return listed.sort_values(["due", "age_days", POUR], ignore_index=True)
+
+
+def usual_plan(log: PourLog) -> tuple[list[float], int]:
+    """The ages at which the lab usually tests a pour, and the specimens in a set."""
+    sets = log.specimens.groupby(_SET).size()
+    if sets.empty:
+        return list(_FIRST_AGES), _FIRST_SET
+    # The newest pours may not have their later sets on record yet.
+    finished = log.pours[~log.pours["is_open"]]
+    last = (finished if len(finished) else log.pours).sort_values(CAST, na_position="first").tail(_HABIT_POURS)
+    own = sets[sets.index.get_level_values(POUR).isin(last.index)]
+    shares = own.groupby(SET_AGE).size() / len(last)
+    ages = shares.index[shares > _HABIT_SHARE].tolist()
+    return ages or list(_FIRST_AGES), int(own.mode().max()) if len(own) else _FIRST_SET
+
+
+def _set_sizes(log: PourLog) -> pd.Series:
+    """By age, the specimens in the lab's last sets."""
+    sets = log.specimens.groupby(_SET).size()
+    return sets.groupby(SET_AGE).tail(_HABIT_POURS).groupby(SET_AGE).median().round()
+
+
+def _usual_sets(log: PourLog, dated: pd.DataFrame, day: pd.Timestamp) -> pd.MultiIndex:
+    """Each pour's sets by the habit of its mix or, while that is new, of the lab.
+
+    A pour with unbroken specimens on record has its own plan, and a closed one needs no more.
+    """
+    specimens, by_day = log.specimens, dated.sort_values(CAST, kind="stable")
+    planned = specimens.loc[specimens["unbroken"] & specimens[SET_AGE].notna(), POUR]
+    waiting = by_day[by_day["is_open"] & ~by_day.index.isin(planned)]
+    found: list[tuple[int, float]] = []
+    for age in specimens[SET_AGE].value_counts().index[:_COMMON_AGES]:
+        old = by_day[by_day[CAST] + pd.Timedelta(days=age) < day - GRACE]
+        tested = pd.Series(old.index.isin(specimens.loc[specimens[SET_AGE] == age, POUR]), old.index)
+        of_mix = tested.groupby(old["mix"]).tail(_HABIT_POURS).groupby(old["mix"]).agg(["mean", "size"])
+        shares = waiting["mix"].map(of_mix["mean"].where(of_mix["size"] >= _POURS_OF_A_MIX)).astype(float)
+        usual = shares.fillna(tested.tail(_HABIT_POURS).mean()) > _HABIT_SHARE
+        found += [(key, age) for key in waiting.index[usual]]
+    return pd.MultiIndex.from_frame(pd.DataFrame(found, columns=_SET).astype({POUR: int, SET_AGE: float}))
