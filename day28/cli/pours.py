@@ -40,7 +40,9 @@ def report(
 
 @app.command()
 def submittal(
-    mix: Annotated[str, typer.Argument(metavar="MIX", help="The mix code, or the class where there is none.")],
+    mix: Annotated[
+        str, typer.Argument(metavar="MIX", help="The mix code, or the class where there is none.")
+    ],
     site: SiteOption,
     folder: WorkspaceOption = None,
     as_json: JsonOption = False,

@@ -1,6 +1,6 @@
 """What pages and reports show differently for a cement plant and for a concrete lab."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from day28.domain.columns import Kind
 
@@ -153,3 +153,11 @@ _CONCRETE = KindShown(
     ),
 )
 KINDS: dict[Kind, KindShown] = {"cement": _CEMENT, "concrete": _CONCRETE}
+WITH_POURS: dict[Kind, KindShown] = KINDS | {
+    "concrete": replace(
+        _CONCRETE,
+        samples=replace(_CONCRETE.samples, one="pour", many="pours", title="Pours"),
+        entry=replace(_CONCRETE.entry, row="specimen", cells_title="This specimen's record"),
+    )
+}
+"""The words of a site that tests production, and no trial mixes."""

@@ -16,8 +16,8 @@ from day28.domain.columns import (
     in_order,
     usual_names,
 )
-from day28.domain.early_strengths import early_age, early_column
-from day28.domain.pours import CAST
+from day28.domain.early_strengths import result_age
+from day28.domain.pours import CAST, strength_column
 from day28.operations.pours.breaks import usual_plan
 from day28.operations.pours.log import PourLog
 from day28.operations.records import as_records
@@ -81,10 +81,10 @@ def pour_rows(pours: pd.DataFrame, unfolded: int = _MOST_ROWS) -> Listed:
 
 def listed_ages(pours: pd.DataFrame) -> dict[str, float]:
     """The columns of the commonest ages and of the specified ones, youngest first."""
-    counts = pours[[name for name in pours if early_age(name)]].count()
-    names = {*counts[counts > 0].nlargest(_AGES_LISTED).index, *map(early_column, pours[SPECIFIED_AGE].unique())}
-    ages = {name: early_age(name) or 0.0 for name in names if name in pours}
-    return dict(sorted(ages.items(), key=lambda each: each[1]))
+    ages = {name: age for name in pours if (age := result_age(name))}
+    counts = pours[list(ages)].count()
+    listed = {*counts[counts > 0].nlargest(_AGES_LISTED).index, *map(strength_column, pours[SPECIFIED_AGE])}
+    return {name: ages[name] for name in sorted(ages, key=ages.__getitem__) if name in listed}
 
 
 def pour_form(site: Site, log: PourLog) -> PourForm:

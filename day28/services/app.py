@@ -20,6 +20,7 @@ from day28.services.api import (
     record,
     results,
     samples,
+    sets,
     sites,
 )
 from day28.services.audited import NamesTheRequest
@@ -51,6 +52,7 @@ def create_app(workspace: Workspace, exposed: bool = False) -> FastAPI:
                 sites,
                 managing,
                 samples,
+                sets,
                 results,
                 record,
                 corrections,

@@ -3,7 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, PRODUCT_COLUMNS, SAMPLE_ID, SAMPLE_KIND, SILO, describe, in_order
+from day28.domain.columns import (
+    AGE,
+    PLACES,
+    PRODUCT_COLUMNS,
+    SAMPLE_ID,
+    SAMPLE_KIND,
+    SILO,
+    describe,
+    in_order,
+)
 from day28.domain.products import products
 from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.sample_story import WITHDRAWAL, last_values
@@ -48,12 +57,12 @@ def names_of(workspace: Workspace, site: Site, keys: list[int]) -> dict[int, str
 
 
 def _matching(site: Site, samples: pd.DataFrame, words: str) -> pd.DataFrame:
-    """Each word must stand in the id, the product, the date, or a column that day28 only keeps."""
+    """Each word must stand in the id, the product, the place, the date, or a column that day28 only keeps."""
     if words.strip() and len(samples):
         ids = samples.reindex(columns=[SAMPLE_ID])[SAMPLE_ID].astype("string")
         known_as = ids.fillna("#" + samples.index.to_series().astype("string"))
         known_as += " " + np.datetime_as_string(samples[site.date_column].to_numpy(), unit="D").astype(object)
-        labels = samples.columns.intersection([*PRODUCT_COLUMNS, SAMPLE_KIND, SILO])
+        labels = samples.columns.intersection([*PRODUCT_COLUMNS, *PLACES, SAMPLE_KIND, SILO])
         for name in [*labels, *kept_columns(site, samples)]:
             known_as += " " + samples[name].map(as_text, na_action="ignore").astype("string").fillna("")
         known_as = known_as.str.casefold()

@@ -30,7 +30,9 @@ def break_list(workspace: Workspace, site: Site, today: date) -> pd.DataFrame:
     """
     log, day = pour_log(workspace, site), pd.Timestamp(today)
     dated = log.pours[log.pours[CAST].notna()]
-    counts = log.specimens.assign(broken=~log.specimens["unbroken"]).groupby(_SET)[["unbroken", "broken"]].sum()
+    counts = (
+        log.specimens.assign(broken=~log.specimens["unbroken"]).groupby(_SET)[["unbroken", "broken"]].sum()
+    )
     specified = pd.MultiIndex.from_arrays([dated.index, dated[SPECIFIED_AGE]], names=_SET)
     wanted = counts.index.union(specified).union(_usual_sets(log, dated, day))
     sets = counts.reindex(wanted, fill_value=0).reset_index().astype({SET_AGE: float})
@@ -60,7 +62,9 @@ def usual_plan(log: PourLog) -> tuple[list[float], int]:
         return list(_FIRST_AGES), _FIRST_SET
     # The newest pours may not have their later sets on record yet.
     finished = log.pours[~log.pours["is_open"]]
-    last = (finished if len(finished) else log.pours).sort_values(CAST, na_position="first").tail(_HABIT_POURS)
+    last = (
+        (finished if len(finished) else log.pours).sort_values(CAST, na_position="first").tail(_HABIT_POURS)
+    )
     own = sets[sets.index.get_level_values(POUR).isin(last.index)]
     shares = own.groupby(SET_AGE).size() / len(last)
     ages = shares.index[shares > _HABIT_SHARE].tolist()

@@ -17,7 +17,7 @@ from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.sample_story import last_values
 from day28.operations.kinds.entering import TEST_COLUMNS
 from day28.operations.sites.limits import limits_mpa
-from day28.operations.sites.pours import counted_ages, pour_keys, pour_table
+from day28.operations.sites.pours import pour_keys, pour_table
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import quarantine, results
 from day28.storage.results import KEY
@@ -33,8 +33,8 @@ _NAMESAKES_LISTED = 8
 class PourLog:
     """`pours` is the pour table with each one's `sample` name, `mix`, and `limit_mpa`, the strength it needs.
 
-    `specimens` has a row for each stored one: its `pour`, `set_age_days` (the age that it counts for), `mark`,
-    age, strength and `operator`, and whether it is still `unbroken`.
+    `specimens` has a row for each stored one: its `pour`, `set_age_days` (the age that it counts for),
+    `mark`, age, strength and `operator`, and whether it is still `unbroken`.
     `doubts` has the values that are flagged, quarantined, in question or withdrawn, each with its `pour`.
     That is empty where a whole file or column is in question.
     """
@@ -74,9 +74,10 @@ def pour_log(workspace: Workspace, site: Site) -> PourLog:
     given = tests.reindex(columns=[SAMPLE_ID, SPECIMEN, AGE, STRENGTH]).astype({AGE: float, STRENGTH: float})
     own_id = given[SAMPLE_ID].astype(object).where(given[SAMPLE_ID].ne(keys.map(pours["sample"])))
     signs = operators[operators["name"] == STRENGTH].set_index(KEY)["operator"]
+    ages = domain.counted_ages(tests, domain.specified_ages(tests, keys))
     was_broken = tests.index.isin(doubts.loc[doubts["column"] == STRENGTH, KEY].dropna())
     specimens = given[[AGE, STRENGTH]].assign(
-        **{POUR: keys, SET_AGE: counted_ages(site, tests, keys)[0].astype(float)},
+        **{POUR: keys, SET_AGE: ages.astype(float)},
         mark=given[SPECIMEN].astype("string").fillna(own_id.astype("string")).fillna(""),
         operator=signs.astype("string").reindex(tests.index).fillna(""),
         unbroken=given[STRENGTH].isna() & ~was_broken,

@@ -23,11 +23,15 @@ class PourOutcome:
         if self.at_risk or self.pour.status in ("below", "fails"):
             return "problem"
         familiar = self.forecast and not self.forecast["outside_range"]
-        return "good" if (familiar or self.pour.status == "reaches") and not self.pour.remarks else "attention"
+        return (
+            "good" if (familiar or self.pour.status == "reaches") and not self.pour.remarks else "attention"
+        )
 
 
 def pour_outcome(workspace: Workspace, site: Site, key: int) -> PourOutcome:
     pour, standing = pour_report(workspace, site, key), open_standing(workspace, site)
     current = standing[standing["current"] & (standing.index == pour.key)]
     forecast = next(iter(current.to_dict("records")), None)
-    return PourOutcome(pour, forecast, bool(forecast and forecast["probability_below"] >= site.settings.notify_risk))
+    return PourOutcome(
+        pour, forecast, bool(forecast and forecast["probability_below"] >= site.settings.notify_risk)
+    )

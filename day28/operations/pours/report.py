@@ -120,7 +120,9 @@ def verdicts(workspace: Workspace, site: Site) -> pd.DataFrame:
         least = low.groupby(low[KEY].map(specimens[POUR]))[["limit", "whose"]].first().reindex(pours.index)
 
     undecided = doubts[~doubts["state"].isin([FLAGGED, WITHDRAWN])]
-    early = undecided["column"].eq(STRENGTH) & (undecided[AGE] < undecided[POUR].map(pours[SPECIFIED_AGE]) / 2)
+    early = undecided["column"].eq(STRENGTH) & (
+        undecided[AGE] < undecided[POUR].map(pours[SPECIFIED_AGE]) / 2
+    )
     bearing = undecided[(undecided["column"].isin(_BEAR_ON_A_VERDICT) | undecided["column"].isna()) & ~early]
     bounded = specimens["operator"].ne("") & specimens[SET_AGE].eq(specimens[POUR].map(pours[SPECIFIED_AGE]))
     own_doubt = pours.index.isin([*bearing[POUR].dropna(), *specimens.loc[bounded, POUR]])
@@ -141,7 +143,9 @@ def recent_failures(workspace: Workspace, site: Site, today: date) -> pd.DataFra
     """The pours that were tested in the last 30 days and fell short, the newest first."""
     pours = verdicts(workspace, site)
     pours = pours.assign(tested=pours[CAST] + pd.to_timedelta(pours[SPECIFIED_AGE], "D"))
-    short = pours["status"].isin(["fails", "below"]) & (pours["tested"] >= pd.Timestamp(today) - RECENT_FAILURES)
+    short = pours["status"].isin(["fails", "below"]) & (
+        pours["tested"] >= pd.Timestamp(today) - RECENT_FAILURES
+    )
     return pours[short].sort_values("tested", ascending=False)
 
 

@@ -131,7 +131,9 @@ def _shared(workspace: Workspace, site: Site, log: PourLog, pour: int, days: flo
     tests = current_samples(workspace, site)
     named = {*lab_numbers(site, tests), *site.own_inputs}
     columns = [name for name in tests if describe(name, site.kind) or name in named]
-    rows = tests.loc[log.specimens[POUR] == pour, columns].drop(columns=[AGE, STRENGTH, SPECIMEN], errors="ignore")
+    rows = tests.loc[log.specimens[POUR] == pour, columns].drop(
+        columns=[AGE, STRENGTH, SPECIMEN], errors="ignore"
+    )
     first = {name: values.dropna().iloc[0] for name, values in rows.items() if values.notna().any()}
     if SAMPLE_ID in first:
         first[SAMPLE_ID] = log.pours.at[pour, SAMPLE_ID]
@@ -145,7 +147,9 @@ def _store(recorder: Recorder, rows: list[dict[str, Any]], keys: list[int]) -> N
     """The first rows go to the `keys`, and the others are new."""
     context, owners = context_of(recorder.site), [*keys, *[math.nan] * (len(rows) - len(keys))]
     cells = [
-        read_frame(TYPED_IN, pd.DataFrame([row]), context).cells().assign(position=place, row=None, **{KEY: key})
+        read_frame(TYPED_IN, pd.DataFrame([row]), context)
+        .cells()
+        .assign(position=place, row=None, **{KEY: key})
         for place, (row, key) in enumerate(zip(rows, owners, strict=True))
     ]
     recorder.add_cells(pd.concat(cells, ignore_index=True), TYPED_IN)

@@ -31,7 +31,9 @@ def write_submittal(workspace: Workspace, site: Site, record: Submittal, today: 
 def _write(workspace: Workspace, site: Site, name: str, template: str, **context: Any) -> Path:
     units = ShownUnits.of(site_units(workspace, site))
     path = workspace.folder("reports", site.name) / f"{name}.html"
-    write_report(path, template, site=site, units=units, voice=Voice("page", units.instead, units.labels), **context)
+    write_report(
+        path, template, site=site, units=units, voice=Voice("page", units.instead, units.labels), **context
+    )
     publish(workspace, path)
     return path
 

@@ -61,6 +61,14 @@
     if (test && !test.dataset.chosen) test.value = target.selectedOptions[0].dataset.due ?? "";
   });
 
+  // A set is typed on the number pad: Enter moves to its next specimen, and an empty field saves it short.
+  document.addEventListener("keydown", (event) => {
+    const field = event.target;
+    if (event.key !== "Enter" || !("enterMovesOn" in field.dataset) || !field.value.trim()) return;
+    event.preventDefault();
+    field.nextElementSibling.focus();
+  });
+
   document.addEventListener("click", ({ target }) => {
     if (target.closest("[data-print]")) print();
     document.querySelectorAll(".switch[open]").forEach((menu) => menu.contains(target) || (menu.open = false));

@@ -10,6 +10,7 @@ from day28.operations.data.due_tests import entry_list
 from day28.presentation.entering import first_values, open_choices
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, SitePage, page_router, prefixed
+from day28.services.dashboard.pours import entry_page
 from day28.services.turns import in_turn
 
 router = page_router()
@@ -18,6 +19,8 @@ router = page_router()
 @router.get("/enter")
 def entry_forms(page: OnSite, sample: int | None = None) -> Response:
     """`sample` is the one that was entered last."""
+    if page.keeps_pours:
+        return entry_page(page)
     recent, older = open_choices(entry_list(page.workspace, page.site, page.today, sample))
     return page.show(
         "enter.html",

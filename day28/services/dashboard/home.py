@@ -21,6 +21,7 @@ from day28.presentation.today import today_shown
 from day28.presentation.voice import Voice
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import AnyPage, OnSite, SitePage, page_router, site_url
+from day28.services.dashboard.pours import lab_day
 from day28.storage.sites import all_sites
 
 router = page_router("")
@@ -72,6 +73,7 @@ def today(page: OnSite, afterwards: BackgroundTasks) -> Response:
         attention=found,
         brief=morning_brief(page.workspace, found, page.now),
         abandoned=ABANDONED,
+        lab=lab_day(page) if page.keeps_pours else None,
         shown=today_shown(found, page.today),
         plots=[(trend.product, trend_figure(trend, page.units, small=True)) for trend in trends],
     )

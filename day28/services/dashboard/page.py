@@ -30,11 +30,14 @@ from day28.operations.forecasting.champion import Champion
 from day28.operations.kinds.forecasting import FORECASTING
 from day28.operations.monitoring.alarms import check_alarms
 from day28.operations.monitoring.notifications import Undelivered, undelivered
+from day28.operations.pours.log import keeps_pours
+from day28.operations.pours.outcome import PourOutcome, pour_outcome
 from day28.operations.running import owed
 from day28.operations.running.after_change import raise_alarms, renew_forecasts
 from day28.operations.sites.recall import remembered
 from day28.presentation.formats import counted
 from day28.presentation.html import Templates, environment
+from day28.presentation.kinds import KINDS, WITH_POURS
 from day28.presentation.owed_work import CONFIRMATIONS, ShownWork, shown_work
 from day28.presentation.spreadsheets import XLSX_TYPE
 from day28.presentation.units import ShownUnits
@@ -142,6 +145,10 @@ class SitePage(Page, TakesTurns):
     def champion(self) -> Champion | None:
         return self.champions.of(self.site) if self.site.champion else None
 
+    @cached_property
+    def keeps_pours(self) -> bool:
+        return keeps_pours(self.workspace, self.site)
+
     def local(self, time: datetime) -> datetime:
         return site_time(self.site, time)
 
@@ -149,7 +156,10 @@ class SitePage(Page, TakesTurns):
         return site_url(self.site, path, **query)
 
     def show(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
-        return super().show(template, status, site=self.site, units=self.units, url=self.url, **context)
+        own = {"site": self.site, "units": self.units, "url": self.url}
+        return super().show(
+            template, status, kinds=WITH_POURS if self.keeps_pours else KINDS, **own, **context
+        )
 
     def start(
         self,
@@ -197,6 +207,13 @@ class SitePage(Page, TakesTurns):
         if self.query.get("done") == "entered":
             with suppress(NotFoundError):
                 return entry_outcome(self.workspace, self.site, self._number("sample"), self._number("load"))
+        return None
+
+    def pour_saved(self) -> PourOutcome | None:
+        """The same for a set or a new pour."""
+        if self.query.get("done") == "pour":
+            with suppress(Day28Error):
+                return pour_outcome(self.workspace, self.site, self._number("sample"))
         return None
 
     def origin(self, file: str) -> Message | str:

@@ -98,7 +98,9 @@ def _after(page: SitePage, entry: Entry, path: str, **query: Any) -> Response:
 
 @router.get("/samples/{key}/report")
 def report(page: OnSite, key: int) -> Response:
-    return page.show("pour_report_page.html", pour=pour_report(page.workspace, page.site, key), today=page.today)
+    return page.show(
+        "pour_report_page.html", pour=pour_report(page.workspace, page.site, key), today=page.today
+    )
 
 
 @router.get("/submittal")

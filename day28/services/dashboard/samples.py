@@ -16,6 +16,7 @@ from day28.operations.forecasting import sample_story
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.explain import explain, inputs_for_target
 from day28.operations.forecasting.forecast import forecast_inputs, what_if
+from day28.operations.pours.report import pour_report
 from day28.operations.sites.naming import lab_numbers
 from day28.operations.sites.recall import current_samples
 from day28.presentation.entering import cells_shown, tests_by_age
@@ -24,6 +25,7 @@ from day28.presentation.figures.shap import waterfall
 from day28.presentation.figures.strength import strength_curve
 from day28.presentation.samples import as_typed, changed_fields, sample_rows, strength_headings
 from day28.services.dashboard.page import OnSite, SitePage, page_router, prefixed
+from day28.services.dashboard.pours import pours_page
 
 router = page_router()
 
@@ -44,6 +46,8 @@ def samples(
         return page.show(
             "withdrawn.html", rows=gone.iloc[start : start + _ROWS_A_PAGE], words=q, paging=paging
         )
+    if page.keeps_pours:
+        return pours_page(page, q, open, start, _ROWS_A_PAGE)
     found = finding.find_samples(page.workspace, page.site, q, open)
     listed = finding.listed_samples(page.workspace, page.site, found.iloc[start : start + _ROWS_A_PAGE])
     columns = finding.strength_columns(page.site, found)
@@ -72,13 +76,17 @@ def sample(page: OnSite, key: int) -> Response:
     except Day28Error as error:
         # A sample that the model refuses is just the one that somebody needs to correct.
         problem = error.message
+    pour = pour_report(page.workspace, page.site, key) if page.keeps_pours and not story.withdrawal else None
+    age = pour.specified_age_days if pour else page.site.target.age_days
     return page.show(
         "sample.html",
         story=story,
         last=last,
+        pour=pour,
+        age=f"{age:g}",
         cells=cells_shown(page.site, page.units, story, page.local),
-        batch_tests=tests_by_age(story),
-        until_test=timedelta(days=page.site.target.age_days),
+        batch_tests=[] if pour else tests_by_age(story),
+        until_test=timedelta(days=age),
         narrowing=len(story.issued) and narrowing(story, page.site.target, recomputed, page.units),
         recomputed=len(recomputed),
         columns=entries.entry_columns(page.workspace, page.site),
@@ -101,6 +109,7 @@ def _by_the_model(page: SitePage, champion: Champion, story: sample_story.Story)
         "version": champion.version.version,
         "waterfall": waterfall(explain(champion.model, row), site.kind, units=page.units),
         "curve": site.kind == "concrete"
+        and not page.keeps_pours
         and strength_curve(site, champion.model, story.tests, page.units, False),
         "fields": fields | typed,
         "names": names,
