@@ -64,7 +64,7 @@ def forecast(
     )
     if unused := [name for name in inputs if not (describe(name, found.kind) or found.is_input(name))]:
         progress(Message("forecasts.not_recognised", names=unused))
-    inputs = FORECASTING[found.kind].with_default_age(found, inputs)
+    inputs = FORECASTING[found.kind].asked(found, champion.model, inputs)
     names = [*naming_columns(found, inputs), *inputs.columns.intersection([AGE])]
     table = inputs[names].join(what_if(found, champion, inputs, confidence, limit))
     if as_json and not output:

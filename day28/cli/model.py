@@ -115,11 +115,12 @@ def backtest(
         list[str] | None,
         typer.Option(metavar="NAME", help="A method to test; may be repeated. By default auto."),
     ] = None,
-    refit_days: Annotated[int, typer.Option(min=1, help="Days between a cement model's refits.")] = 28,
+    refit_days: Annotated[int, typer.Option(min=1, help="Days between refits, for cement and pours.")] = 28,
     workspace: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Test over the site's whole history, beside the simple rivals, by stage, type and month."""
+    from day28.operations.sites.pour_inputs import site_practice
     from day28.operations.training.backtest import backtest_site
     from day28.presentation.reports.backtest import score_tables, write_backtest_report
     from day28.storage.sites import get_site
@@ -129,7 +130,8 @@ def backtest(
     outcomes = backtest_site(opened, found, methods, refit_days, progress)
     report = write_backtest_report(opened, found, outcomes, methods[0], refit_days)
     tables = {
-        name: table.round(4).to_dict("records") for name, table in score_tables(found, outcomes).items()
+        name: table.round(4).to_dict("records")
+        for name, table in score_tables(site_practice(opened, found), outcomes).items()
     }
     if as_json:
         return say_json({**tables, "report": report})

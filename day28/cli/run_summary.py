@@ -7,6 +7,7 @@ from day28.cli.terminal import say, say_table
 from day28.domain.columns import Kind
 from day28.domain.kinds import KINDS
 from day28.domain.messages import Message, mpa
+from day28.domain.production import practice
 from day28.domain.unfamiliar import unfamiliar
 from day28.presentation.formats import chance, number, shown, stage
 from day28.presentation.kinds import KINDS as SHOWN
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def say_summary(summary: "RunSummary") -> None:
-    words = SHOWN[summary.kind].run
+    words = SHOWN[practice(summary.kind, summary.pours)].run
     stored = Message(words.count_stored, count=summary.samples)
     say(
         Message(

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-_BEFORE_DAY_28 = re.compile(r"compressive_((?:1?\d|2[0-7])(?:\.\d+)?)d_mpa")
+_EARLY = re.compile(r"compressive_(\d{1,5}(?:\.\d+)?)d_mpa")
 _OF_A_POUR = re.compile(r"strength_(\d{1,5}(?:\.\d+)?)d_mpa")
 
 
@@ -14,7 +14,7 @@ def early_column(age_days: float) -> str:
 @lru_cache(maxsize=4096)
 def early_age(name: str) -> float:
     """The age in an `early_column`, and zero for any other."""
-    return float(match[1]) if (match := _BEFORE_DAY_28.fullmatch(name)) else 0.0
+    return float(match[1]) if (match := _EARLY.fullmatch(name)) else 0.0
 
 
 @lru_cache(maxsize=4096)

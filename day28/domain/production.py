@@ -1,13 +1,24 @@
 """Tells a record of production from one of trial mixes."""
 
+from typing import Literal
+
 import pandas as pd
 
-from day28.domain.columns import STRENGTH, components
+from day28.domain.columns import FRESH_TESTS, SPECIFIED, SPECIFIED_AGE, Kind, components
 from day28.domain.mixes import has_recipe
 from day28.domain.pours import CAST
 
+Practice = Literal["cement", "concrete", "pours"]
+"""How a site is forecast: as its kind is, or pour by pour."""
+DESCRIBING = ("mix_name", "product", "plant", SPECIFIED, SPECIFIED_AGE, *FRESH_TESTS)
+"""What a model of pours reads besides the date, the early results and the inputs of a model of recipes."""
+
 # A trial lab repeats its reference mix too, but most of its mixes are cast once or twice.
 _LEAST_DAYS, _LEAST_SHARE = 3, 0.5
+
+
+def practice(kind: Kind, pours: bool) -> Practice:
+    return "pours" if pours else kind
 
 
 def has_pours(tests: pd.DataFrame) -> bool:
@@ -23,7 +34,7 @@ def has_pours(tests: pd.DataFrame) -> bool:
     """
     if CAST not in tests or not (dated := tests[CAST].notna()).any():
         return False
-    tests = tests[dated].drop(columns=STRENGTH, errors="ignore")
+    tests = tests[dated]
     days, recipes = pd.to_datetime(tests[CAST]).dt.normalize(), has_recipe(tests)
     if not recipes.any():
         return bool(days.nunique() >= _LEAST_DAYS)

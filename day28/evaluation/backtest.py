@@ -6,18 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TYPE, Kind
+from day28.domain.columns import CEMENT_TYPE
 from day28.domain.kinds import KINDS
+from day28.domain.production import Practice
 from day28.domain.targets import Target
 from day28.evaluation.folds import Fold
 from day28.evaluation.kinds import EVALUATION
 from day28.models import baselines
 from day28.models.base import StrengthRegressor
+from day28.models.pours import rules
 
 Learner = Callable[[pd.DataFrame, pd.Series], Any]
 """Fits inputs to strengths, and returns something with `predict`."""
 
-RIVALS: dict[Kind, dict[str, Learner]] = {
+RIVALS: dict[Practice, dict[str, Learner]] = {
     "cement": {
         "recent mean": lambda inputs, strength: baselines.RecentMean().fit(inputs, strength),
         "plain regression": lambda inputs, strength: baselines.StageRegression().fit(inputs, strength),
@@ -26,15 +28,23 @@ RIVALS: dict[Kind, dict[str, Learner]] = {
         "mean at that age": lambda inputs, strength: baselines.MeanAtAge().fit(inputs, strength),
         "plain regression": lambda inputs, strength: baselines.MixRegression().fit(inputs, strength),
     },
+    "pours": {
+        "mix mean": lambda inputs, strength: rules.MixMean().fit(inputs, strength),
+        "mix gain": lambda inputs, strength: rules.MixGain().fit(inputs, strength),
+        "mix ratio": lambda inputs, strength: rules.MixRatio().fit(inputs, strength),
+        "plain regression": lambda inputs, strength: rules.EarlyLine().fit(inputs, strength),
+    },
 }
 _COLUMNS = ["method", "unit", "day", "type", "date", "measured", "forecast", "lower", "upper"]
 
 
-def backtest(target: Target, folds: Iterable[Fold], learners: Mapping[str, Learner]) -> pd.DataFrame:
-    """One row for each method and test row, in MPa. `day` is a cement's stage, or a concrete's age."""
+def backtest(
+    target: Target, folds: Iterable[Fold], learners: Mapping[str, Learner], practice: Practice | None = None
+) -> pd.DataFrame:
+    """One row for each method and test row, in MPa. `day` is a stage, or a trial mix's age."""
     parts = []
     for fold in folds:
-        cases = EVALUATION[target.kind].cases(fold, target)
+        cases = EVALUATION[practice or target.kind].cases(fold, target)
         inputs = cases.drop(columns=target.column)
         context = cases.reindex(columns=[CEMENT_TYPE, KINDS[target.kind].date_column, target.column])
         context = context.set_axis(["type", "date", "measured"], axis=1).reset_index()

@@ -1,4 +1,4 @@
-"""Splits that meet a model as a plant does: cement forward in time, concrete with whole mixes held out."""
+"""Splits that meet a model as a plant does: forward in time, or with whole trial mixes held out."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +7,9 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import STRENGTH, age_when_known
-from day28.domain.kinds import CEMENT
+from day28.domain.columns import SPECIFIED_AGE, STRENGTH, age_when_known
+from day28.domain.early_strengths import early_age
+from day28.domain.kinds import CEMENT, KINDS
 from day28.domain.mixes import mix_ids
 from day28.domain.targets import Target
 
@@ -26,9 +27,9 @@ class Fold:
     units: np.ndarray
 
 
-def in_time_order(samples: pd.DataFrame) -> pd.DataFrame:
+def in_time_order(samples: pd.DataFrame, date: str = _DATE) -> pd.DataFrame:
     """Oldest first. Undated samples keep their order, before the dated ones."""
-    return samples.sort_values(_DATE, kind="stable", na_position="first") if _DATE in samples else samples
+    return samples.sort_values(date, kind="stable", na_position="first") if date in samples else samples
 
 
 def evidence_origins(samples: pd.DataFrame, target: Target = CEMENT.target) -> list[int]:
@@ -43,12 +44,12 @@ def evidence_origins(samples: pd.DataFrame, target: Target = CEMENT.target) -> l
     return list(range(size, measured[-1] + 1, size))[-_EVIDENCE_FOLDS:]
 
 
-def calendar_origins(samples: pd.DataFrame, refit_days: int) -> list[int]:
+def calendar_origins(samples: pd.DataFrame, refit_days: int, date: str = _DATE) -> list[int]:
     """Row positions of a refit every so many days, after a year or a third of the history.
 
     An undated table counts as one sample a day.
     """
-    dates = samples.reindex(columns=[_DATE])[_DATE]
+    dates = samples.reindex(columns=[date])[date]
     if dates.notna().any():
         days = (dates - dates.min()).dt.days.fillna(0).to_numpy()
     else:
@@ -61,10 +62,11 @@ def forward_folds(
     samples: pd.DataFrame, origins: list[int], fewest_results: int, target: Target = CEMENT.target
 ) -> Iterator[Fold]:
     """Each fold trains on what was known when its first sample was taken. `samples` is in time order."""
+    date = KINDS[target.kind].date_column
     for start, end in pairwise([*origins, len(samples)]):
         train, test = samples.iloc[:start], samples.iloc[start:end].dropna(subset=target.column)
-        if _DATE in samples and pd.notna(today := samples[_DATE].iloc[start]):
-            train = _measured_by(train, today)
+        if date in samples and pd.notna(today := samples[date].iloc[start]):
+            train = _measured_by(train, (today - train[date]).dt.days, target)
         if len(test) and train[target.column].count() >= fewest_results:
             yield Fold(train, test, test.index.to_numpy())
 
@@ -81,7 +83,9 @@ def held_out_mixes(tests: pd.DataFrame, seed: int = 0) -> Iterator[Fold]:
         yield Fold(tests[~held], tests[held], mixes[held])
 
 
-def _measured_by(samples: pd.DataFrame, today: pd.Timestamp) -> pd.DataFrame:
-    age = (today - samples[_DATE]).dt.days.fillna(CEMENT.target.age_days)
-    strengths = [name for name in samples if age_when_known(name)]
-    return samples.assign(**{name: samples[name].where(age >= age_when_known(name)) for name in strengths})
+def _measured_by(samples: pd.DataFrame, age: pd.Series, target: Target) -> pd.DataFrame:
+    """Without the strengths that samples of that `age`, in days, cannot have yet."""
+    age = age.fillna(CEMENT.target.age_days)
+    due = {name: days for name in samples if (days := age_when_known(name) or early_age(name))}
+    due.setdefault(target.column, samples.get(SPECIFIED_AGE, target.age_days))
+    return samples.assign(**{name: samples[name].where(age >= days) for name, days in due.items()})

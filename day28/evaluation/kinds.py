@@ -1,11 +1,13 @@
-"""What counts as one unseen case: a cement sample at each stage, or a concrete mix at each age."""
+"""What counts as one unseen case: a cement sample or a pour at each stage, or a trial mix at each age."""
 
 from abc import ABC, abstractmethod
 
 import pandas as pd
 
-from day28.domain.columns import AGE, Kind
+from day28.domain.columns import AGE
+from day28.domain.early_strengths import early_age
 from day28.domain.messages import Message
+from day28.domain.production import Practice
 from day28.domain.stages import at_stage, stages
 from day28.domain.targets import Target
 from day28.evaluation.folds import Fold
@@ -58,7 +60,20 @@ class _Concrete(Evaluation):
         return Message("training.unseen_mixes", count=count)
 
 
-EVALUATION: dict[Kind, Evaluation] = {"cement": _Cement(), "concrete": _Concrete()}
+class _Pours(_Cement):
+    def cases(self, fold: Fold, target: Target) -> pd.DataFrame:
+        pours = _by_unit(fold)
+        early = sorted(filter(early_age, pours), key=early_age)
+        staged = {0.0: pours.drop(columns=early)}
+        for place, name in enumerate(early):
+            staged[early_age(name)] = pours.dropna(subset=name).drop(columns=early[place + 1 :])
+        return pd.concat({day: rows for day, rows in staged.items() if len(rows)}, names=["day"])
+
+    def unseen(self, count: int) -> Message:
+        return Message("pour_models.unseen", count=count)
+
+
+EVALUATION: dict[Practice, Evaluation] = {"cement": _Cement(), "concrete": _Concrete(), "pours": _Pours()}
 
 
 def _by_unit(fold: Fold) -> pd.DataFrame:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import Kind
 from day28.domain.messages import Message, mpa
+from day28.domain.production import Practice
 from day28.evaluation.kinds import EVALUATION
 from day28.models.base import StrengthRegressor
 
@@ -25,7 +25,9 @@ class Verdict:
     on_evidence: bool
 
 
-def choose(kind: Kind, outcomes: pd.DataFrame, recipes: Sequence[str], incumbent: str | None) -> Verdict:
+def choose(
+    practice: Practice, outcomes: pd.DataFrame, recipes: Sequence[str], incumbent: str | None
+) -> Verdict:
     """The least error wins. An incumbent stays unless it loses by more than the standard error of the gap.
 
     Without enough evidence the incumbent stays, or with none the first recipe is taken.
@@ -35,8 +37,8 @@ def choose(kind: Kind, outcomes: pd.DataFrame, recipes: Sequence[str], incumbent
     # The stages of one sample, or the ages of one mix, err together: they count as one piece of evidence.
     by_unit = squared.groupby([outcomes["unit"], outcomes["method"]]).sum(min_count=1).unstack()
     by_unit = by_unit.reindex(columns=list(recipes)).dropna()
-    unseen = EVALUATION[kind].unseen(len(by_unit))
-    if len(by_unit) < EVALUATION[kind].fewest_unseen:
+    unseen = EVALUATION[practice].unseen(len(by_unit))
+    if len(by_unit) < EVALUATION[practice].fewest_unseen:
         winner = held or recipes[0]
         reason = Message("training.too_few_to_compare", unseen=unseen, winner=winner, in_use=bool(held))
         if len(recipes) == 1:

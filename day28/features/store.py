@@ -13,6 +13,7 @@ from feast import Entity, FeatureView, Field, ValueType
 from feast.types import Float64, String
 
 from day28.domain.columns import describe, holds
+from day28.domain.kinds import KINDS
 from day28.features.choice import places_for
 from day28.features.snapshots import KNOWN_AT, snapshots
 from day28.storage import results
@@ -85,6 +86,8 @@ class SiteFeatures:
         with self._workspace.read() as connection:
             newest, undone = results.revision(connection, site)
             basis = {"undone": undone, "own_inputs": site.own_inputs, "site": site.created_at.isoformat()}
+            if grouping := KINDS[site.kind].grouping:
+                basis["grouping"] = list(grouping)
             if built.get("basis") == basis and built["newest"] == newest:
                 return built["columns"]
             versions = results.history(connection, site)
@@ -92,7 +95,7 @@ class SiteFeatures:
         if versions.empty:
             return []
 
-        inputs = [name for name in versions["name"].unique() if site.is_input(name)]
+        inputs = [name for name in versions["name"].unique() if site.is_input(name) or name in grouping]
         self._columns = [site.date_column, *sorted(inputs), site.target.column]
         rows = self._as_fields(snapshots(versions, site))
         latest = rows.drop_duplicates(KEY, keep="last")

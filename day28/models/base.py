@@ -53,6 +53,7 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
     stored_as: ClassVar[str] = ""
     """Names its files, where its kind has more than one estimator."""
     learns_from_open_rows: ClassVar[bool] = False
+    needs_recipe: ClassVar[bool] = False
     method: str
     inputs_: list[str]
     ranges_: SeenRanges
@@ -61,6 +62,11 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
     def target_(self) -> Target:
         """The strength that is forecast."""
         return KINDS[self.kind].target
+
+    @property
+    def of_recipes(self) -> "StrengthRegressor | None":
+        """The model, or the part of it, that gives the strength of any recipe at any age."""
+        return None
 
     @abstractmethod
     def _fit(self, table: Table, strength: np.ndarray) -> None:

@@ -1,7 +1,9 @@
 """Which estimator and which published method serve each kind of site."""
 
+import json
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from day28.domain.columns import Kind
@@ -27,3 +29,11 @@ KINDS: dict[Kind, ModelKind] = {
     "cement": ModelKind("day28.models.cement", "CementRegressor", "tf-xgboost"),
     "concrete": ModelKind("day28.models.concrete", "ConcreteRegressor", "weighted-transfer"),
 }
+PRODUCTION = ModelKind("day28.models.pours.production", "ProductionRegressor", "auto")
+"""That of a concrete site with pours."""
+
+
+def load_stored(kind: Kind, folder: str | Path) -> Any:
+    """A site's model, by the estimator that its files name."""
+    stored_as = json.loads(Path(folder, "model.json").read_text(encoding="utf-8"))["kind"]
+    return {"production": PRODUCTION}.get(stored_as, KINDS[kind]).regressor.load(folder)

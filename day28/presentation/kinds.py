@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from day28.domain.columns import Kind
+from day28.domain.production import Practice
 
 
 @dataclass(frozen=True)
@@ -152,12 +152,18 @@ _CONCRETE = KindShown(
         real_use_impossible="Real use was not run: there are too few mixes to hold any out.",
     ),
 )
-KINDS: dict[Kind, KindShown] = {"cement": _CEMENT, "concrete": _CONCRETE}
-WITH_POURS: dict[Kind, KindShown] = KINDS | {
-    "concrete": replace(
-        _CONCRETE,
-        samples=replace(_CONCRETE.samples, one="pour", many="pours", title="Pours"),
-        entry=replace(_CONCRETE.entry, row="specimen", cells_title="This specimen's record"),
-    )
-}
+_POURS = replace(
+    _CONCRETE,
+    run=RunWords("tests", "pours", "summary.tests", "pour_models.pours", row_heading="Pour"),
+    samples=replace(_CEMENT.samples, one="pour", many="pours", title="Pours", taken="cast", place="lab"),
+    entry=replace(_CONCRETE.entry, row="specimen", cells_title="This specimen's record"),
+    day_axis="Days since casting",
+    testing=replace(
+        _CEMENT.testing,
+        protocol="Each pour was forecast by a model that knew only what the lab knew before it was cast, "
+        "as cast and again with each early result. The rivals are the trade's own rules.",
+    ),
+)
+KINDS: dict[Practice, KindShown] = {"cement": _CEMENT, "concrete": _CONCRETE, "pours": _POURS}
+WITH_POURS: dict[Practice, KindShown] = KINDS | {"concrete": _POURS}
 """The words of a site that tests production, and no trial mixes."""

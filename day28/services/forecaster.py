@@ -1,12 +1,13 @@
 """Answers for one site from one model version. It needs no workspace, so a Bento uses it too."""
 
 from functools import lru_cache, partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import PRODUCT_COLUMNS, SAMPLE_ID
+from day28.domain.columns import PRODUCT_COLUMNS, SAMPLE_ID, SPECIFIED
 from day28.domain.messages import Message
 from day28.domain.targets import Target
 from day28.domain.unfamiliar import IN_DOUBT, LOW_RESULT
@@ -33,7 +34,7 @@ class Forecaster:
         self._learned = {*model.inputs_, *model.ranges_.numbers}
         checker = RowChecker(site, self._learned)
         self.check, self.check_texts = checker.check, checker.check_texts
-        self._limit_mpa = lru_cache(maxsize=1024)(partial(product_limit_mpa, site, target=self._target))
+        self._limit_mpa = lru_cache(maxsize=1024)(partial(product_limit_mpa, site))
 
     def forecast(self, columns: Columns, confidence: float, limit_mpa: float | None) -> dict[str, Any]:
         ids = columns[SAMPLE_ID]
@@ -79,7 +80,9 @@ class Forecaster:
         products: list[Any] = [None] * len(columns[SAMPLE_ID])
         for name in filter(columns.__contains__, PRODUCT_COLUMNS):
             products = [first or other for first, other in zip(products, columns[name], strict=True)]
-        return list(map(self._limit_mpa, products))
+        return list(
+            map(self._limit_mpa, products, repeat(self._target), columns.get(SPECIFIED, repeat(None)))
+        )
 
     def _for_model(self, columns: Columns) -> Rows:
         if len(columns[SAMPLE_ID]) < _MANY_ROWS:

@@ -17,7 +17,7 @@ from pydantic_core import from_json
 
 from day28.domain.errors import Day28Error, NotFoundError
 from day28.domain.messages import Message
-from day28.models.kinds import KINDS
+from day28.models.kinds import load_stored
 from day28.operations.access.credentials import token_hash
 from day28.operations.forecasting.table import CONFIDENCE
 from day28.services.api.forecasts import ExplainRequest, ForecastRequest, checked, json_bytes
@@ -52,7 +52,7 @@ class _Pinned:
         folder = self._bento.joinpath("models", *self._version.tag.split(":"), ESTIMATOR)
         if not folder.is_dir():  # `bentoml import` moves a Bento's model to the store.
             folder = bentoml.models.get(self._version.tag).path_of(ESTIMATOR)
-        return Forecaster(self._site, self._version.version, KINDS[self._site.kind].regressor.load(folder))
+        return Forecaster(self._site, self._version.version, load_stored(self._site.kind, folder))
 
     async def forecaster(self, site_name: str, target_key: str | None = None) -> Forecaster:
         return self._serving(site_name, target_key, await self._withdrawn.get() if self._home else None)

@@ -14,8 +14,12 @@ from pydantic import AfterValidator, FailFast, Field, PlainValidator, TypeAdapte
 from typing_extensions import TypedDict
 
 from day28.domain.columns import CEMENT_TYPE, SAMPLE_ID, describe, holds, possible_range, usual_names
+from day28.domain.early_strengths import early_column, result_age
 from day28.domain.errors import InputError
+from day28.domain.kinds import KINDS
 from day28.domain.messages import Message
+from day28.domain.pours import strength_column
+from day28.domain.production import DESCRIBING
 from day28.domain.requests import Fault, first_fault
 from day28.services.errors import FieldError
 from day28.storage.sites import Site
@@ -27,6 +31,7 @@ Columns = dict[str, Any]
 
 _LATEST_YEAR = 2200
 _LONGEST_TEXT = 200
+_EARLY_AGES = (*range(1, 29), 56)
 
 
 class RowChecker:
@@ -37,6 +42,8 @@ class RowChecker:
         self._spellings = site.reading.spellings
         # The catalogue's families take any component or sieve, and so would take a misspelt one.
         self._known = {*learned, *site.own_inputs, *site.reading.columns, *usual_names(site.kind)}
+        if KINDS[site.kind].grouping:
+            self._known |= {name(age) for name in (early_column, strength_column) for age in _EARLY_AGES}
         fields = {name: _list_of(kind) for name in self._known if (kind := self._type_of(name))}
         self._read = frozenset(fields)
         self._adapter = TypeAdapter(TypedDict("columns", fields, total=False))  # type: ignore[operator]
@@ -96,9 +103,10 @@ class RowChecker:
             return Annotated[str, AfterValidator(self._site_time)]
         if column and column.holds == "text":
             return Annotated[str, PlainValidator(self._type_name if name == CEMENT_TYPE else _text)]
-        if not self._site.is_input(name):
+        early = not column and result_age(name)
+        if not (self._site.is_input(name) or early or name in DESCRIBING):
             return None
-        low, high = possible_range(name, self._site.kind)
+        low, high = possible_range(self._site.target.column if early else name, self._site.kind)
         return Annotated[float, Field(strict=True, allow_inf_nan=False, ge=low, le=high)]
 
     def _site_time(self, text: str) -> datetime:

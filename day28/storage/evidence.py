@@ -5,7 +5,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, PlainSerializer, model_validator
 from typing_extensions import TypedDict
 
+from day28.domain.columns import Kind
 from day28.domain.messages import Message, verbatim
+from day28.domain.production import Practice, practice
 
 EVIDENCE_FORMAT = 2
 
@@ -50,6 +52,10 @@ class Basis(_Frozen):
     settings: ModelSettings
     in_question: list[float] = []
     early_targets: list[str] = []
+    pours: bool = False
+
+    def practice(self, kind: Kind) -> Practice:
+        return practice(kind, self.pours)
 
 
 class Tuning(_Frozen):

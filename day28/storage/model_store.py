@@ -7,7 +7,7 @@ from typing import Any
 
 from day28.domain.errors import WorkspaceError
 from day28.models.base import StrengthRegressor
-from day28.models.kinds import KINDS
+from day28.models.kinds import load_stored
 from day28.storage.files import flush
 from day28.storage.model_files import (
     ESTIMATOR,
@@ -54,7 +54,7 @@ def save_model(
 
 def load_model(workspace: Workspace, site: Site, version: ModelVersion) -> StrengthRegressor:
     if is_sound(workspace, version):
-        return KINDS[site.kind].regressor.load(estimator_folder(workspace, version.tag))
+        return load_stored(site.kind, estimator_folder(workspace, version.tag))
     with workspace.read() as connection:
         if version not in kept_versions(connection, site):
             raise WorkspaceError("registry.pruned", version=version.version)

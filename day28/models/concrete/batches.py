@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import AGE, SAMPLE_ID, components
-from day28.domain.early_strengths import early_age, early_column
+from day28.domain.early_strengths import early_column, result_age
 from day28.domain.errors import InputError
 from day28.domain.kinds import CONCRETE
 from day28.domain.mixes import recipe_ids
@@ -78,7 +78,7 @@ class WeakBatches:
     def filled_in(self, table: Table, names: np.ndarray) -> Table:
         """With the early strengths of these batches, where a row gives none."""
         columns = dict(table.columns)
-        given = ~np.isnan(table.numbers([name for name in columns if early_age(name)])).all(axis=1)
+        given = ~np.isnan(table.numbers([name for name in columns if result_age(name)])).all(axis=1)
         batches = pd.Series(_recipes(table, self.inputs) + names)
         found = batches[~given & batches.isin(self.early)]
         for name, strengths in pd.DataFrame([self.early[each] for each in found], found.index).items():

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from day28.domain.columns import AGE
-from day28.domain.early_strengths import early_age
+from day28.domain.early_strengths import result_age
 from day28.domain.kinds import CONCRETE
 from day28.models.base import Attribution
 from day28.models.concrete.auto import AutoModel
@@ -42,12 +42,12 @@ class Shortfall:
 
     @classmethod
     def of(cls, method: AutoModel | WeightedTransfer, seen: Results, mixes: Table, early: Table) -> Self:
-        names = sorted(early.columns, key=early_age)
+        names = sorted(early.columns, key=result_age)
         strengths = early.numbers(names)
         losses = np.zeros(strengths.shape)
         rows, columns = np.nonzero(~np.isnan(strengths))
         if len(rows):
-            days = np.array([early_age(name) for name in names])[columns]
+            days = np.array([result_age(name) for name in names])[columns]
             losses[rows, columns] = _losses(method, seen, mixes.take(rows), days, strengths[rows, columns])
         return cls(names, losses)
 

@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from day28.domain.columns import components
-from day28.domain.early_strengths import early_age
+from day28.domain.early_strengths import result_age
 from day28.domain.errors import InputError, NotEnoughDataError
+from day28.domain.kinds import CONCRETE
 from day28.domain.mixes import TEMPERATURE
 from day28.models.base import Attribution, StrengthRegressor
 from day28.models.concrete.auto import AutoModel
@@ -50,6 +51,7 @@ class ConcreteRegressor(StrengthRegressor):
     """
 
     kind = "concrete"
+    needs_recipe = True
     model_: AutoModel | WeightedTransfer
     weak_batches_: WeakBatches
 
@@ -103,6 +105,10 @@ class ConcreteRegressor(StrengthRegressor):
             raise InputError("models.no_covariance")
         return self.model_.covariance(self._split(table)[0], measured)
 
+    @property
+    def of_recipes(self) -> Self:
+        return self
+
     def __sklearn_clone__(self) -> Self:
         # scikit-learn's own clone would strip a source model of what it has learned.
         return type(self)(**self.get_params(deep=False))
@@ -145,13 +151,13 @@ class ConcreteRegressor(StrengthRegressor):
 
     def _table(self, X: Rows) -> Table:
         self._require_fitted()
-        early = [name for name in column_names(X) if isinstance(name, str) and early_age(name)]
+        early = [name for name in column_names(X) if isinstance(name, str) and _is_early(name)]
         table = checked_mixes(as_table(X, self.kind, [*self._wanted(X), *early]), self.seen_.components)
         return self.weak_batches_.filled_in(table, batch_names(X)) if self.weak_batches_.early else table
 
     def _split(self, table: Table) -> tuple[Table, Table]:
         """What the method reads, and the batches' own early strengths."""
-        early = {name: each for name, each in table.columns.items() if early_age(name)}
+        early = {name: each for name, each in table.columns.items() if _is_early(name)}
         mixes = {
             name: each for name, each in table.columns.items() if name not in early or name in self.inputs_
         }
@@ -191,3 +197,7 @@ class ConcreteRegressor(StrengthRegressor):
         self.ranges_ = MixRanges(**vars(self.ranges_))
         self.model_ = (AutoModel if self.method == "auto" else WeightedTransfer).read(folder, self.seen_)
         self.weak_batches_ = WeakBatches.read(folder)
+
+
+def _is_early(name: str) -> bool:
+    return 0 < result_age(name) < CONCRETE.target.age_days

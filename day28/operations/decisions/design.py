@@ -36,12 +36,14 @@ def site_design(workspace: Workspace, site: Site, request: DesignRequest) -> Sit
     request = _with_stored_materials(site, list(table), request)
     with workspace.read() as connection:
         version = registry.champion(connection, site, target=site.target)
-    if version and (site.pinned or version.data_hash == data_hash(table)):
+    digest = data_hash(table)
+    if version and (site.pinned or version.evidence.basis.pours or version.data_hash == digest):
         from day28.storage.model_store import load_model
 
         champion = load_model(workspace, site, version)
-        assert isinstance(champion, ConcreteRegressor)
-        return SiteDesign(version.version, design(champion, request))
+        current = site.pinned or getattr(champion, "recipes_hash_", version.data_hash) == digest
+        if current and isinstance(model := champion.of_recipes, ConcreteRegressor):
+            return SiteDesign(version.version, design(model, request))
     return SiteDesign(None, design(_fitted(workspace, site, table), request))
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from day28.domain.columns import AGE, components, in_order
+from day28.domain.mixes import has_recipe
 from day28.domain.units import Units
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.forecast import what_if
 from day28.operations.forecasting.knowledge import for_forecast
 from day28.operations.forecasting.sample_story import with_typed
-from day28.operations.sites.batches import batch_keys, condition_columns
 from day28.operations.sites.naming import sample_names
+from day28.operations.sites.pours import condition_columns, pour_keys
 from day28.operations.sites.recall import current_samples
 from day28.storage.results import KEY
 from day28.storage.sites import Site
@@ -33,13 +34,19 @@ def newest_batches(workspace: Workspace, site: Site, start: int, count: int) -> 
     samples = current_samples(workspace, site)
     with workspace.read() as connection:
         samples = for_forecast(connection, site, samples)
-    batch = batch_keys(site, samples)
+    batch = pour_keys(site, samples)[has_recipe(samples)]
     firsts = (
         samples.loc[batch.unique()].rename_axis(KEY).sort_values([site.date_column, KEY], ascending=False)
     )
     names = sample_names(site, firsts.iloc[start : start + count])
     batches = [Batch(key, name, samples.loc[batch.index[batch == key]]) for key, name in names.items()]
     return batches, len(firsts)
+
+
+def of_recipes(champion: Champion | None) -> Champion | None:
+    """The champion, or the part of it, that draws curves."""
+    model = champion and champion.model.of_recipes
+    return Champion(champion.version, model) if champion and model else None
 
 
 def new_mix(
@@ -54,7 +61,7 @@ def new_mix(
 def tested_ranges(workspace: Workspace, site: Site) -> dict[str, tuple[float, float] | None]:
     """Each component's least and greatest mass; None for one that is only among the site's materials."""
     samples = current_samples(workspace, site)
-    masses = samples.loc[batch_keys(site, samples).index, components(samples)].fillna(0)
+    masses = samples.loc[has_recipe(samples), components(samples)].fillna(0)
     used = in_order((name for name in masses if masses[name].any()), site.kind)
     spans = {name: (float(masses[name].min()), float(masses[name].max())) for name in used}
     return {name: spans.get(name) for name in [*used, *site.settings.materials]} if used else {}

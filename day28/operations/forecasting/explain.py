@@ -10,7 +10,7 @@ from day28.domain.errors import NotFoundError
 from day28.domain.messages import ColumnName, Message, mpa
 from day28.evaluation.folds import in_time_order
 from day28.models.base import StrengthRegressor
-from day28.operations.kinds.forecasting import FORECASTING
+from day28.operations.kinds.forecasting import FORECASTING, model_inputs
 from day28.storage.sites import Site
 
 _SITE_ROWS = 120
@@ -59,14 +59,8 @@ def explain(model: StrengthRegressor, inputs: pd.DataFrame) -> Explained:
 
 def explain_site(site: Site, model: StrengthRegressor, samples: pd.DataFrame) -> Explained | None:
     """The newest samples that have a result, or None where there is none."""
-    measured = samples[samples.reindex(columns=[site.target.column]).notna().all(axis="columns")]
-    newest = in_time_order(FORECASTING[site.kind].modelled(measured)).tail(_SITE_ROWS)
-    return explain(model, model_inputs(site, newest)) if len(newest) else None
-
-
-def model_inputs(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
-    """The columns of stored samples that a model may see."""
-    return samples[[name for name in samples if site.is_input(name) or name == site.date_column]]
+    newest = FORECASTING[site.kind].finished(site, model, samples).tail(_SITE_ROWS)
+    return explain(model, newest) if len(newest) else None
 
 
 def inputs_for_target(site: Site, samples: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 import sqlalchemy as sa
 from numpy.typing import ArrayLike
 
-from day28.domain.columns import SAMPLE_ID
+from day28.domain.columns import SAMPLE_ID, SPECIFIED_AGE
 from day28.domain.messages import Message
 from day28.domain.products import products
 from day28.domain.unfamiliar import IN_DOUBT, LOW_RESULT
@@ -89,6 +89,9 @@ def issue_forecasts(
             # Not as of `now`: the champion may have learned a result that came while this run waited.
             samples = for_forecast(connection, site, results.samples(connection, site, as_of))
             waiting = open_samples(site, samples).drop(unknown_recipes(connection, site), errors="ignore")
+        waiting = waiting.loc[
+            FORECASTING[site.kind].modelled(champion.model, samples.loc[waiting.index]).index
+        ]
         if waiting.empty:
             record_findings(workspace, site, "early_forecasts", [], now)
             return 0
@@ -134,13 +137,15 @@ def _issue(
     target = site.target_of(champion.version.target)
     seen = seen_by(target, inputs.loc[waiting.index])
     made = what_if(site, champion, seen, limit_mpa=waiting["limit_mpa"].to_numpy())
+    ages = seen.reindex(columns=[SPECIFIED_AGE])[SPECIFIED_AGE].astype(float).fillna(target.age_days)
+    longer = pd.to_timedelta(ages - target.age_days, "D")
     entries = made.drop(columns="warning").assign(
         issued_at=now,
         model=champion.version.version,
         stage_days=waiting["stage_days"],
         inputs=_frozen(seen),
         confidence=CONFIDENCE,
-        late=is_late(waiting["date"], site_time(site, now), target),
+        late=is_late(waiting["date"] + longer, site_time(site, now), target),
     )
     with workspace.read() as connection:
         last = ledger.entries(

@@ -141,7 +141,7 @@ def sample_story(workspace: Workspace, site: Site, key: int) -> Story:
     own, (tests, first) = samples.loc[[key]], TESTING[site.kind].related(site, samples, key)
     with workspace.read() as connection:
         issued = ledger.entries(connection, site, target=site.target, keys=[first or key], withdrawn_too=True)
-        cautious = for_forecast(connection, site, tests)
+        cautious = for_forecast(connection, site, tests, None if len(tests) == 1 else samples)
         early = [] if withdrawal or apart else _early_strengths(connection, site, own, cautious.loc[[key]])
     return Story(
         key,

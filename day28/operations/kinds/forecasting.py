@@ -1,18 +1,29 @@
 """What a forecast of each kind rests on."""
 
 from collections import defaultdict
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 import pandas as pd
+import sqlalchemy as sa
 
-from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, Kind
+from day28.domain.columns import AGE, SAMPLE_ID, SPECIFIED_AGE, STRENGTH, Kind
 from day28.domain.early_strengths import early_age, early_column
 from day28.domain.errors import NotEnoughDataError
-from day28.domain.mixes import can_be_modelled
+from day28.domain.mixes import can_be_modelled, has_recipe
+from day28.domain.pours import CAST, IS_OPEN, RESULT, STAGE, counted_ages, is_at_age, specified_ages
+from day28.domain.production import DESCRIBING, has_pours
 from day28.domain.stages import stage_reached, stages
-from day28.operations.sites.batches import batch_keys
+from day28.evaluation.folds import in_time_order
+from day28.operations.sites.pour_inputs import pour_inputs
+from day28.operations.sites.pours import pour_keys, pour_table
+from day28.storage import results
 from day28.storage.ledger import EARLY_TESTS
 from day28.storage.results import KEY
 from day28.storage.sites import Site
+
+if TYPE_CHECKING:
+    from day28.models.base import StrengthRegressor
 
 Doubts = defaultdict[int, set[str]]
 """By sample key, the inputs that are quarantined or in question."""
@@ -25,6 +36,9 @@ class Forecasting:
     learns_each_result = False
     """Whether a new result calls for a training, whatever the calendar says."""
 
+    def has_pours(self, connection: sa.Connection, site: Site, now: datetime) -> bool:
+        return False
+
     def with_related(
         self, site: Site, samples: pd.DataFrame, record: pd.DataFrame, unjudged: pd.DataFrame, doubts: Doubts
     ) -> pd.DataFrame:
@@ -35,9 +49,14 @@ class Forecasting:
         """For each sample whose final result is among these unjudged `cells`, its low reading, or NaN."""
         return cells.astype({KEY: "int64"}).groupby(KEY)["low"].min()
 
-    def modelled(self, samples: pd.DataFrame) -> pd.DataFrame:
-        """The rows that have all that a model needs."""
+    def modelled(self, model: "StrengthRegressor", samples: pd.DataFrame) -> pd.DataFrame:
+        """The rows that have all that the model needs."""
         return samples
+
+    def finished(self, site: Site, model: "StrengthRegressor", samples: pd.DataFrame) -> pd.DataFrame:
+        """The date and inputs of what has a result, oldest first."""
+        measured = samples[samples.reindex(columns=[site.target.column]).notna().all(axis="columns")]
+        return in_time_order(model_inputs(site, self.modelled(model, measured)))
 
     def at_target(self, site: Site, inputs: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
         """The `inputs` of these `samples`, as a question about the site's target."""
@@ -51,66 +70,97 @@ class Forecasting:
         """The days before one sample's present stage on which it could have been forecast."""
         return [day for day in stages(inputs) if day < stage_reached(inputs)[0]]
 
-    def with_default_age(self, site: Site, rows: pd.DataFrame) -> pd.DataFrame:
-        """Rows that name no test age are asked about at the target's."""
+    def asked(self, site: Site, model: "StrengthRegressor", rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows of a what-if file, as one row a forecast."""
         return rows
 
 
-class _ByBatch(Forecasting):
+class _ByPour(Forecasting):
     reads_other_rows = True
     # A concrete lab's results are few, and a mix's early strength sharpens its own forecast.
     learns_each_result = True
 
+    def has_pours(self, connection: sa.Connection, site: Site, now: datetime) -> bool:
+        return has_pours(results.samples(connection, site, now))
+
     def with_related(
         self, site: Site, samples: pd.DataFrame, record: pd.DataFrame, unjudged: pd.DataFrame, doubts: Doubts
     ) -> pd.DataFrame:
-        batch = batch_keys(site, record)
-        tests = record.reindex(batch.index, columns=[SAMPLE_ID, AGE, STRENGTH]).assign(batch=batch)
-        tests = tests.astype({AGE: float, STRENGTH: float}).round({AGE: 2})
-        tests = tests[(tests[AGE] > 0) & (tests[AGE] < site.target.age_days)]
+        pour = pour_keys(site, record)
+        specified = specified_ages(record, pour)
+        tests = record.reindex(columns=[SAMPLE_ID, STRENGTH]).astype({STRENGTH: float})
+        tests = tests.assign(pour=pour, **{AGE: counted_ages(record, specified)})
+        # The specimens of a dated pour make one test, whatever their ids.
+        tests[SAMPLE_ID] = tests[SAMPLE_ID].where(record.reindex(columns=[CAST])[CAST].isna())
+        tests = tests[(tests[AGE] > 0) & (tests[AGE] < specified)]
         doubted = tests[tests.index.isin(unjudged.loc[unjudged["column"] == STRENGTH, KEY].dropna())]
-        for first, age in zip(doubted["batch"], doubted[AGE], strict=True):
-            for key in batch.index[batch == first]:
+        for first, age in zip(doubted["pour"], doubted[AGE], strict=True):
+            for key in pour.index[pour == first]:
                 doubts[key].add(early_column(age))
-        early = _early_results(tests.dropna(subset=STRENGTH))
-        return samples.assign(**early.reindex(batch.reindex(samples.index)).set_axis(samples.index))
+        # A sheet may give a slump or a class on any one row of its pour.
+        facts = record.filter(DESCRIBING).groupby(pour).first()
+        known = facts.join(_early_results(tests.dropna(subset=STRENGTH)))
+        return samples.assign(**known.reindex(pour.reindex(samples.index)).set_axis(samples.index))
 
     def doubted_results(self, site: Site, record: pd.DataFrame, cells: pd.DataFrame) -> pd.Series:
-        batch = batch_keys(site, record)
-        low = super().doubted_results(site, record, cells[~(cells[AGE] < site.target.age_days)])
-        by_batch = low.groupby(batch.reindex(low.index)).min()
-        return batch[batch.isin(by_batch.index)].map(by_batch).astype(float)
+        pour = pour_keys(site, record)
+        specified = cells[KEY].map(specified_ages(record, pour)).fillna(site.target.age_days)
+        early = (cells[AGE] < specified) & ~is_at_age(cells[AGE], specified)
+        low = super().doubted_results(site, record, cells[~early])
+        by_pour = low.groupby(pour.reindex(low.index)).min()
+        return pour[pour.isin(by_pour.index)].map(by_pour).astype(float)
 
-    def modelled(self, samples: pd.DataFrame) -> pd.DataFrame:
-        return samples[can_be_modelled(samples)]
+    def modelled(self, model: "StrengthRegressor", samples: pd.DataFrame) -> pd.DataFrame:
+        return samples[has_recipe(samples)] if model.needs_recipe else samples
+
+    def finished(self, site: Site, model: "StrengthRegressor", samples: pd.DataFrame) -> pd.DataFrame:
+        if model.needs_recipe:
+            return super().finished(site, model, samples[can_be_modelled(samples)])
+        pours = pour_inputs(site, samples).dropna(subset=site.target.column)
+        return in_time_order(pours.drop(columns=site.target.column), CAST)
 
     def at_target(self, site: Site, inputs: pd.DataFrame, samples: pd.DataFrame) -> pd.DataFrame:
-        """A test stands for its batch, with any early results."""
-        early = {name: samples[name] for name in samples if early_age(name) and samples[name].notna().any()}
-        return inputs.assign(**early, **{AGE: float(site.target.age_days)})
+        """A test stands for its pour, with any early results."""
+        wanted = (name for name in samples if early_age(name) or name in DESCRIBING)
+        known = {name: samples[name] for name in wanted if samples[name].notna().any()}
+        age = (
+            samples.reindex(columns=[SPECIFIED_AGE])[SPECIFIED_AGE].astype(float).fillna(site.target.age_days)
+        )
+        return inputs.assign(**known, **{AGE: age})
 
     def learnable(self, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
         if not len(samples):
             return samples
-        if (mixes := self.modelled(samples)).empty:
+        if (mixes := samples[can_be_modelled(samples)]).empty:
             raise NotEnoughDataError("training.no_recipes", site=site.name)
         return mixes
 
     def passed_stages(self, inputs: pd.DataFrame) -> list[int]:
         return []
 
-    def with_default_age(self, site: Site, rows: pd.DataFrame) -> pd.DataFrame:
-        return rows if AGE in rows else rows.assign(**{AGE: float(site.target.age_days)})
+    def asked(self, site: Site, model: "StrengthRegressor", rows: pd.DataFrame) -> pd.DataFrame:
+        """A log with results is asked about pour by pour, each with its early ones."""
+        given = rows.reindex(columns=[CAST, "mix_name", STRENGTH]).notna().any()
+        if model.needs_recipe or not (given[STRENGTH] and given[[CAST, "mix_name"]].any()):
+            ages = self.at_target(site, rows, rows)[AGE]
+            return rows if AGE in rows else rows.assign(**{AGE: ages})
+        pours = pour_table(site, rows).drop(columns=[RESULT, STAGE, IS_OPEN])
+        return pours.dropna(axis="columns", how="all").assign(**{AGE: pours[SPECIFIED_AGE]})
 
 
-FORECASTING: dict[Kind, Forecasting] = {"cement": Forecasting(), "concrete": _ByBatch()}
+FORECASTING: dict[Kind, Forecasting] = {"cement": Forecasting(), "concrete": _ByPour()}
+
+
+def model_inputs(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
+    """The columns of stored samples that a model may see."""
+    return samples[[name for name in samples if site.is_input(name) or name == site.date_column]]
 
 
 def _early_results(tests: pd.DataFrame) -> pd.DataFrame:
-    """By batch: at each age the mean of its weakest sample's specimens, and the tests behind those."""
-    means = tests.groupby(["batch", AGE, SAMPLE_ID], dropna=False)[STRENGTH].mean()
-    early = means.groupby(["batch", AGE]).min().unstack().rename(columns=early_column)
+    """By pour: at each age the mean of its weakest sample's specimens, and the tests behind those."""
+    means = tests.groupby(["pour", AGE, SAMPLE_ID], dropna=False)[STRENGTH].mean()
+    early = means.groupby(["pour", AGE]).min().unstack().rename(columns=early_column)
     behind = defaultdict(list)
-    for key, first, strength in zip(tests.index, tests["batch"], tests[STRENGTH], strict=True):
+    for key, first, strength in zip(tests.index, tests["pour"], tests[STRENGTH], strict=True):
         behind[first].append([int(key), float(strength)])
     return early.assign(**{EARLY_TESTS: pd.Series(behind, dtype=object)})

@@ -3,21 +3,32 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from math import inf
+from typing import TYPE_CHECKING, cast
 
 import pandas as pd
 import sqlalchemy as sa
 
-from day28.domain.columns import Kind
+from day28.domain.errors import Day28Error
+from day28.domain.messages import Message
+from day28.domain.mixes import can_be_modelled
+from day28.domain.pours import CAST
+from day28.domain.production import Practice
+from day28.domain.progress import Progress
 from day28.domain.targets import Target
 from day28.evaluation import folds
 from day28.evaluation.folds import Fold
 from day28.evaluation.hashing import data_hash
-from day28.models.kinds import KINDS
+from day28.models.base import StrengthRegressor
+from day28.models.kinds import KINDS, PRODUCTION
 from day28.operations.forecasting.low_readings import believed
+from day28.operations.sites.pour_inputs import pour_inputs
+from day28.operations.sites.recall import current_samples
 from day28.operations.training.recipes import (
     WITHOUT_TRANSFER,
     Recipe,
     adapted,
+    fit,
+    learnable,
     learning_table,
     recipe_of,
     without_copies,
@@ -25,6 +36,11 @@ from day28.operations.training.recipes import (
 from day28.storage.sites import Site, get_site
 from day28.storage.taken_back import loads_now
 from day28.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from day28.models.pours.production import ProductionRegressor
+
+_FEWEST_POURS_IN_A_FOLD = 8
 
 
 class Learning(ABC):
@@ -46,6 +62,19 @@ class Learning(ABC):
     def as_learned(self, connection: sa.Connection, site: Site, samples: pd.DataFrame) -> pd.DataFrame:
         """Stored samples as a training takes them."""
         return samples
+
+    def table(self, site: Site, samples: pd.DataFrame, progress: Progress) -> pd.DataFrame:
+        """The date, inputs and target of the rows that a model learns from, oldest first."""
+        table = learnable(site, samples)
+        if left_out := len(samples) - len(table):
+            progress(Message("training.leaving_out_incomplete", count=left_out))
+        return folds.in_time_order(table)
+
+    def complete(
+        self, workspace: Workspace, site: Site, model: StrengthRegressor, progress: Progress
+    ) -> None:
+        """Add to a model what it needs in service, and not in a backtest."""
+        return
 
 
 class _Cement(Learning):
@@ -109,7 +138,46 @@ class _Concrete(Learning):
         return kept if sources or sum(map(len, kept)) < len(tables[0]) else None
 
 
-LEARNING: dict[Kind, Learning] = {"cement": _Cement(), "concrete": _Concrete()}
+class _Pours(_Concrete):
+    # Its level follows a change by itself.
+    most_results_to_fine_tune = 0
+
+    def recipes(self, workspace: Workspace, site: Site, target: Target) -> list[Recipe]:
+        with workspace.read() as connection:
+            seen = {source.name: loads_now(connection, source) for source in _sources(workspace, site)}
+        return [replace(recipe_of(PRODUCTION.regressor, "auto", "pours", {}), sources=seen)]
+
+    def folds(self, table: pd.DataFrame, target: Target, refit_days: int | None = None) -> list[Fold]:
+        origins = (
+            folds.calendar_origins(table, refit_days, CAST)
+            if refit_days
+            else folds.evidence_origins(table, target)
+        )
+        return list(folds.forward_folds(table, origins, _FEWEST_POURS_IN_A_FOLD, target))
+
+    def comparisons(self, site: Site) -> list[Recipe]:
+        return []
+
+    def table(self, site: Site, samples: pd.DataFrame, progress: Progress) -> pd.DataFrame:
+        return folds.in_time_order(pour_inputs(site, samples), CAST)
+
+    def complete(
+        self, workspace: Workspace, site: Site, model: StrengthRegressor, progress: Progress
+    ) -> None:
+        """The model of its recipes, by the method that the site has set. Pours are forecast without it."""
+        if not can_be_modelled(current_samples(workspace, site)).any():
+            return None
+        offered = {each.name: each for each in super().recipes(workspace, site, site.target)}
+        table = learning_table(workspace, site)
+        try:
+            recipes = fit(offered.get(site.settings.method, offered["auto"]).unfitted(), table, site.target)
+        except Day28Error as error:
+            progress(Message("pour_models.no_recipe_model", why=error.message))
+        else:
+            cast("ProductionRegressor", model).with_recipes(recipes, data_hash(table))
+
+
+LEARNING: dict[Practice, Learning] = {"cement": _Cement(), "concrete": _Concrete(), "pours": _Pours()}
 
 
 def _sources(workspace: Workspace, site: Site) -> list[Site]:

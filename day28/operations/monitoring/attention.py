@@ -14,6 +14,7 @@ from day28.monitoring.charts import lack_for_charts
 from day28.monitoring.kinds import KINDS
 from day28.operations.data.questions import open_questions
 from day28.operations.decisions.conformity import Standing
+from day28.operations.forecasting.misfiled import misfiling_lines
 from day28.operations.forecasting.today import Today, site_today
 from day28.operations.kinds.following import FOLLOWING
 from day28.operations.mill_samples.bad_spots import SpotNews, spot_news
@@ -52,6 +53,7 @@ class Attention:
     risk_gaps: list[Message]
     alert_gaps: list[Message]
     shortfalls: list[Shortfall]
+    misfiled: list[tuple[int, Message]]
     spots: SpotNews
 
     @property
@@ -112,12 +114,13 @@ class Attention:
         return lines
 
     def unfamiliar_lines(self) -> list[tuple[int, Message]]:
-        """Bad spots, new products and the newest samples that are far outside, each with a sample's key."""
+        """Bad spots, new products, samples that are far outside and misfiled pours, each with its key."""
         new, far = self.today.new_products.tail(_NAMED), self.today.far_outside.head(_NAMED)
         return [
             *((each.key, each.line) for each in self.spots.bad),
             *((row.Index, new_product_line(row)) for row in new.itertuples()),
             *((row.Index, far_line(self.site, row)) for row in far.itertuples()),
+            *self.misfiled,
         ]
 
     def lines(self) -> list[Message]:
@@ -165,6 +168,7 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
             *asked,
         ],
         shortfalls(workspace, site, local.date()),
+        misfiling_lines(workspace, site, today.newest),
         spots,
     )
 

@@ -15,6 +15,7 @@ from day28.operations.kinds.learning import LEARNING
 from day28.operations.monitoring.breaches import record_breaches
 from day28.operations.running.loop import Steps, follow_results
 from day28.operations.running.replay_outcome import Replay, replay_outcome
+from day28.operations.sites.pour_inputs import site_practice
 from day28.operations.sites.recall import current_samples
 from day28.operations.sites.settings import check_settings
 from day28.operations.training.train import train
@@ -48,7 +49,10 @@ def replay(
         for line in ingest(scratch, SITE, files, now, settings).lines(where_to_look=False):
             progress(line)
         site = get_site(scratch, SITE)
-        offered = [recipe.name for recipe in LEARNING[site.kind].recipes(scratch, site, site.target)]
+        offered = [
+            recipe.name
+            for recipe in LEARNING[site_practice(scratch, site)].recipes(scratch, site, site.target)
+        ]
         for method in set(methods) - set(offered):
             raise InputError("replay.unknown_method", method=method, kind=site.kind, offered=offered)
         evenings = _evenings(scratch, site, now, start)

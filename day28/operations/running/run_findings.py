@@ -67,6 +67,7 @@ class RunFindings:
             at_risk=self.attention.today.at_risk,
             not_judged=self.attention.gaps,
             report=report,
+            pours=version.evidence.basis.pours,
         )
 
 

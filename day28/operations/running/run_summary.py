@@ -37,6 +37,7 @@ class RunSummary:
     at_risk: int
     not_judged: list[Message]
     report: Path
+    pours: bool = False
 
 
 class _Remembered(BaseModel):

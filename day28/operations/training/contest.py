@@ -9,6 +9,7 @@ import pandas as pd
 
 from day28.domain.errors import Day28Error
 from day28.domain.messages import Message
+from day28.domain.production import Practice
 from day28.domain.progress import Progress
 from day28.domain.targets import Target
 from day28.evaluation.backtest import backtest, scores
@@ -68,15 +69,20 @@ class Contest:
     by: str
     progress: Progress
 
-    def hold(self, table: pd.DataFrame, only: Collection[str] | None) -> Outcome:
-        """`table` has the target and what it may see, oldest first."""
+    @property
+    def _practice(self) -> Practice:
+        return self.basis.practice(self.site.kind)
+
+    def hold(self, table: pd.DataFrame, only: Collection[str] | None, in_service: bool = True) -> Outcome:
+        """`table` has the target and what it may see, oldest first. A replay's models are not `in_service`."""
         workspace, site, target = self.workspace, self.site, self.target
         with workspace.read() as connection:
             champion = registry.champion(connection, site, target=target)
             last = registry.newest(connection, site, target=target)
         run, tunings = last.evidence.run + 1 if last else 1, self._fresh_tunings(last)
-        offered = LEARNING[site.kind].recipes(workspace, site, target)
-        wanted = [each for each in offered if only is None or each.name in only]
+        learning = LEARNING[self._practice]
+        offered = learning.recipes(workspace, site, target)
+        wanted = [each for each in offered if only is None or each.name in only] or offered[:1]
         possible = [each for each in wanted if each.fewest_results <= table[target.column].count()]
         # Where no recipe has enough results, the first says so in its own words.
         candidates = [
@@ -87,15 +93,17 @@ class Contest:
         if only is not None and len(sound) == 1:
             outcomes = backtest(target, [], {})
         else:
-            outcomes = gather_evidence(workspace, site, target, table, sound, self.progress)
+            outcomes = gather_evidence(workspace, site, self._practice, target, table, sound, self.progress)
         verdict = self._verdict(outcomes, sound, champion)
         winner = next(each for each in candidates if each.recipe == verdict.winner)
         # The control charts measure a change in the site's own target only.
         changes = list_alerts(workspace, site) if target == site.target else []
-        if tuned := fine_tune(winner.model, target, table, changes):
+        if tuned := fine_tune(winner.model, target, table, changes, learning.most_results_to_fine_tune):
             self.progress(Message("training.step", step=tuned.reason))
             winner = replace(winner, model=tuned.model, fine_tuned=tuned.reason)
             candidates.append(winner)
+        if in_service:
+            learning.complete(workspace, site, winner.model, self.progress)
 
         overall = scores(outcomes)
         evidence = Evidence(
@@ -147,7 +155,7 @@ class Contest:
 
     def _verdict(self, outcomes: pd.DataFrame, sound: list[Recipe], champion: ModelVersion | None) -> Verdict:
         names, held = [recipe.name for recipe in sound], self.site.settings.method
-        verdict = choose(self.site.kind, outcomes, names, champion.method if champion else None)
+        verdict = choose(self._practice, outcomes, names, champion.method if champion else None)
         if held not in names:
             return verdict
         reason = Message("training.method_is_set", method=held)

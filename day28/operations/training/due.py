@@ -55,6 +55,7 @@ def training_basis(connection: sa.Connection, site: Site, now: datetime) -> Basi
             for target, count in zip(early, early_results, strict=True)
             if count >= FEWEST_EARLY_RESULTS
         ],
+        pours=FORECASTING[site.kind].has_pours(connection, site, now),
     )
 
 
@@ -72,6 +73,8 @@ def training_due(
         early = [registry.newest(connection, site, target=site.target_of(key)) for key in then.early_targets]
     if today.settings != then.settings:
         return Message("training.due_settings")
+    if today.pours != then.pours:
+        return Message("pour_models.due", pours=today.pours)
     if today.undone != then.undone:
         return Message("training.due_undo")
     # An early strength whose last training failed waits for the next, or every run would train.

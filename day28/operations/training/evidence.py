@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from day28.domain.messages import Message, mpa
+from day28.domain.production import Practice
 from day28.domain.progress import Progress
 from day28.domain.targets import Target
 from day28.evaluation import folds
@@ -25,18 +26,19 @@ from day28.storage.workspace import Workspace
 def gather_evidence(
     workspace: Workspace,
     site: Site,
+    practice: Practice,
     target: Target,
     table: pd.DataFrame,
     recipes: Sequence[Recipe],
     progress: Progress,
 ) -> pd.DataFrame:
     """The outcomes on which promotion rests. Call it under the site's lock, with `table` in time order."""
-    learning = LEARNING[site.kind]
+    learning = LEARNING[practice]
     name = site.name if target == site.target else f"{site.name}.{target.key}"
     cache = _FoldModels(workspace.folder("cache", "folds", name))
     learners = {recipe.name: cache.learner(recipe) for recipe in (*recipes, *learning.comparisons(site))}
     splits = announced(learning.folds(table, target), progress)
-    outcomes = backtest(target, splits, learners | RIVALS[site.kind])
+    outcomes = backtest(target, splits, learners | RIVALS[practice], practice)
     cache.drop_unused()
     return outcomes
 

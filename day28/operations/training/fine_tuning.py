@@ -12,7 +12,6 @@ from day28.domain.messages import Message, mpa
 from day28.domain.targets import Target
 from day28.evaluation.promotion import clear_bias, fault_of
 from day28.models.base import StrengthRegressor
-from day28.operations.kinds.learning import LEARNING
 from day28.operations.training.recipes import fit
 from day28.storage.alerts import Alert
 
@@ -36,7 +35,11 @@ class FineTuned:
 
 
 def fine_tune(
-    model: StrengthRegressor, target: Target, table: pd.DataFrame, alerts: Sequence[Alert]
+    model: StrengthRegressor,
+    target: Target,
+    table: pd.DataFrame,
+    alerts: Sequence[Alert],
+    most_results: float,
 ) -> FineTuned | None:
     """`model`'s recipe as it stood before the newest change, moved toward the results from after it.
 
@@ -54,7 +57,7 @@ def fine_tune(
         changed = table[date] >= pd.Timestamp(alert.since)
         before, after = table[~changed], table[changed]
         results = int(after[column].count())
-        if results > LEARNING[target.kind].most_results_to_fine_tune:
+        if results > most_results:
             return None
         if not results:
             continue

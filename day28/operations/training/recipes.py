@@ -53,9 +53,13 @@ def recipe_of(
 
 def learning_table(workspace: Workspace, site: Site) -> pd.DataFrame:
     """A site's inputs, dates and target straight from the database, where loading Feast would only wait."""
+    return learnable(site, sound_samples(workspace, site))
+
+
+def sound_samples(workspace: Workspace, site: Site) -> pd.DataFrame:
+    """Without those whose recipe is in doubt."""
     with workspace.read() as connection:
-        samples = results.samples(connection, site)
-        return learnable(site, samples.drop(unknown_recipes(connection, site), errors="ignore"))
+        return results.samples(connection, site).drop(unknown_recipes(connection, site), errors="ignore")
 
 
 def learnable(site: Site, samples: pd.DataFrame) -> pd.DataFrame:

@@ -10,9 +10,9 @@ import pandas as pd
 from day28.domain.columns import RECENT_CLINKER
 from day28.domain.errors import Day28Error, NotEnoughDataError
 from day28.domain.messages import Message
+from day28.domain.production import has_pours, practice
 from day28.domain.progress import Progress, silent
 from day28.domain.targets import Target
-from day28.evaluation.folds import in_time_order
 from day28.operations.kinds.learning import LEARNING
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.alerts import answer_alerts
@@ -21,7 +21,6 @@ from day28.operations.sites.features import site_features
 from day28.operations.sites.recall import current_samples
 from day28.operations.training.contest import Contest, Outcome
 from day28.operations.training.due import training_basis
-from day28.operations.training.recipes import learnable
 from day28.storage import registry, standing
 from day28.storage.quarantine import unknown_recipes
 from day28.storage.registry import Decision, ModelVersion
@@ -65,7 +64,7 @@ def train(
             basis, loads = training_basis(connection, site, now), loads_now(connection, site)
         table = training_set(workspace, site, now, as_of, progress)
         contest = Contest(workspace, site, site.target, basis, loads, now, by, progress)
-        main = contest.hold(table, only)
+        main = contest.hold(table, only, in_service=as_of is None)
         early, failures = _early_outcomes(contest, table, only, now) if as_of is None else ([], [])
 
         with workspace.write() as connection:
@@ -96,6 +95,7 @@ def training_set(
 ) -> pd.DataFrame:
     """Inputs, date and target as known at `now`, by point-in-time retrieval, oldest first."""
     samples = current_samples(workspace, site, as_of or now)
+    learning = LEARNING[practice(site.kind, has_pours(samples))]
     if as_of is None:
         # Feast holds the spots and the clinker too.
         stored = site_features(workspace, site).as_of(now)
@@ -103,17 +103,14 @@ def training_set(
         samples = stored.assign(**clinker)[stored.index.isin(samples.index)]
     with workspace.read() as connection:
         doubtful = samples.index.intersection(unknown_recipes(connection, site))
-        samples = LEARNING[site.kind].as_learned(connection, site, samples)
+        samples = learning.as_learned(connection, site, samples)
     if len(doubtful):
         progress(Message("training.leaving_out_quarantined", count=len(doubtful)))
         samples = samples.drop(doubtful)
-    table = learnable(site, samples)
-    if left_out := len(samples) - len(table):
-        progress(Message("training.leaving_out_incomplete", count=left_out))
-    table = _for_target(table, site.target)
+    table = _for_target(learning.table(site, samples, progress), site.target)
     if len(table.columns) == 1 and not site.settings.sources:
         raise NotEnoughDataError("training.no_results", site=site.name)
-    return in_time_order(table)
+    return table
 
 
 def _for_target(table: pd.DataFrame, target: Target) -> pd.DataFrame:

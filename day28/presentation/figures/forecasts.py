@@ -113,7 +113,7 @@ def error_by_day(version: ModelVersion, kind: Kind) -> Figure | None:
     scores = pd.DataFrame(version.evidence.by_day)
     if scores.empty:
         return None
-    words = kinds.KINDS[kind].samples
+    words = kinds.KINDS[version.evidence.basis.practice(kind)].samples
     axis: dict[str, Any] = words.day_scale or {"tickvals": sorted(set(scores["day"]))}
     return by_method(
         scores,

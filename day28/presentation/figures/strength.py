@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 
 from day28.domain.columns import AGE, CEMENT_TYPE, STRENGTH
+from day28.domain.mixes import has_recipe
+from day28.domain.pours import CAST
 from day28.domain.unfamiliar import unfamiliar
 from day28.evaluation.folds import in_time_order
 from day28.models.base import StrengthRegressor
 from day28.operations.forecasting.explain import inputs_for_target
-from day28.operations.sites.batches import batch_keys
 from day28.operations.sites.naming import sample_names
+from day28.operations.sites.pour_inputs import pour_inputs
+from day28.operations.sites.pours import pour_keys
 from day28.presentation.figures.plots import (
     INK,
     PALETTE,
@@ -41,17 +44,28 @@ def overview(
 def _newest_curves(
     site: Site, model: StrengthRegressor, samples: pd.DataFrame, waiting: pd.DataFrame
 ) -> list[Figure]:
-    """Of the open mixes, then the newest."""
-    batch = batch_keys(site, samples)
-    keys = list(dict.fromkeys([*waiting.index, *batch.iloc[::-1]]))[:_CURVES]
+    """Of the open trial mixes, then the newest. Pours are shown over time, as cement is."""
+    if not model.needs_recipe:
+        pours = pour_inputs(site, samples)
+        return _recent_results(site, model, pours.assign(**{CEMENT_TYPE: _commonest(pours)}), waiting)
+    batch = pour_keys(site, samples)[has_recipe(samples)]
+    keys = list(dict.fromkeys([*waiting.index.intersection(batch, sort=False), *batch.iloc[::-1]]))[:_CURVES]
     return [strength_curve(site, model, samples.loc[batch.index[batch == key]]) for key in keys]
+
+
+def _commonest(pours: pd.DataFrame) -> pd.Series:
+    """Each pour's mix, with the rare ones as one, since colours are few."""
+    names = pours.sort_values(CAST).tail(_RECENT_SAMPLES).reindex(columns=["mix_name"])["mix_name"]
+    return names.where(
+        names.isin(names.value_counts().index[: len(PALETTE) - 1]) | names.isna(), "Other mixes"
+    )
 
 
 def _recent_results(
     site: Site, _model: StrengthRegressor, samples: pd.DataFrame, waiting: pd.DataFrame
 ) -> list[Figure]:
     """Over time and a colour a type, with the open forecasts."""
-    samples = in_time_order(samples).tail(_RECENT_SAMPLES)
+    samples = in_time_order(samples, site.date_column).tail(_RECENT_SAMPLES)
     samples = samples.reindex(columns=[site.date_column, CEMENT_TYPE, site.target.column])
     dated = samples[site.date_column].notna().any()
     across = samples[site.date_column] if dated else pd.Series(range(1, len(samples) + 1), samples.index)
@@ -68,6 +82,14 @@ def _recent_results(
 
 
 _OVERVIEWS = {"cement": _recent_results, "concrete": _newest_curves}
+
+
+def curve_if_any(
+    site: Site, model: StrengthRegressor, tests: pd.DataFrame, units: ShownUnits
+) -> Figure | None:
+    """Only a recipe has a curve."""
+    drawn = model.of_recipes
+    return strength_curve(site, drawn, tests, units, False) if drawn and has_recipe(tests).all() else None
 
 
 def strength_curve(

@@ -145,5 +145,5 @@ def _stored(workspace: Workspace, site: Site, target: Target, name: str) -> Colu
         candidates = results.latest(results.history(connection, site, keys), site)
     key = find_sample(site, candidates, name)
     named = candidates.reindex(columns=[SAMPLE_ID]).assign(product=products(candidates))
-    (row,) = as_records(seen_by(target, stored_inputs(workspace, site, [key])).join(named))
+    (row,) = as_records(seen_by(target, stored_inputs(workspace, site, [key])).assign(**named))
     return {column: [value] for column, value in row.items() if value is not None or column == SAMPLE_ID}

@@ -54,7 +54,7 @@ class CurvesForm(PageForm):
 
 @router.get("/curves")
 def strength_curves(page: OnSite, form: Annotated[CurvesForm, Query()]) -> Response:
-    site, champion, start = page.site, page.champion, form.start
+    site, champion, start = page.site, curves.of_recipes(page.champion), form.start
     batches, count = curves.newest_batches(page.workspace, site, start, _CURVES_A_PAGE)
     if not champion or not count:
         return page.show("curves.html", names=None)
