@@ -62,7 +62,8 @@ def with_spots(samples: pd.DataFrame, days: int, seed: int = 0) -> pd.DataFrame:
         {"sampled_at": [day + pd.Timedelta(hours=hour) for day in worked for hour in range(1, 24, 2)]}
     )
     known = samples[["sampled_at", CEMENT_TYPE, *_SPOT_TESTS, *samples.filter(_ADDITIONS.columns)]]
-    spots = pd.merge_asof(times, known, on="sampled_at", direction="nearest")
+    times, known = (each.assign(day=each["sampled_at"].dt.normalize()) for each in (times, known))
+    spots = pd.merge_asof(times, known, on="sampled_at", by="day", direction="nearest").drop(columns="day")
     for name, (sd, decimals) in _SPOT_TESTS.items():
         spots[name] = (spots[name] + luck.normal(0, sd, len(spots))).round(decimals)
     spots[SAMPLE_ID] = spots["sampled_at"].dt.strftime("SPOT-%m%d-%H")
