@@ -45,7 +45,7 @@ _RETRAINING = replace(tasks.STEPS, retrain_days=0)
 @flow(name="day28-inbox", flow_run_name="{site}")
 def inbox(workspace: str, site: str, files: list[tuple[str, str]]) -> None:
     """Load the files, each a name in the site's inbox and its stamp, and do what must follow."""
-    with _unattended(workspace, site, "inbox") as (opened, now):
+    with unattended(workspace, site, "inbox") as (opened, now):
         stored, faults = False, []
         for name, stamp in files:
             try:
@@ -92,7 +92,7 @@ def on_schedule(
     workspace: str, site_name: str, job: str, work: Callable[[Workspace, Site, datetime], object]
 ) -> None:
     """Do a job's work under the site's lock, unless a later run has. A failure is logged and notified."""
-    with _unattended(workspace, site_name, "retraining" if job == "retrain" else job) as (opened, now):
+    with unattended(workspace, site_name, "retraining" if job == "retrain" else job) as (opened, now):
         site = get_site(opened, site_name)
         if not schedules.is_covered(opened, site, job, flow_run.scheduled_start_time, now):
             work(opened, site, now)
@@ -110,7 +110,7 @@ def _keep_up(job: str, steps: Steps, workspace: Workspace, site: Site, now: date
 
 
 @contextmanager
-def _unattended(folder: str, site: str, job: str) -> Iterator[tuple[Workspace, datetime]]:
+def unattended(folder: str, site: str, job: str) -> Iterator[tuple[Workspace, datetime]]:
     """The workspace under the site's lock, and the time at which that was won."""
     workspace = own_workspace(folder)
     logging.captureWarnings(True)

@@ -16,10 +16,11 @@ from prefect.types.entrypoint import EntrypointType
 
 from day28.domain.errors import cause_of
 from day28.domain.messages import Message
-from day28.flows import deployed
+from day28.flows import deployed, lims
 from day28.flows.jobs import JOBS, Job
 from day28.flows.pool import deploy_to_pool
 from day28.operations.data.inbox import Inboxes
+from day28.operations.lims.status import Timetable
 from day28.operations.running.schedules import cron_of, refused_crons, was_missed
 from day28.storage.sites import Site, all_sites
 from day28.storage.workspace import Workspace
@@ -36,6 +37,7 @@ class Scheduler:
             "day28", query_seconds=3, prefetch_seconds=0, limit=_RUNS_AT_ONCE, pause_on_shutdown=False
         )
         self._inboxes = Inboxes(workspace)
+        self._pulls = Timetable(workspace)
         self._deployments: dict[str, UUID] = {}
         self._schedules: dict[str, list[tuple[str, str | None, str]]] = {}
         self._faults: dict[str, Message] = {}
@@ -44,6 +46,7 @@ class Scheduler:
     async def run(self, started: Callable[[], None], going_on: Callable[[], bool]) -> None:
         """Until `going_on` says no. Runs that are under way are then cancelled."""
         await self._deploy("inbox", deployed.inbox)
+        await self._deploy("pull", lims.pull)
         await self._keep_schedules()
         await self._make_up()
         await self._attempt(self._take_files)
@@ -56,6 +59,7 @@ class Scheduler:
                 await asyncio.wait([running], timeout=_LOOK_EVERY_SECONDS)
                 await self._attempt(self._keep_schedules)
                 await self._attempt(self._take_files)
+                await self._attempt(self._pull)
         finally:
             with suppress(RuntimeError):
                 await self._runner.astop()
@@ -93,6 +97,10 @@ class Scheduler:
         for site_name, files in (await asyncio.to_thread(self._inboxes.ready, datetime.now(UTC))).items():
             await self._start("inbox", site=site_name, files=list(files.items()))
 
+    async def _pull(self) -> None:
+        for site_name in self._pulls.due(datetime.now(UTC)):
+            await self._start("pull", site=site_name)
+
     async def _make_up(self) -> None:
         for job in JOBS:
             for site in self._having(job, all_sites(self._workspace)):
@@ -118,8 +126,8 @@ class Scheduler:
 
     async def _deploy(self, name: str, flow: Any, **options: Any) -> None:
         options["entrypoint_type"] = EntrypointType.MODULE_PATH
-        # An inbox is on this machine's disk, so its runs stay here.
-        if name != "inbox" and self._workspace.settings.uses_pool:
+        # An inbox is on this machine's disk, and a LIMS on its network, so their runs stay here.
+        if name not in ("inbox", "pull") and self._workspace.settings.uses_pool:
             self._deployments[name] = await deploy_to_pool(flow, name, **options)
         else:
             here = {"workspace": str(self._workspace.root)}

@@ -22,7 +22,7 @@ __all__ = ["ChangeKind", "note_change", "note_model_choice", "store_settings", "
 # These settings are tables, and a change to one names only the rows that differ.
 _TABLES: dict[str, ChangeKind] = {"products": "limits", "materials": "materials"}
 # No forecast and no alarm depends on these.
-_NO_QUICK_STEPS = ("site", "materials", "acknowledgement")
+_NO_QUICK_STEPS = ("site", "materials", "acknowledgement", "connection")
 
 
 def note_change(

@@ -27,6 +27,7 @@ AlertKind = Literal[
     "damage",
     "early_training",
     "early_forecasts",
+    "lims",
 ]
 
 

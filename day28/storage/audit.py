@@ -23,6 +23,7 @@ ChangeKind = Literal[
     "model",
     "acknowledgement",
     "clock",
+    "connection",
 ]
 
 

@@ -32,6 +32,8 @@ def doubtful_corrections(
     # A column that was sorted alone, or pasted a row too low.
     finished = record.latest.loc[record.latest["name"] == site.target.column, KEY]
     touched, named = (finished.isin(keys).sum() for keys in (changed.loc[corrects, KEY], file.matching.keys))
+    # A LIMS still has the samples that it did not send.
+    named = len(finished) if past.extract else named
     in_a_column = changed.loc[results, "name"].value_counts().max()
     if max(touched, np.nan_to_num(in_a_column)) > MANY_SAMPLES or (touched >= 3 and 2 * touched > named):
         return "many", corrects
@@ -44,7 +46,7 @@ def doubtful_corrections(
     if len(replaced := counts.index[counts >= 3].difference(kept)):
         return "all results", corrects & changed[KEY].isin(replaced).to_numpy()
     # A second specimen, from a file that is not the one that brought the first.
-    from_elsewhere = results & (pd.isna(record.of(changed, "cell", None)) | kept.empty)
+    from_elsewhere = results & (pd.isna(record.of(changed, "cell", None)) | (kept.empty and not past.extract))
     if from_elsewhere.any():
         from_elsewhere &= among(changed, past.failures(changed.loc[from_elsewhere, KEY].unique()), CELL)
     return "failure", from_elsewhere

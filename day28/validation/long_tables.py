@@ -99,6 +99,16 @@ def ages_as_columns(sheet: Sheet, header: Header, reading: Reading) -> Sheet:
     return _widened(table, labelled, {*strengths, *table.where(AGE)})
 
 
+def naming_columns(names: list[str], reading: Reading) -> tuple[list[str], list[str], list[str]]:
+    """The headers that may hold a sample's id, its date, and a test's date, each with the clearest first."""
+    nothing = np.empty((0, len(names)), dtype=object)
+    table = _under(Sheet(None, nothing), names, 0, reading)
+    ids, sampled, tested = (
+        [names[at] for at in table.where(*columns)] for columns in ([SAMPLE_ID], DATE_COLUMNS, [TESTED])
+    )
+    return ids, sampled, tested
+
+
 def _under(sheet: Sheet, names: list[str], start: int, reading: Reading) -> _Long:
     rows = np.arange(start, len(sheet.cells)) + sheet.first_row
     return _Long(sheet, names, sheet.cells[start:], rows, reading)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from day28.domain.reading import Reading
 from day28.storage.saves import Save
+from day28.validation.extracts import Extract
 from day28.validation.record import Record
 
 
@@ -32,3 +33,6 @@ class Past:
     reread: Collection[str] = ()
     # The site had no sample before the files that are being loaded together.
     is_founding: bool = False
+    # For a batch from a LIMS, and the stored samples that it stands for.
+    extract: Extract | None = None
+    stood_for: Sequence[int] = ()

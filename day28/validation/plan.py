@@ -85,7 +85,8 @@ def plan_load(table: LabTable, past: Past, is_file: bool, now: datetime, trust: 
     plan.overruled, plan.changed = int(stale.sum()), only(plan.changed, ~stale)
     empty = taking_back.empty_cells(table, matching.keys) if is_file else cells[:0]
     file = Compared(table, matching, cells, empty, repeated)
-    if is_file and trust == "ask" and (signs := other_site.signs(file, plan.changed, past)):
+    may_be_astray = is_file and trust == "ask" and not (past.extract and past.extract.trusted)
+    if may_be_astray and (signs := other_site.signs(file, plan.changed, past)):
         return Plan(Matching(matching.keys[:0]), cells[:0], plan.leaving, [Ask("other site", signs)])
 
     _ask_which_samples(plan, cells, past)

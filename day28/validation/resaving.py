@@ -11,6 +11,7 @@ import pandas as pd
 from day28.domain.columns import CEMENT_TYPE
 from day28.storage.questions import WHOLE_SAMPLE
 from day28.storage.results import KEY
+from day28.validation.extracts import Extract
 from day28.validation.past import Past
 from day28.validation.record import Record
 
@@ -40,16 +41,21 @@ class Resave:
     aged_out: np.ndarray = field(default_factory=_no_keys)
     missing: np.ndarray = field(default_factory=_no_keys)
     covers: np.ndarray = field(default_factory=_no_keys)
+    is_extract: bool = False
 
     @property
     def supersedes(self) -> bool:
         """Whether it takes the place of the earlier saves, and is no window of them."""
-        return self.whole and not len(self.aged_out) and bool(np.isin(self.vanished, self.covers).all())
+        if self.is_extract or not self.whole or len(self.aged_out):
+            return False
+        return bool(np.isin(self.vanished, self.covers).all())
 
 
 def compare_saves(found: np.ndarray, cells: pd.DataFrame, newest_day: pd.Timestamp, past: Past) -> Resave:
     """`found` are the keys of the samples that the file's `cells` are known to hold."""
     record, saves = past.record, past.saves
+    if past.extract:
+        return _as_extract(found, past.extract, past)
     if not len(found) or not saves:
         return Resave()
     days, row_count = record.days, cells["position"].nunique()
@@ -102,6 +108,20 @@ def compare_saves(found: np.ndarray, cells: pd.DataFrame, newest_day: pd.Timesta
         keys[absent & inside & unfiltered & (not selection and held.sum() > 1)],
         keys[unfiltered & inside],
     )
+
+
+def _as_extract(found: np.ndarray, extract: Extract, past: Past) -> Resave:
+    """Nothing has to be inferred: it is the last word on the samples that it stands for, and on no others."""
+    record, stood_for = past.record, np.array(past.stood_for, dtype="int64")
+    if not len(stood_for) or not past.namesakes:
+        return Resave(is_extract=True)
+    absent = np.setdiff1d(stood_for, [*found, *record.withdrawn_samples])
+    aged_out = (record.days.reindex(absent) < extract.first_day).to_numpy()
+    pulled = record.versions.loc[record.versions["load_id"].isin(past.namesakes), KEY]
+    missing = absent[~aged_out & np.isin(absent, pulled) & extract.current]
+    covers = stood_for if extract.current else _no_keys()
+    repeats = [max(past.namesakes)]
+    return Resave(repeats, extract.current, absent[~aged_out], absent[aged_out], missing, covers, True)
 
 
 def _filtered_out(absent: pd.Index, cells: pd.DataFrame, record: Record) -> np.ndarray:

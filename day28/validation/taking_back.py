@@ -121,6 +121,8 @@ def _once_its_own(
     It did if it repeats other values of the load that filled them, or of a later save of that workbook.
     """
     record = past.record
+    if past.extract:  # A LIMS has no older copies.
+        return np.isin(record.of(empty, "load_id", 0), [*past.namesakes]), False
     repeats = record.first_loads(repeated[measurements(repeated, record.site)])
     news = news[measurements(news, record.site)]
     was = empty.assign(print=record.of(empty, "print", 0))

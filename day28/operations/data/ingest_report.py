@@ -114,7 +114,7 @@ class IngestReport:
         samples = Message("loads.samples", kind=self.kind, count=self.samples)
         total = {"site": site, "kind": self.kind, "samples": samples, "news": self.news()}
         lines = [
-            *self._mapping_lines(),
+            *self.mapping_lines(),
             Message("loads.would_hold" if self.dry_run else "loads.holds", **total),
         ]
         lines += _indented(change.line() for change in self.changes[:_CHANGES_SHOWN])
@@ -145,7 +145,7 @@ class IngestReport:
             lines.append(listed(Message("loads.still_open", count=earlier)))
         return lines
 
-    def _mapping_lines(self) -> list[Message]:
+    def mapping_lines(self) -> list[Message]:
         mapped = [each for each in self.mapping if each.use != "unmapped" or each.note]
         renamed = [each for each in mapped if each.header != each.column or each.note]
         lines = [

@@ -18,6 +18,7 @@ from day28.storage import loads
 from day28.storage.sites import Site, check_name, check_new_name, find_site
 from day28.storage.workspace import Workspace
 from day28.validation.checks import impossible
+from day28.validation.extracts import MARK, Extract
 from day28.validation.formats import file_content
 from day28.validation.options import ReadOptions
 from day28.validation.reader import Context, read_table, with_options
@@ -36,6 +37,13 @@ class LabFile:
     unchanged: bool = False
     table: LabTable | None = field(default=None, repr=False)
     context: Context | None = field(default=None, repr=False)
+    # What a pull knows of the batch that it has just fetched.
+    current: Extract | None = None
+
+    @property
+    def extract(self) -> Extract | None:
+        """Set for a batch from a LIMS, also after it has waited for an answer."""
+        return self.current or (Extract(trusted=True) if self.content.startswith(MARK) else None)
 
     def read(self, context: Context) -> LabTable:
         """The file's table, parsed again only if what the site knows has changed since."""

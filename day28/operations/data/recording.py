@@ -1,7 +1,7 @@
 """Applies a load's plan to a site's record, inside the caller's transaction."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -78,8 +78,8 @@ class Recorder:
             adopt(self.site, table, file is not None),
             file.digest(table.reading) if file else "",
         )
-        past = past_of(self.connection, self.site, adopted, table, origin, digest)
-        past = replace(past, is_founding=not self.report.samples)
+        extract, is_founding = file.extract if file else None, not self.report.samples
+        past = past_of(self.connection, self.site, adopted, table, origin, digest, extract, is_founding)
         plan = plan_load(table, past, file is not None, self.now, trust)
         if file and plan.holds_the_file:
             load_id = self._store(
@@ -117,6 +117,7 @@ class Recorder:
             load_id = self._store(load, asked=len(doubts.raised))
             if file:
                 self._asked(asking.hold_doubts(self.connection, load_id, doubts, file))
+            if file and not extract:
                 self._remember_save(load_id, keys[keys >= 0], plan.partial, past)
         return None
 

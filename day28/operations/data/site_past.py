@@ -16,6 +16,7 @@ from day28.storage import loads, questions, saves
 from day28.storage.results import KEY, widen
 from day28.storage.sites import Site
 from day28.validation.changes import SAMPLES_FOR_HABIT
+from day28.validation.extracts import Extract
 from day28.validation.past import Past
 from day28.validation.record import Record, fingerprints
 from day28.validation.table import LabTable
@@ -32,12 +33,24 @@ def record_around(connection: sa.Connection, site: Site, keys: Collection[int] |
 
 
 def past_of(
-    connection: sa.Connection, before: Site, adopted: Adopted, table: LabTable, origin: str, digest: str
+    connection: sa.Connection,
+    before: Site,
+    adopted: Adopted,
+    table: LabTable,
+    origin: str,
+    digest: str,
+    extract: Extract | None,
+    is_founding: bool,
 ) -> Past:
     """Only a file has a `digest`."""
     site = adopted.site
-    record = record_around(connection, site, None if digest else _namesakes(connection, site, table))
-    past = past_with(connection, record)
+    keys = None if digest else _namesakes(connection, site, table)
+    if extract and extract.current and is_founding:  # The only samples are those of the pull's other batches.
+        keys = []
+    elif extract and extract.trusted and (keys := _namesakes(connection, site, table)) is not None:
+        keys += loads.keys_with(connection, site, SAMPLE_ID, extract.gone)
+    record = record_around(connection, site, keys)
+    past = replace(past_with(connection, record), is_founding=is_founding)
     if not digest:
         return past
     return replace(
@@ -48,6 +61,8 @@ def past_of(
         namesakes=loads.of_file(connection, site, origin),
         loaded_at_site=loads.site_with_digest(connection, digest, but=site),
         reread=adopted.reread,
+        extract=extract,
+        stood_for=extract.stands_for(table, record).tolist() if extract else (),
     )
 
 

@@ -103,7 +103,7 @@ def keep_upload(
 ) -> tuple[Upload, Review]:
     """Files that cannot be used at all are refused, and not kept."""
     upload = Upload(token=uuid4(), names=[name for name, _ in contents], options=options)
-    review = _review(workspace, site, contents, upload.options)
+    review = review_contents(workspace, site, contents, upload.options)
     for old in workspace.folder("uploads").glob("*/*"):
         if old.stat().st_mtime < (now - _KEPT).timestamp():
             shutil.rmtree(old, ignore_errors=True)
@@ -128,7 +128,7 @@ def review_upload(
     if answers:
         options = replace(answers, mapping={**upload.options.mapping, **answers.mapping})
         upload = upload.model_copy(update={"options": options})
-    review = _review(workspace, site, _contents(workspace, site, upload), upload.options)
+    review = review_contents(workspace, site, _contents(workspace, site, upload), upload.options)
     if answers:
         _save(workspace, site, upload)
     return review
@@ -142,7 +142,7 @@ def load_upload(workspace: Workspace, site: Site, token: UUID, now: datetime, by
     return report
 
 
-def _review(
+def review_contents(
     workspace: Workspace, site: Site, contents: Sequence[tuple[str, bytes]], options: ReadOptions
 ) -> Review:
     try:

@@ -2,13 +2,14 @@
 
 from datetime import datetime
 
+from day28.operations.lims.status import troubles
 from day28.operations.locks import SiteLock, site_lock
 from day28.operations.monitoring.breaches import failed_rules, record_breaches
-from day28.operations.monitoring.findings import record_findings
+from day28.operations.monitoring.findings import Finding, record_findings
 from day28.operations.monitoring.model_health import renew_model_alerts, stopped_forecasts, worse_model
 from day28.operations.monitoring.silence import silences
 from day28.operations.sites.recall import current_samples
-from day28.storage.sites import Site, get_site
+from day28.storage.sites import Site, get_site, site_time
 from day28.storage.workspace import Workspace
 
 
@@ -32,6 +33,14 @@ def _check_results(workspace: Workspace, site: Site, now: datetime) -> None:
     record_breaches(workspace, site, current_samples(workspace, site), now)
     record_findings(workspace, site, "rule", failed_rules(workspace, site, now), now)
     record_findings(workspace, site, "silence", silences(workspace, site, now), now)
+    record_findings(workspace, site, "lims", _pull_findings(workspace, site, now), now)
+
+
+def _pull_findings(workspace: Workspace, site: Site, now: datetime) -> list[Finding]:
+    return [
+        Finding(subject, site.target.column, None, site_time(site, since).date(), sentence, action)
+        for subject, (since, sentence, action) in troubles(workspace, site, now).items()
+    ]
 
 
 def _alone(workspace: Workspace, site_name: str) -> SiteLock:

@@ -47,6 +47,7 @@ _TOPICS: dict[AlertKind, Topic] = {
     "rule": "breach",
     "silence": "silence",
     "forecasts": "silence",
+    "lims": "silence",
     "error": "model",
     "misses": "model",
     "damage": "model",

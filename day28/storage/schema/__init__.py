@@ -11,6 +11,7 @@ from day28.storage.schema.forecasting import (
     withdrawn_forecasts,
     withdrawn_models,
 )
+from day28.storage.schema.lims import lims_connections, pulled_samples
 from day28.storage.schema.record import (
     held_cells,
     held_files,
@@ -34,12 +35,14 @@ __all__ = [
     "held_cells",
     "held_files",
     "inbox_files",
+    "lims_connections",
     "loads",
     "metadata",
     "models",
     "notices",
     "owed_work",
     "pruned_models",
+    "pulled_samples",
     "questions",
     "results",
     "samples",

@@ -1,0 +1,1 @@
+"""Connecting a site to its LIMS, and pulling results from it."""
