@@ -11,7 +11,7 @@ from day28.domain.messages import Message, Quantity
 from day28.monitoring.charts import Chart, Measure
 from day28.monitoring.cusum import SETTLE_DAYS
 from day28.monitoring.history import History, as_date, day_number
-from day28.monitoring.merging import TOGETHER_DAYS, merge
+from day28.monitoring.merging import TOGETHER_DAYS, merge, named_first
 from day28.monitoring.phrases import amount, of_product
 from day28.monitoring.sightings import Sighting
 
@@ -63,7 +63,7 @@ def find_episodes(
 ) -> list[Episode]:
     merged = merge(charts)
     keys = _keys(merged, alerted)
-    return [_episode(key, parts, history, as_of) for key, parts in zip(keys, merged, strict=True)]
+    return [_episode(key, named_first(parts), history, as_of) for key, parts in zip(keys, merged, strict=True)]
 
 
 def as_withdrawn(sentence: Message) -> Message:

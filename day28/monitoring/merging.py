@@ -28,25 +28,46 @@ def merge(charts: Sequence[Chart]) -> list[list[Sighting]]:
             old for old in open_to_it if _goes_with(old, new)
         ]
         if homes:
-            min(homes, key=lambda old: abs(old[0].since - new.since)).append(new)
+            min(homes, key=lambda old: (_is_over(old, new), abs(old[0].since - new.since))).append(new)
         else:
             episodes.append([new])
             recent.append(episodes[-1])
     return episodes
 
 
+def named_first(episode: list[Sighting]) -> list[Sighting]:
+    """Where one mix of many signalled first and the others followed, the change is named as the site's."""
+    first = episode[0]
+    if first.chart.product is None or not _among_many(first):
+        return episode
+    general = [part for part in episode if part.chart is first.site_chart() and part.is_widespread][:1]
+    return [*general, *(part for part in episode if part not in general)]
+
+
+def _among_many(sighting: Sighting) -> bool:
+    return SCHEMES[sighting.chart.quantity.target.kind].many_products
+
+
+def _deciding(episode: list[Sighting]) -> Sighting:
+    """The signal that says when an episode is over: the site's, if it has one."""
+    first = next((part for part in episode if part.chart.product is None), episode[0])
+    return [part for part in episode if part.chart is first.chart][-1]
+
+
+def _is_over(episode: list[Sighting], new: Sighting) -> bool:
+    return _among_many(new) and new.crossed > _deciding(episode).closed + _RELAPSE_DAYS
+
+
 def _has_passed(episode: list[Sighting], new: Sighting) -> bool:
     """Among many mixes, some rare one's chart is always months behind, and must not swallow a new change."""
-    if not SCHEMES[new.chart.quantity.target.kind].many_products:
+    if not _among_many(new):
         return False
-    site_wide = [part for part in episode if part.chart.product is None]
-    first = (site_wide or episode)[0]
-    last = [part for part in episode if part.chart is first.chart][-1]
+    last = _deciding(episode)
     if new.chart.product is not None:
         return not last.signal.settled and new.since > last.closed + _RELAPSE_DAYS
-    if not site_wide:  # That all mixes have followed one is news, unless it shows at once.
-        return new.raised > first.raised + 2 * _RELAPSE_DAYS and new.is_widespread
-    return new.chart is last.chart if last.signal.settled else new.crossed > last.closed + _RELAPSE_DAYS
+    if last.chart.product is not None:  # That all mixes have followed one is news, unless it shows at once.
+        return new.raised > episode[0].raised + 2 * _RELAPSE_DAYS and new.is_widespread
+    return new.chart is last.chart if last.signal.settled else _is_over(episode, new)
 
 
 def _same_change(old: Sighting, new: Sighting) -> bool:
