@@ -90,7 +90,9 @@ def outcomes(kind: Kind, seed: int) -> Iterator[tuple[int, float, bool]]:
                 )
                 waiting = moved.loc[moved["known"].isna(), ["date", *FORECAST]]
                 outlook = assess(wanted, target, now, waiting, [], [], correlation, str)[0].outlook
-                verdicts = [each for each in verdicts_on(wanted, kind, then, [], str) if each.column == target.column]
+                verdicts = [
+                    each for each in verdicts_on(wanted, kind, then, [], str) if each.column == target.column
+                ]
                 if outlook and outlook.probability > 0:
                     yield seed, outlook.probability, not any(each.conforms is False for each in verdicts)
 

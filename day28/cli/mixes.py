@@ -4,7 +4,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, author, now, open_workspace
+from day28.cli.options import (
+    JsonOption,
+    SiteOption,
+    WorkspaceOption,
+    assignments,
+    author,
+    now,
+    open_workspace,
+)
 from day28.cli.terminal import say, say_json, say_table
 from day28.domain.messages import Message
 from day28.presentation.formats import number, signed
@@ -41,8 +49,8 @@ def mixes(
     The figures that you give are kept. The value none takes one out.
     """
     from day28.cli.changing import catch_up
-    from day28.operations.decisions.mixes import MixFigures, change_mix_figures, site_mixes
     from day28.domain.standards.limits import product_name
+    from day28.operations.decisions.mixes import MixFigures, change_mix_figures, site_mixes
     from day28.storage.sites import get_site, site_time
 
     workspace = open_workspace(folder)

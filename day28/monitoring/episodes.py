@@ -63,7 +63,9 @@ def find_episodes(
 ) -> list[Episode]:
     merged = merge(charts)
     keys = _keys(merged, alerted)
-    return [_episode(key, named_first(parts), history, as_of) for key, parts in zip(keys, merged, strict=True)]
+    return [
+        _episode(key, named_first(parts), history, as_of) for key, parts in zip(keys, merged, strict=True)
+    ]
 
 
 def as_withdrawn(sentence: Message) -> Message:

@@ -71,7 +71,9 @@ def test_a_mix_is_spare_only_beyond_doubt():
 
 def rich_lab(**options):
     """Two mixes, each 10 MPa stronger than it is designed."""
-    made = simulate_lab(150, start=TODAY - pd.Timedelta(days=149), mixes=2, misfiled=0, specimens=1, **options)
+    made = simulate_lab(
+        150, start=TODAY - pd.Timedelta(days=149), mixes=2, misfiled=0, specimens=1, **options
+    )
     tests = log_on(made, TODAY)[["sample_id", "cast_at", "mix_name", "product", "age_days", "strength_mpa"]]
     return tests.assign(strength_mpa=tests["strength_mpa"] + 10)
 
@@ -85,7 +87,9 @@ def mixes_of(workspace, tests):
 @pytest.mark.parametrize(("written", "doubt"), [(np.nan, "mixes.missing"), (-40.0, "mixes.in_question")])
 def test_a_result_that_is_missing_or_held_holds_its_own_mix_alone(workspace, written, doubt):
     tests = rich_lab()
-    tests.loc[tests.query("mix_name == 'M30-1' and age_days == 28").dropna().index[-15], "strength_mpa"] = written
+    tests.loc[tests.query("mix_name == 'M30-1' and age_days == 28").dropna().index[-15], "strength_mpa"] = (
+        written
+    )
     found = mixes_of(workspace, tests)
     assert (found["M30-1"].status, found["M25-1"].status) == ("hold", "spare")
     assert doubt in codes(found["M30-1"])

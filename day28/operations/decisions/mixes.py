@@ -117,8 +117,9 @@ def change_mix_figures(
         changes = figures.model_dump(include={"cement_kg_per_mpa"}, exclude_unset=True)
         changes["volumes_m3"] = {name: volume for name, volume in volumes.items() if volume is not None}
         if "cement_price_per_t" in figures.model_fields_set:
-            materials, priced = dict(site.settings.materials), Material.checked(
-                price_per_t=figures.cement_price_per_t
+            materials, priced = (
+                dict(site.settings.materials),
+                Material.checked(price_per_t=figures.cement_price_per_t),
             )
             materials[_CEMENT] = materials.get(_CEMENT, priced).under(priced)
             changes["materials"] = {
@@ -229,4 +230,6 @@ def _spare(mixes: list[Overdesign]) -> Spare:
         amounts = [getattr(each, name) for each in yearly]
         return sum(amounts) if amounts and None not in amounts else None
 
-    return Spare(len(spare), len(yearly), total("cement_t_a_year"), total("co2_t_a_year"), total("money_a_year"))
+    return Spare(
+        len(spare), len(yearly), total("cement_t_a_year"), total("co2_t_a_year"), total("money_a_year")
+    )

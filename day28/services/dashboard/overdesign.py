@@ -44,7 +44,9 @@ class FiguresForm(PageForm):
         rate = number("rate", self.rate)
         unchanged = self.rate == _shown_rate(units, stored_rate)
         return MixFigures.checked(
-            volumes_m3={mix: number("volume", self.volume.get(row, ""), mix) for row, mix in self.mix.items()},
+            volumes_m3={
+                mix: number("volume", self.volume.get(row, ""), mix) for row, mix in self.mix.items()
+            },
             cement_price_per_t=number("price", self.price),
             cement_kg_per_mpa=stored_rate if unchanged else rate and rate / _rate_scale(units),
         )
