@@ -80,6 +80,7 @@ def mixes(
         say(Message("mixes.spare", mixes=spare.mixes_with_volume, cement=cement, co2=co2, money=money))
     for line in (*found.needed, *found.assumptions):
         say(line)
+    return None
 
 
 def _or_none(text: str) -> str | None:

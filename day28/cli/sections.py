@@ -19,7 +19,7 @@ SECTIONS = {
         "undo",
         "export",
     ),
-    "Decisions": ("conformity", "limits", "silo", "report", "submittal", "design", "materials"),
+    "Decisions": ("conformity", "limits", "silo", "report", "submittal", "mixes", "design", "materials"),
     "Models": ("models", "train", "rollback", "pin", "unpin", "monitor", "backtest", "replay", "study"),
 }
 _THE_REST = "Administration"

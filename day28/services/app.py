@@ -17,6 +17,7 @@ from day28.services.api import (
     design,
     managing,
     mill_samples,
+    mixes,
     record,
     results,
     samples,
@@ -59,6 +60,7 @@ def create_app(workspace: Workspace, exposed: bool = False) -> FastAPI:
                 conformity,
                 mill_samples,
                 design,
+                mixes,
             )
         ],
         pages=dashboard.router,
