@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Depends, Form, Response
+from fastapi import Form, Response
 from pydantic import Field
 
 from day28.domain.messages import Message
@@ -11,11 +11,9 @@ from day28.operations.decisions.mixes import MixFigures, change_mix_figures, sit
 from day28.presentation.figures.overdesign import overdesign_figure
 from day28.presentation.units import ShownUnits
 from day28.services.dashboard.forms import PageForm
-from day28.services.dashboard.mixes import concrete_only
 from day28.services.dashboard.page import OnSite, page_router
 
 router = page_router()
-router.dependencies.append(Depends(concrete_only))
 
 
 def _rate_scale(units: ShownUnits) -> float:
