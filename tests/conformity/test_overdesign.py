@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 from day28.cli.main import app
 from day28.decisions.overdesign import Rates, overdesign
 from day28.domain.standards.tables import ACI_318, EN_206, GB_50107
-from day28.evaluation.ready_mix import PourShift, log_on, simulate_lab
 from day28.operations.decisions.mixes import site_mixes
 from day28.operations.sites.settings import change_settings
 from day28.storage.sites import get_site
@@ -69,13 +68,22 @@ def test_a_mix_is_spare_only_beyond_doubt():
     assert (short.status, short.worth.cement_kg_m3) == ("short", pytest.approx(-2 * 8.6))
 
 
-def rich_lab(**options):
-    """Two mixes, each 10 MPa stronger than it is designed."""
-    made = simulate_lab(
-        150, start=TODAY - pd.Timedelta(days=149), mixes=2, misfiled=0, specimens=1, **options
-    )
-    tests = log_on(made, TODAY)[["sample_id", "cast_at", "mix_name", "product", "age_days", "strength_mpa"]]
-    return tests.assign(strength_mpa=tests["strength_mpa"] + 10)
+def rich_lab(lately_mpa=0.0):
+    """Two steady mixes of ample strength, cast in turn. The pours of the last 25 days gain `lately_mpa`."""
+    rows = [
+        {
+            "sample_id": f"P{day}",
+            "cast_at": TODAY - pd.Timedelta(days=day),
+            "mix_name": ("M30-1", "M25-1")[day % 2],
+            "product": ("C30/37", "C25/30")[day % 2],
+            "age_days": age,
+            "strength_mpa": share * (48 - 5 * (day % 2) + 2 * (day % 3 - 1)) + lately_mpa * (day < 25),
+        }
+        for day in range(150, 0, -1)
+        for age, share in ((7, 0.75), (28, 1.0))
+        if age <= day
+    ]
+    return pd.DataFrame(rows)
 
 
 def mixes_of(workspace, tests):
@@ -96,7 +104,7 @@ def test_a_result_that_is_missing_or_held_holds_its_own_mix_alone(workspace, wri
 
 
 def test_a_fall_that_only_the_7_day_results_show_holds_every_margin(workspace):
-    found = mixes_of(workspace, rich_lab(shifts=[PourShift("every_age", 125, -3)]))
+    found = mixes_of(workspace, rich_lab(lately_mpa=-4))
     assert [(each.status, "mixes.alerted" in codes(each)) for each in found.values()] == [("hold", True)] * 2
 
 
