@@ -5,7 +5,7 @@ from itertools import chain, count
 
 import numpy as np
 
-from day28.domain.columns import FRESH_TESTS, SAMPLE_ID, Kind, is_input
+from day28.domain.columns import FRESH_TESTS, SAMPLE_ID, SPECIFIED, Kind, is_input
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
 from day28.domain.reading import Reading
@@ -61,6 +61,8 @@ def _settle(each: Field, kind: Kind, reading: Reading) -> None:
             name, each.notes = IGNORE, [Message("headers.row_numbers")]
         elif not unnamed:
             name, each.meaning = SAMPLE_ID, Meaning(SAMPLE_ID, rank=WEAK - 1)
+    elif name == KEEP and earlier == SPECIFIED:
+        name = SPECIFIED  # the first release asked for f'c to be set aside in this way
     elif name == FINENESS:
         values = numbers.scan(each.cells).parsed.value
         name = "blaine_m2_kg" if (values > 100).sum() > (values <= 100).sum() else "residue_pct"

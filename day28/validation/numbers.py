@@ -30,7 +30,7 @@ _CELL = re.compile(
     r"(?P<exponent>[eE][-+]?[0-9]{1,2})?\s*(?P<unit>[^\d\s.,*'][^*]{0,20}?)?\s*(?P<star>\**)"
 )
 # A slump such as 4 1/2. NFKC leaves no space in 4½, and a numerator has one digit.
-_MIXED_FRACTION = re.compile(r"(\d{1,2})??[ -]?([1357])[/⁄]([248]) ?(?:\"|in\.?)?")
+_MIXED_FRACTION = re.compile(r"(\d{1,2})??[ -]?([1357])[/⁄]([248]) ?(\"|in\.?)?")
 _GROUPED = re.compile(r"([1-9]\d{0,2}(?P<group>[.,' ])\d{3}(?:(?P=group)\d{3})*)(?:(?P<mark>[.,])(\d+))?")
 _CLOCK = re.compile(r"(\d{1,2})\s*[:h时]\s*([0-5]?\d)(?::([0-5]\d)|\s*(?:m|min|分))?", re.IGNORECASE)
 
@@ -131,8 +131,8 @@ def read_cell(cell: Any, column: Column | None = None) -> Cell:
     if minutes and (clock := _CLOCK.fullmatch(text)):
         return Cell(int(clock[1]) * 60 + int(clock[2]) + int(clock[3] or 0) / 60, converted=True)
     if column and column.name == "slump_mm" and (mixed := _MIXED_FRACTION.fullmatch(text)):
-        inches = int(mixed[1] or 0) + int(mixed[2]) / int(mixed[3])
-        return Cell(round(inches * scale("in", column)[0], 6), converted=True)
+        figure = int(mixed[1] or 0) + int(mixed[2]) / int(mixed[3])
+        return Cell(round(figure * scale("in", column)[0], 6), converted=True) if mixed[4] else Cell(figure)
     if not (match := _CELL.fullmatch(text)) or not (number := _digits(match["digits"])):
         return Cell(noted=True)
     value = float(f"{match['sign']}{Decimal(repr(number.value)):f}{match['exponent'] or ''}")
