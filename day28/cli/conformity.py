@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from day28.decisions.conformity.report import Conformity, ProductConformity
     from day28.domain.standards.requirement import Limit
     from day28.operations.sites.limits import ListedProduct
+    from day28.presentation.voice import Voice
 
 app = typer.Typer()
 
@@ -106,6 +107,7 @@ def conformity(
 
     from day28.operations.decisions.conformity import site_conformity
     from day28.presentation.reports.conformity import write_conformity_report
+    from day28.presentation.site_voice import site_voice
     from day28.storage.sites import get_site
 
     opened = open_workspace(workspace)
@@ -119,19 +121,20 @@ def conformity(
             for each in assessed.products
         ]
         return say_json({**vars(assessed), "products": products, **vars(files)})
+    voice = site_voice(opened, found)
     say(assessed.period)
     if assessed.undated_left_out:
         say(Message("conformity.undated", results=assessed.undated_left_out))
     for each in assessed.products:
-        _say_product(assessed, each)
+        _say_product(assessed, each, voice)
     if assessed.testing_scatter:
         say()
-        say(assessed.testing_scatter)
+        say(voice.say(assessed.testing_scatter))
     if assessed.doubtful:
         say()
         say(Message("conformity.flagged", site=found.name))
         for line in assessed.doubtful[:_DOUBTS_SHOWN]:
-            say(f"  {line}")
+            say(f"  {voice.worded(line)}")
     _say_remedies(found.name, assessed)
     say()
     say(Message("conformity.report", path=files.report))
@@ -167,7 +170,7 @@ def _say_remedies(site: str, assessed: "Conformity") -> None:
         say(f"  {example}")
 
 
-def _say_product(assessed: "Conformity", product: "ProductConformity") -> None:
+def _say_product(assessed: "Conformity", product: "ProductConformity", voice: "Voice") -> None:
     from day28.domain.standards.verdicts import status_name
 
     say()
@@ -180,20 +183,33 @@ def _say_product(assessed: "Conformity", product: "ProductConformity") -> None:
         )
     )
     for line in (*product.not_judged, *product.notes):
-        say(f"  {line}")
+        say(f"  {voice.worded(line)}")
     rows = [
-        list(map(str, (each.title, each.standard, each.results, status_name(each.status), each.reason)))
+        list(
+            map(
+                str,
+                (
+                    each.title,
+                    each.standard,
+                    each.results,
+                    status_name(each.status),
+                    voice.worded(each.reason),
+                ),
+            )
+        )
         for each in sorted(assessed.verdicts_of(product.product), key=lambda each: each.conforms is not False)
     ]
     say_table(["Rule", "Set by", "Results", "Verdict", "Why"], rows)
     if margin := product.margin:
         say(
-            Message(
-                "conformity.margin",
-                margin=mpa(margin.margin_mpa),
-                mean=mpa(margin.mean_mpa),
-                required=mpa(margin.required_mean_mpa),
-                basis=margin.basis,
+            voice.say(
+                Message(
+                    "conformity.margin",
+                    margin=mpa(margin.margin_mpa),
+                    mean=mpa(margin.mean_mpa),
+                    required=mpa(margin.required_mean_mpa),
+                    basis=margin.basis,
+                )
             )
         )
     if outlook := product.outlook:
@@ -211,7 +227,13 @@ def _say_product(assessed: "Conformity", product: "ProductConformity") -> None:
             for value in (row.mean_mpa, row.deviation_mpa, row.moving_average_mpa)
         )
         column = ColumnName(row.column, assessed.kind)
-        say(Message("conformity.uniformity", property=column, mean=mean, deviation=deviation, latest=latest))
+        say(
+            voice.say(
+                Message(
+                    "conformity.uniformity", property=column, mean=mean, deviation=deviation, latest=latest
+                )
+            )
+        )
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """Commands that design concrete mixes and keep the materials' figures."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +16,7 @@ from day28.cli.options import (
     open_workspace,
 )
 from day28.cli.terminal import progress, say, say_json, say_table
+from day28.domain.columns import STRENGTH
 from day28.domain.errors import InputError
 from day28.domain.kinds import CONCRETE
 from day28.domain.messages import Message
@@ -23,6 +25,7 @@ from day28.presentation.formats import shown
 if TYPE_CHECKING:
     from day28.decisions.design.proposals import Mix
     from day28.domain.materials import Factors, Material
+    from day28.presentation.voice import Voice
 
 app = typer.Typer()
 
@@ -43,12 +46,17 @@ Co2Option = Annotated[Pairs, _pairs("--co2", "COMPONENT=KG_PER_KG", "An embodied
 def design(
     site: SiteOption,
     strength: Annotated[
-        Pairs, _pairs("--strength", "DAYS=MPA", "A required strength, such as 28=40.")
+        Pairs, _pairs("--strength", "DAYS=MPA", "A required strength, such as 28=40 or 28=4000psi.")
     ] = None,
     confidence: Annotated[float, typer.Option(help="The chance of reaching each strength.")] = 0.9,
     objective: Annotated[str, typer.Option(metavar="co2|cost", help="What to make least.")] = "co2",
     ranges: Annotated[
-        Pairs, _pairs("--range", "COMPONENT=MIN:MAX", "In kg/m³; an end left out keeps to the tested range.")
+        Pairs,
+        _pairs(
+            "--range",
+            "COMPONENT=MIN:MAX",
+            "In kg/m³, or such as 500lb/yd3:; an end left out keeps to the tested range.",
+        ),
     ] = None,
     water_binder: Annotated[str | None, typer.Option(metavar="MIN:MAX", help="Such as :0.45.")] = None,
     min_share: Annotated[
@@ -82,14 +90,17 @@ def design(
     """
     from day28.decisions.design.request import DesignRequest
 
+    strengths = [each if "=" in each else f"{CONCRETE.target.age_days}={each}" for each in strength or []]
     request = DesignRequest.checked(
-        strengths=assignments(
-            [each if "=" in each else f"{CONCRETE.target.age_days}={each}" for each in strength or []],
-            "--strength",
-        ),
+        strengths={
+            age: _metric(STRENGTH, text) for age, text in assignments(strengths, "--strength").items()
+        },
         confidence=confidence,
         objective=objective.lower(),
-        ranges=assignments(ranges, "--range"),
+        ranges={
+            name: ":".join(_metric("cement_kg_m3", end) for end in text.split(":"))
+            for name, text in assignments(ranges, "--range").items()
+        },
         water_binder=water_binder,
         min_shares=assignments(min_share, "--min-share"),
         max_shares=assignments(max_share, "--max-share"),
@@ -103,43 +114,56 @@ def design(
     from day28.cli.output_files import save_output
     from day28.operations.decisions import design as operation
     from day28.presentation.reports import design as design_report
+    from day28.presentation.site_voice import site_voice
     from day28.presentation.voice import PLAIN
     from day28.storage.sites import get_site
 
     workspace = open_workspace(folder)
     found = get_site(workspace, site)
+    voice = PLAIN if as_json else site_voice(workspace, found)
     if count is not None:
         listed = operation.read_candidates(workspace, found, candidates) if candidates else None
-        trials = PLAIN.worded(operation.site_trials(workspace, found, request, count, listed))
+        trials = voice.worded(operation.site_trials(workspace, found, request, count, listed))
         sheet = design_report.write_trial_sheet(workspace, found, trials, output)
         if len(trials.mixes) < count:
             progress(Message("design.few_trials", mixes=len(trials.mixes)))
         if as_json:
             return say_json({**vars(trials), "sheet": sheet})
-        _say_mixes(trials.mixes, confidence)
+        _say_mixes(trials.mixes, confidence, voice)
         say(Message("design.sheet", sheet=sheet))
         return say(Message("design.fill_in", sheet=sheet, site=found.name))
 
-    done = PLAIN.worded(operation.site_design(workspace, found, request))
+    done = operation.site_design(workspace, found, request)
     report = design_report.write_design_report(workspace, found, done.design)
+    done = voice.worded(done)
     if output:
         save_output(workspace, found, done.design.table(), output, "mixes")
     if as_json:
         return say_json({"model": done.model, **vars(done.design), "report": report})
-    say(design_report.request_summary(request))
+    say(voice.say(design_report.request_summary(request)))
     say()
-    _say_mixes(done.design.mixes, confidence)
+    _say_mixes(done.design.mixes, confidence, voice)
     if done.design.binding:
         say(Message("design.binding", limits=done.design.binding))
     return say(Message("design.report", report=report))
 
 
-def _say_mixes(mixes: list["Mix"], confidence: float) -> None:
+def _metric(column: str, text: str) -> str:
+    """A figure that names its unit, in the catalogue's."""
+    if not re.match(r"\s*[\d.,]+\s*[a-zA-Z]{2}", text):
+        return text
+    from day28.domain.units import Units
+    from day28.operations.data.typed import typed_value
+
+    return str(typed_value(Units(CONCRETE.name), column, text))
+
+
+def _say_mixes(mixes: list["Mix"], confidence: float, voice: "Voice") -> None:
     from day28.presentation.reports.design import mix_rows
 
     for start in range(0, len(mixes), _SIDE_BY_SIDE):
         some = mixes[start : start + _SIDE_BY_SIDE]
-        say_table(["", *(str(mix.name) for mix in some)], mix_rows(some, confidence))
+        say_table(["", *(str(mix.name) for mix in some)], mix_rows(some, confidence, voice))
         say()
     for mix in mixes:
         if mix.needs_trial:

@@ -21,6 +21,7 @@ from day28.operations.data.ingest import ingest_table
 from day28.operations.decisions.conformity import site_conformity
 from day28.operations.sites.limits import limited_early_targets, limits_mpa, product_limit_mpa, set_limits
 from day28.presentation.reports.conformity_workbook import conformity_workbook
+from day28.presentation.voice import Voice
 from day28.storage.sites import Site, get_site
 from day28.storage.workspace import Workspace
 from tests.conformity.results import assessed, cement, concrete, scattered, sound
@@ -178,13 +179,16 @@ def computed(book, value):
         ),
     ],
 )
-def test_the_workbooks_formulas_redo_every_figure_and_verdict(table):
+@pytest.mark.parametrize("instead", [{}, {"MPa": "psi"}])
+def test_the_workbooks_formulas_redo_every_figure_and_verdict(table, instead):
     found = assessed(table, specimen="cube")
     site = Site(0, "lab", found.kind, NOW, SiteSettings(), Reading(), [])
-    book = openpyxl.load_workbook(io.BytesIO(conformity_workbook(site, found)))
+    book = openpyxl.load_workbook(io.BytesIO(conformity_workbook(site, found, Voice(instead=instead))))
     steps = list(book["Arithmetic"].iter_rows(min_row=4, min_col=4, values_only=True))
     assert sum(isinstance(redone, str) for _, redone in steps) > 15
-    assert [computed(book, redone) for _, redone in steps] == pytest.approx([value for value, _ in steps])
+    assert [computed(book, redone) for _, redone in steps] == pytest.approx(
+        [value for value, _ in steps], abs=1e-9
+    )
     judged = [
         row for row in book["Verdicts"].iter_rows(min_row=4, min_col=5, max_col=6, values_only=True) if row[1]
     ]

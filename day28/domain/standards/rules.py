@@ -32,6 +32,11 @@ class Step:
     value: float
     formula: str = ""
 
+    @property
+    def is_pure_number(self) -> bool:
+        """A count or a factor. Every other step is in the unit of the results."""
+        return isinstance(self.value, int) or self.key in ("k", "kA", "factor")
+
 
 @dataclass(frozen=True)
 class Rule(ABC):

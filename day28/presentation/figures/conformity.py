@@ -45,7 +45,10 @@ def results_figure(conformity: Conformity, product: ProductConformity, column: s
         characteristic = verdict.rule in (Characteristic.name, Attributes.name)
         name = "Single result" if single else "Characteristic" if characteristic else "Mean"
         name = f"Site's own {name.lower()}" if verdict.standard == SITE_RULE else name
-        name, ends = f"{name} {'≤' if verdict.upper else '≥'} {level:.4g}", across[covered][[0, -1]].tolist()
+        name, ends = (
+            f"{name} {'≤' if verdict.upper else '≥'} {float(f'{level:.4g}'):g}",
+            across[covered][[0, -1]].tolist(),
+        )
         traces.append(line(ends, [level] * 2, name, RED if single else ORANGE, "dash"))
         outside = np.isin(measured.samples, verdict.breaches)
         outside &= (values - level if verdict.upper else level - values) > -TOLERANCE
@@ -62,6 +65,7 @@ def results_figure(conformity: Conformity, product: ProductConformity, column: s
                 )
             )
     label = voice.say(property_name(column, conformity.kind)).replace(" compressive", "")
-    label = ", ".join(filter(None, (text(label), unit_of(column, conformity.kind))))
+    unit = unit_of(column, conformity.kind)
+    label = ", ".join(filter(None, (text(label), voice.instead.get(unit, unit) if unit == "MPa" else unit)))
     order = "" if conformity.end else "Results, in order"
     return figure(traces, order, label, margin={"t": 60})

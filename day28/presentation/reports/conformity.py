@@ -1,7 +1,7 @@
 """The conformity report: a page to print, and a workbook that redoes the arithmetic."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -17,7 +17,9 @@ from day28.domain.standards.verdicts import Status, Verdict, status_name
 from day28.presentation.figures.conformity import product_figures
 from day28.presentation.figures.plots import Figure
 from day28.presentation.html import write_report
+from day28.presentation.reports.conformity_units import in_units
 from day28.presentation.reports.conformity_workbook import conformity_workbook, is_conformity_workbook
+from day28.presentation.site_voice import site_voice, units_of_voice
 from day28.presentation.spreadsheets import write_file
 from day28.presentation.voice import PLAIN, Voice
 from day28.storage.shared_files import fetch, publish
@@ -50,18 +52,18 @@ class ProductSection:
 
 def page_context(conformity: Conformity, voice: Voice = PLAIN) -> dict[str, Any]:
     """What the template conformity_body.html takes."""
-    # The arithmetic and the plots are in the standards' units, so the sentences beside them are too.
-    voice = replace(voice, instead={})
-    worded = voice.worded(conformity)
+    units = units_of_voice(voice, conformity.kind)
+    converted = in_units(conformity, units)
+    worded = voice.worded(converted)
     ranked = sorted(
-        zip(conformity.products, worded.products, strict=True), key=lambda pair: _worst_first(pair[0])
+        zip(converted.products, worded.products, strict=True), key=lambda pair: _worst_first(pair[0])
     )
     sections = [
         _section(
             product,
             said,
             worded.verdicts_of(product.product),
-            product_figures(conformity, product, voice),
+            product_figures(converted, product, voice),
             voice,
         )
         for product, said in ranked[:_PRODUCTS_IN_FULL]
@@ -69,6 +71,10 @@ def page_context(conformity: Conformity, voice: Voice = PLAIN) -> dict[str, Any]
     return {
         "conformity": worded,
         "period": worded.period,
+        "scatter": voice.worded(conformity.testing_scatter),
+        "strength_unit": units.strength_unit,
+        # A tenth of an MPa is 15 psi.
+        "decimals": [0] * 4 if units.strength_unit == "psi" else range(4),
         "ranked": [said for _, said in ranked],
         "sections": sections,
         "statuses": {status: voice.say(status_name(status)) for status in get_args(Status)},
@@ -128,14 +134,17 @@ def write_conformity_report(
     if workbook and workbook.is_file() and workbook.stat().st_size and not is_conformity_workbook(workbook):
         raise InputError("conformity.foreign_file", path=workbook)
     name = f"conformity-{conformity.end:%Y-%m}" if conformity.end else "conformity"
-    content = (PLAIN.worded(conformity), site.settings.simulated)
+    voice = site_voice(workspace, site)
+    content = (voice.worded(conformity), site.settings.simulated)
     fingerprint = sha256(to_json(content, inf_nan_mode="null")).hexdigest()
     page = _own_page(workspace, workspace.folder("reports", site.name), name, fingerprint)
     workbook = workbook or page.with_suffix(".xlsx")
-    write_file(workbook, conformity_workbook(site, conformity))
+    write_file(workbook, conformity_workbook(site, conformity, voice))
     publish(
         workspace,
-        write_report(page, "conformity.html", site=site, fingerprint=fingerprint, **page_context(conformity)),
+        write_report(
+            page, "conformity.html", site=site, fingerprint=fingerprint, **page_context(conformity, voice)
+        ),
     )
     publish(workspace, page.with_suffix(".xlsx"))
     return ConformityFiles(page, workbook)

@@ -13,6 +13,8 @@ from day28.domain.messages import Message, Text
 from day28.domain.standards.arithmetic import TOLERANCE
 from day28.domain.standards.rules import Step
 from day28.domain.standards.verdicts import Measured, Verdict, status_name
+from day28.presentation.reports.conformity_units import in_units
+from day28.presentation.site_voice import units_of_voice
 from day28.presentation.voice import PLAIN, Voice
 from day28.storage.sites import Site
 
@@ -59,6 +61,7 @@ class _Cells:
 
 def conformity_workbook(site: Site, conformity: Conformity, voice: Voice = PLAIN) -> bytes:
     sheets: dict[str, list[Sequence[Any]]] = {name: [] for name in _SHEETS}
+    scatter, conformity = conformity.testing_scatter, in_units(conformity, units_of_voice(voice, site.kind))
     for product in conformity.products:
         _summarise(sheets, site, product)
         cells = {
@@ -85,6 +88,8 @@ def conformity_workbook(site: Site, conformity: Conformity, voice: Voice = PLAIN
             (product.name, site.label(row.column), *astuple(row)[1:]) for row in product.uniformity
         ]
         sheets["Months"] += [(product.name, *astuple(row)) for row in product.months]
+    if scatter:
+        sheets["Summary"].append((None, None, None, "Note", scatter))
 
     title = Message(
         "conformity.workbook_title",
@@ -144,7 +149,10 @@ def _add_results(
 def _redone(verdict: Verdict, at: dict[str, str], voice: Voice) -> _Formula:
     at_most = verdict.upper or verdict.rule == "attributes"
     slack = f"(Arithmetic!{at['value']}-Arithmetic!{at['bound']})*{-1 if at_most else 1}"
-    least = TOLERANCE if verdict.exclusive else -TOLERANCE
+    tolerance = TOLERANCE * (
+        units_of_voice(voice, "concrete").strength(1.0) if verdict.unit == voice.instead.get("MPa") else 1
+    )
+    least = tolerance if verdict.exclusive else -tolerance
     passed = voice.say(status_name("not fully judged" if verdict.conforms is None else "conforms"))
     failed = voice.say(status_name("does not conform"))
     return _Formula(f'=IF({slack}>={least:f},"{passed}","{failed}")')
@@ -189,7 +197,8 @@ def _saved(title: Message, sheets: dict[str, list[Sequence[Any]]], voice: Voice)
         sheet.sheet_properties.pageSetUpPr.fitToPage = True
         for letter, width in zip("ABCDEFGH", _SHEETS[name].values(), strict=False):
             sheet.column_dimensions[letter].width = width
-        for heading in ([title], [], _SHEETS[name]):
+        headings = [each.replace("MPa", voice.instead.get("MPa", "MPa")) for each in _SHEETS[name]]
+        for heading in ([title], [], headings):
             sheet.append(list(cells(sheet, heading, bold=True)))
         for row in rows:
             sheet.append(list(cells(sheet, row)))

@@ -1,6 +1,5 @@
 """The conformity report with its workbook, and the limits that it judges by."""
 
-from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Form, Response
@@ -58,7 +57,7 @@ def conformity(page: OnSite) -> Response:
 def workbook(page: OnSite) -> Response:
     judged = _judged(page)
     month = f"-{judged.end:%Y-%m}" if judged.end else ""
-    content = conformity_workbook(page.site, judged, replace(page.voice, instead={}))
+    content = conformity_workbook(page.site, judged, page.voice)
     return download(content, f"{page.site.name}-conformity{month}.xlsx")
 
 

@@ -115,7 +115,7 @@ def trials(page: OnSite, form: Asked) -> Response:
 
 @router.get("/trials.xlsx")
 def trial_sheet(page: OnSite, form: Asked) -> Response:
-    sheet = as_xlsx(_asked_trials(page, form).sheet(), "trials")
+    sheet = as_xlsx(design_report.trial_sheet(_asked_trials(page, form), page.units), "trials")
     return download(sheet, f"{page.site.name}-trials-{page.today}.xlsx")
 
 
