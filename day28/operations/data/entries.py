@@ -16,6 +16,7 @@ from day28.operations.data.ingest import IngestReport
 from day28.operations.data.typed import typed_cells, typed_value
 from day28.operations.kinds.entering import TEST_COLUMNS
 from day28.operations.locks import site_lock
+from day28.operations.pours.corrections import rows_alike
 from day28.operations.sites.batches import specimen_sets
 from day28.operations.sites.naming import lab_numbers, sample_names
 from day28.operations.sites.recall import every_sample
@@ -62,7 +63,8 @@ def enter_value(
         own = _stored(workspace, site, key)
         if only_new and _differing(units, own, cells):
             raise _filled_already(site, units, own, column)
-        return Entry(key, quarantine.enter_results(workspace, site, key, cells, now, by))
+        also = rows_alike(workspace, site, key, column)
+        return Entry(key, quarantine.enter_results(workspace, site, key, cells, now, by, also))
 
 
 def enter_test(

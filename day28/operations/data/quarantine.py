@@ -1,6 +1,6 @@
 """Single cells: listing the doubtful ones, and correcting, accepting, discarding or entering a value."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -43,13 +43,19 @@ def sample_history(workspace: Workspace, site: Site, key: int) -> pd.DataFrame:
 
 
 def enter_results(
-    workspace: Workspace, site: Site, key: int, values: Mapping[str, Any], now: datetime, by: str = ""
+    workspace: Workspace,
+    site: Site,
+    key: int,
+    values: Mapping[str, Any],
+    now: datetime,
+    by: str = "",
+    also: Collection[int] = (),
 ) -> IngestReport:
-    """Add or correct cells of a stored sample. An impossible value is refused, not quarantined."""
+    """Add or correct cells of a stored sample, and `also` of others. An impossible value is refused."""
     with recording(workspace, site.name, site.kind, now, by=by) as recorder:
         if len(sample_record(recorder, key).withdrawn_samples):
             raise InputError("record.restore_first")
-        _enter(recorder, key, values)
+        _enter(recorder, key, values, also)
     return recorder.report
 
 
@@ -65,8 +71,8 @@ def add_sample(
     return recorder.report
 
 
-def sample_record(recorder: Recorder, key: int) -> Record:
-    versions = loads.versions(recorder.connection, recorder.site, [int(key)])
+def sample_record(recorder: Recorder, key: int, also: Collection[int] = ()) -> Record:
+    versions = loads.versions(recorder.connection, recorder.site, [int(key), *also])
     if versions.empty:
         raise NotFoundError("record.no_sample_key", site=recorder.site.name, key=key)
     return Record(recorder.site, versions)
@@ -110,9 +116,10 @@ def _faulty_cell(recorder: Recorder, fault_id: int) -> pd.DataFrame:
     return versions[versions["name"] == faults.at[fault_id, "column"]].tail(1)
 
 
-def _enter(recorder: Recorder, key: int, values: Mapping[str, Any]) -> None:
+def _enter(recorder: Recorder, key: int, values: Mapping[str, Any], also: Collection[int] = ()) -> None:
     cells = read_frame(TYPED_IN, pd.DataFrame([values]), context_of(recorder.site)).cells()
-    recorder.add_cells(cells.drop(columns="position").assign(**{KEY: key, "row": None}), TYPED_IN)
+    rows = [cells.drop(columns="position").assign(**{KEY: each, "row": None}) for each in (key, *also)]
+    recorder.add_cells(pd.concat(rows, ignore_index=True), TYPED_IN)
     _refuse_faults(recorder, key, values)
 
 

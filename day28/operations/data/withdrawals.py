@@ -1,6 +1,7 @@
 """Taking a value or a whole sample out of use, with a reason, and putting it back. The history keeps all."""
 
 import re
+from collections.abc import Collection
 from datetime import datetime
 from difflib import get_close_matches
 
@@ -57,24 +58,37 @@ def sample_key(workspace: Workspace, site: Site, name: str) -> int:
 
 
 def withdraw(
-    workspace: Workspace, site: Site, key: int, column: str | None, reason: str, now: datetime, by: str = ""
+    workspace: Workspace,
+    site: Site,
+    key: int,
+    column: str | None,
+    reason: str,
+    now: datetime,
+    by: str = "",
+    also: Collection[int] = (),
 ) -> IngestReport:
-    """It stays withdrawn for as long as the workbook keeps its old value."""
+    """It stays withdrawn for as long as the workbook keeps its old value. So do those of `also`."""
     if not 0 < len(reason := reason.strip()) <= _LONGEST_REASON or "\0" in reason:
         raise InputError("record.needs_reason", most=_LONGEST_REASON)
     with recording(workspace, site.name, site.kind, now, by=by, change="withdrawal") as recorder:
-        record = sample_record(recorder, key)
+        record = sample_record(recorder, key, also)
         cells = _in_column(record.latest, column, withdrawn=False)
         recorder.add_cells(cells[:0], WITHDRAWN, cells[CELL].assign(reason=verbatim(reason)))
     return recorder.report
 
 
 def restore(
-    workspace: Workspace, site: Site, key: int, column: str | None, now: datetime, by: str = ""
+    workspace: Workspace,
+    site: Site,
+    key: int,
+    column: str | None,
+    now: datetime,
+    by: str = "",
+    also: Collection[int] = (),
 ) -> IngestReport:
     """Put back one value, or all that went with the sample; for a sample in use, all withdrawn values."""
     with recording(workspace, site.name, site.kind, now, by=by, change="reinstatement") as recorder:
-        record = sample_record(recorder, key)
+        record = sample_record(recorder, key, also)
         cells = record.withdrawn
         if len(record.withdrawn_samples):
             if column:

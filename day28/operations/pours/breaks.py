@@ -30,8 +30,9 @@ def break_list(workspace: Workspace, site: Site, today: date) -> pd.DataFrame:
     """
     log, day = pour_log(workspace, site), pd.Timestamp(today)
     dated = log.pours[log.pours[CAST].notna()]
+    specimens = log.specimens[~log.specimens["replaced"]]
     counts = (
-        log.specimens.assign(broken=~log.specimens["unbroken"]).groupby(_SET)[["unbroken", "broken"]].sum()
+        specimens.assign(broken=~specimens["unbroken"]).groupby(_SET)[["unbroken", "broken"]].sum()
     )
     specified = pd.MultiIndex.from_arrays([dated.index, dated[SPECIFIED_AGE]], names=_SET)
     wanted = counts.index.union(specified).union(_usual_sets(log, dated, day))
@@ -44,10 +45,11 @@ def break_list(workspace: Workspace, site: Site, today: date) -> pd.DataFrame:
     partly = (sets["unbroken"] > 0) & (sets["due"] >= day - GRACE)
     forgotten = sets["due"] < dated[CAST].max() - ABANDONED
     sets = sets[(sets["broken"].eq(0) | partly) & ~overtaken & ~forgotten]
-    sizes = _set_sizes(log)
-    usual_size = sets[SET_AGE].map(sizes).fillna(usual_plan(log)[1])
+    usual_size = sets[SET_AGE].map(_last_set_sizes(log)).fillna(usual_plan(log)[1])
+    # One empty row may stand for a whole set.
+    is_counted = (sets["unbroken"] > 1) | (sets["broken"] > 0)
     listed = sets.assign(
-        specimens=sets["unbroken"].where(sets["unbroken"] > 0, usual_size).astype(int),
+        specimens=sets["unbroken"].where(is_counted, usual_size).astype(int),
         days_late=(day - sets["due"]).dt.days,
         overdue=sets["due"] < day - GRACE,
     )
@@ -57,7 +59,7 @@ def break_list(workspace: Workspace, site: Site, today: date) -> pd.DataFrame:
 
 def usual_plan(log: PourLog) -> tuple[list[float], int]:
     """The ages at which the lab usually tests a pour, and the specimens in a set."""
-    sets = log.specimens.groupby(_SET).size()
+    sets = _set_sizes(log.specimens[~log.specimens["replaced"]])
     if sets.empty:
         return list(_FIRST_AGES), _FIRST_SET
     # The newest pours may not have their later sets on record yet.
@@ -71,9 +73,14 @@ def usual_plan(log: PourLog) -> tuple[list[float], int]:
     return ages or list(_FIRST_AGES), int(own.mode().max()) if len(own) else _FIRST_SET
 
 
-def _set_sizes(log: PourLog) -> pd.Series:
-    """By age, the specimens in the lab's last sets."""
-    sets = log.specimens.groupby(_SET).size()
+def _set_sizes(specimens: pd.DataFrame) -> pd.Series:
+    in_row = specimens["strengths_mpa"].map(len).astype(int).clip(1)
+    return specimens.assign(count=in_row).groupby(_SET)["count"].sum()
+
+
+def _last_set_sizes(log: PourLog) -> pd.Series:
+    """By age, the specimens in the last sets that were broken."""
+    sets = _set_sizes(log.specimens[~log.specimens["unbroken"]])
     return sets.groupby(SET_AGE).tail(_HABIT_POURS).groupby(SET_AGE).median().round()
 
 

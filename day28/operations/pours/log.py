@@ -13,6 +13,7 @@ from day28.domain.mixes import has_recipe
 from day28.domain.pours import CAST
 from day28.domain.production import has_pours
 from day28.domain.products import products
+from day28.domain.specimens import specimens_by_test
 from day28.operations.data.withdrawals import withdrawn_samples
 from day28.operations.forecasting.sample_story import last_values
 from day28.operations.kinds.entering import TEST_COLUMNS
@@ -22,6 +23,7 @@ from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import quarantine, results
 from day28.storage.results import KEY
 from day28.storage.sites import Site
+from day28.storage.specimens import written_specimens
 from day28.storage.unjudged import unjudged
 from day28.storage.workspace import Workspace
 
@@ -34,7 +36,9 @@ class PourLog:
     """`pours` is the pour table with each one's `sample` name, `mix`, and `limit_mpa`, the strength it needs.
 
     `specimens` has a row for each stored one: its `pour`, `set_age_days` (the age that it counts for),
-    `mark`, age, strength and `operator`, and whether it is still `unbroken`.
+    `mark`, age, strength and `operator`, and whether it is still `unbroken`. Where a file had several side by
+    side, the strength is their mean. `strengths_mpa` lists them, or else the one.
+    An unbroken row is `replaced` if its set was broken a little early or late, and has rows of that age.
     `doubts` has the values that are flagged, quarantined, in question or withdrawn, each with its `pour`.
     That is empty where a whole file or column is in question.
     """
@@ -69,20 +73,28 @@ def pour_log(workspace: Workspace, site: Site) -> PourLog:
         limit_mpa=pours[SPECIFIED].astype(float).fillna(pd.Series(limits_mpa(site, pours), pours.index)),
     )
     with workspace.read() as connection:
-        operators = results.operators(connection, site)
+        operators, written = results.operators(connection, site), written_specimens(connection, site)
     doubts = _doubts(workspace, site, tests, keys, pours)
     given = tests.reindex(columns=[SAMPLE_ID, SPECIMEN, AGE, STRENGTH]).astype({AGE: float, STRENGTH: float})
     own_id = given[SAMPLE_ID].astype(object).where(given[SAMPLE_ID].ne(keys.map(pours["sample"])))
     signs = operators[operators["name"] == STRENGTH].set_index(KEY)["operator"]
     ages = domain.counted_ages(tests, domain.specified_ages(tests, keys))
+    strengths = specimens_by_test(given, tests.index.to_series(), written)
+    behind: dict[int, list[float]] = {key: [] for key in tests.index}
+    for key, strength in zip(strengths.index, strengths, strict=True):
+        behind[key].append(strength)
     was_broken = tests.index.isin(doubts.loc[doubts["column"] == STRENGTH, KEY].dropna())
     specimens = given[[AGE, STRENGTH]].assign(
         **{POUR: keys, SET_AGE: ages.astype(float)},
         mark=given[SPECIMEN].astype("string").fillna(own_id.astype("string")).fillna(""),
         operator=signs.astype("string").reindex(tests.index).fillna(""),
+        strengths_mpa=pd.Series(behind, dtype=object),
         unbroken=given[STRENGTH].isna() & ~was_broken,
     )
-    return PourLog(pours, specimens.rename_axis(KEY), doubts)
+    sets, broken = [specimens[POUR], specimens[SET_AGE]], ~specimens["unbroken"]
+    as_planned = broken.groupby([specimens[POUR], specimens[AGE]], dropna=False).transform("any")
+    replaced = broken.groupby(sets, dropna=False).transform("any") & ~as_planned
+    return PourLog(pours, specimens.assign(replaced=replaced.astype(bool)).rename_axis(KEY), doubts)
 
 
 def pour_of(log: PourLog, site: Site, key: int) -> int:
@@ -151,5 +163,5 @@ def _former_pours(workspace: Workspace, site: Site, tests: pd.DataFrame, keys: p
     if gone.empty or tests.empty:
         return keys.iloc[:0]
     both = pd.concat([tests, last_values(site, gone).dropna(axis="columns", how="all")]).sort_index()
-    together = domain.pour_keys(both)
+    together = pour_keys(site, both)
     return together[gone.index].map(keys.groupby(together).first())

@@ -22,6 +22,7 @@ from day28.storage.workspace import Workspace
 
 Status = Literal["open", "not judged", "reaches", "below", "fails"]
 RECENT_FAILURES = pd.Timedelta(days=30)
+_LOST_IN_ROUNDING_MPA = 0.1
 _BEAR_ON_A_VERDICT = (STRENGTH, AGE, SPECIFIED, SPECIFIED_AGE, CAST)
 
 
@@ -73,14 +74,15 @@ def pour_report(workspace: Workspace, site: Site, key: int) -> PourReport:
     (row,) = as_records(verdicts(workspace, site).loc[[pour]])
     doubts = log.doubts_of([pour])
     states = doubts[doubts["column"] == STRENGTH].dropna(subset=KEY).set_index(KEY)["state"].to_dict()
+    specimens = log.specimens[log.specimens[POUR].eq(pour) & ~log.specimens["replaced"]]
     sets = [
         SpecimenSet(
             None if pd.isna(age) else age,
-            [_specimen(each, row[CAST], states) for each in as_records(own.reset_index())],
+            [one for each in as_records(own.reset_index()) for one in _specimens(each, row[CAST], states)],
             own[STRENGTH].mean() if own[STRENGTH].notna().any() else None,
             bool(age == row[SPECIFIED_AGE]),
         )
-        for age, own in log.specimens[log.specimens[POUR] == pour].groupby(SET_AGE, dropna=False)
+        for age, own in specimens.groupby(SET_AGE, dropna=False)
     ]
 
     def known(*names: str) -> dict[str, Any]:
@@ -159,6 +161,8 @@ def verdict(pour: dict[str, Any]) -> Message:
     if status == "not judged":
         return Message("lab_day.in_doubt" if pour["in_doubt"] else "lab_day.no_specified")
     figures = {"age": age, "result": mpa(pour[RESULT]), "specified": mpa(pour["limit_mpa"])}
+    if status == "below" and pour["limit_mpa"] - pour[RESULT] < _LOST_IN_ROUNDING_MPA:
+        return Message("lab_day.just_below", **figures)
     return Message("lab_day.below" if status == "below" else "lab_day.reaches", **figures)
 
 
@@ -179,15 +183,10 @@ def remarks(site: Site, doubts: pd.DataFrame) -> list[Message]:
     return list(dict.fromkeys(lines))
 
 
-def _specimen(row: dict[str, Any], cast: pd.Timestamp | None, states: dict[int, str]) -> Specimen:
+def _specimens(row: dict[str, Any], cast: pd.Timestamp | None, states: dict[int, str]) -> list[Specimen]:
     day = (cast + pd.Timedelta(days=row[AGE])).date() if cast is not None and row[AGE] else None
-    return Specimen(
-        row[KEY],
-        row["mark"],
-        row[AGE],
-        day,
-        row[STRENGTH],
-        row["operator"],
-        row["unbroken"],
-        states.get(row[KEY], ""),
-    )
+    marks = (row["operator"], row["unbroken"], states.get(row[KEY], ""))
+    return [
+        Specimen(row[KEY], row["mark"], row[AGE], day, strength, *marks)
+        for strength in row["strengths_mpa"] or [None]
+    ]

@@ -19,7 +19,7 @@ from day28.domain.columns import (
     describe,
 )
 from day28.domain.errors import InputError
-from day28.domain.pours import CAST, is_at_age
+from day28.domain.pours import CAST, POUR_OF_DAY, is_at_age
 from day28.domain.units import Units
 from day28.operations.data.entries import Entry
 from day28.operations.data.ingest import recording
@@ -66,12 +66,14 @@ def enter_set(
         pour = pour_of(log, site, key)
         own, name = log.specimens[log.specimens[POUR] == pour], log.pours.at[pour, "sample"]
         of_set = own[is_at_age(pd.Series(days, own.index), own[SET_AGE]) | own[AGE].eq(days)]
-        on_record = of_set.loc[~of_set["unbroken"], STRENGTH]
+        on_record = of_set.loc[~of_set["unbroken"], "strengths_mpa"].explode().astype(float)
         if len(on_record) and not further:
             if len(on_record) != len(values) or not np.allclose(sorted(on_record), sorted(values), atol=1e-3):
                 raise InputError("lab_day.set_on_record", pour=name, days=days)
             typed = []
-        vacant = [*of_set.index[of_set["unbroken"]], *own.index[own["unbroken"] & own[AGE].isna()]]
+        # A row that is planned for another age keeps it, or the lab's file would no longer match it.
+        planned = own.loc[own["unbroken"], AGE]
+        vacant = [*planned.index[planned == days], *planned.index[planned.isna()]]
         rows = [typed_cells(units, {STRENGTH: text}) | {AGE: days} for text in typed]
         if len(rows) > len(vacant):
             shared = _shared(workspace, site, log, pour, days)
@@ -129,7 +131,7 @@ def _of_the_mix(tests: pd.DataFrame, pours: pd.DataFrame, mix: str | None) -> di
 def _shared(workspace: Workspace, site: Site, log: PourLog, pour: int, days: float) -> dict[str, Any]:
     """The cells that make a new row a specimen of this pour."""
     tests = current_samples(workspace, site)
-    named = {*lab_numbers(site, tests), *site.own_inputs}
+    named = {POUR_OF_DAY, *lab_numbers(site, tests), *site.own_inputs}
     columns = [name for name in tests if describe(name, site.kind) or name in named]
     rows = tests.loc[log.specimens[POUR] == pour, columns].drop(
         columns=[AGE, STRENGTH, SPECIMEN], errors="ignore"

@@ -56,8 +56,8 @@ def submittal(workspace: Workspace, site: Site, mix: str) -> Submittal:
         raise NotFoundError("lab_day.no_such_mix", site=site.name, mix=mix, close=close)
     age = float(own[SPECIFIED_AGE].iloc[-1])
     at_age = log.specimens[log.specimens[SET_AGE].eq(age) & log.specimens[POUR].isin(own.index)]
-    strengths = at_age.dropna(subset=STRENGTH).groupby(POUR)[STRENGTH]
-    own = own.assign(**{RESULT: strengths.mean()}, specimens_mpa=strengths.agg(list))
+    strengths = at_age.dropna(subset=STRENGTH).groupby(POUR)
+    own = own.assign(**{RESULT: strengths[STRENGTH].mean()}, specimens_mpa=strengths["strengths_mpa"].sum())
     tests = own.dropna(subset=RESULT).tail(RECORD_TESTS)
     if tests.empty:
         raise NotEnoughDataError("lab_day.no_tests", mix=mix, age=age)

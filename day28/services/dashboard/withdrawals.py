@@ -7,6 +7,7 @@ from fastapi import Form, Response
 from day28.domain.errors import InputError
 from day28.operations.data import withdrawals
 from day28.operations.data.entries import Entry
+from day28.operations.pours.corrections import rows_alike
 from day28.services.dashboard.entering import after_entry
 from day28.services.dashboard.forms import PageForm
 from day28.services.dashboard.page import OnSite, page_router
@@ -30,8 +31,9 @@ class WithdrawForm(RestoreForm):
 def withdraw(page: OnSite, key: int, form: Annotated[WithdrawForm, Form()]) -> Response:
     if not form.reason:
         raise InputError("record.no_reason")
+    also = rows_alike(page.workspace, page.site, key, form.column)
     report = withdrawals.withdraw(
-        page.workspace, page.site, key, form.column, form.reason, page.now, page.user.name
+        page.workspace, page.site, key, form.column, form.reason, page.now, page.user.name, also
     )
     if not form.column:  # its page now says that it is withdrawn
         return page.go_after_change(page.url(f"/samples/{key}"), pause=True)
@@ -41,5 +43,6 @@ def withdraw(page: OnSite, key: int, form: Annotated[WithdrawForm, Form()]) -> R
 @router.post("/samples/{key}/restore")
 @in_turn
 def restore(page: OnSite, key: int, form: Annotated[RestoreForm, Form()]) -> Response:
-    report = withdrawals.restore(page.workspace, page.site, key, form.column, page.now, page.user.name)
+    also = rows_alike(page.workspace, page.site, key, form.column)
+    report = withdrawals.restore(page.workspace, page.site, key, form.column, page.now, page.user.name, also)
     return after_entry(page, Entry(key, report), f"/samples/{key}")
