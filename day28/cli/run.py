@@ -84,7 +84,7 @@ def run(
 
 @app.command()
 def demo(folder: WorkspaceOption = None, as_json: JsonOption = False) -> None:
-    """Run the whole job on a simulated cement plant and on real trial mixes of concrete."""
+    """Run the whole job on a simulated cement plant and ready-mix lab, and on real trial mixes."""
     from day28.flows.engine import using_prefect
     from day28.operations.data.demo_data import demo_sites
     from day28.operations.data.ingest import ReadOptions, ingest, read_files

@@ -78,11 +78,11 @@ def test_the_demo_is_quiet_and_leaves_nothing_outside_its_workspace(after_demo):
 
 def test_the_report_has_every_part_and_names_the_quarantined_cell(after_demo):
     reports = [line[8:] for line in after_demo[1].stdout.splitlines() if line.startswith("Report: ")]
-    cement, concrete = (Path(path).read_text().partition("</main>")[0] for path in reports)
-    for page in (cement, concrete):
+    cement, concrete, pours = (Path(path).read_text().partition("</main>")[0] for path in reports)
+    for page in (cement, concrete, pours):
         for heading in ("Forecasts", "Accuracy", "Reasons", "Drift", "Quarantine"):
             assert f"<h2>{heading}</h2>" in page
-    assert "Simulated data" in cement
+    assert "Simulated data" in cement and "Simulated data" in pours
     assert "Simulated data" not in concrete
     assert "simulated-cement.csv" in cement
     assert "at this site" in concrete

@@ -23,7 +23,12 @@ PROMISED = {
         "run simulated-trials.csv": ["-> glass_powder_kg_m3", "1 mix without a 28-day result", "G8"],
         "forecast new-mixes.csv": [",28,", '"cement_kg_m3, glass_powder_kg_m3"'],
         "ingest next-trials.xlsx": ["3 new tests"],
-        "conformity": ["C25/30, EN 206 (2013): conforms", "C30/37, EN 206 (2013): does not conform"],
+    },
+    "ready-mix": {
+        "run pours.csv": ["-> specified_mpa", "-> slump_mm", "SIM-"],
+        "report SIM": ["28-day test", "pour-SIM-00012"],
+        "submittal": ["30 tests at 28 days", "required average"],
+        "conformity": ["C30/37, EN 206 (2013)"],
     },
 }
 

@@ -1,4 +1,4 @@
-"""The demo's lab files: a simulated cement plant, and real concrete with fly ash as the new material."""
+"""The demo's lab files: a cement plant and a ready-mix lab, both simulated, and real trial mixes."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -12,12 +12,14 @@ from day28.domain.kinds import CONCRETE
 from day28.domain.messages import Message
 from day28.domain.mixes import mix_ids
 from day28.evaluation.mill_samples import with_additions, with_spots
+from day28.evaluation.ready_mix import PourShift, log_on, simulate_lab
 from day28.evaluation.simulator import Shift, simulate_plant, workbook_on
 from day28.models.concrete.source import uci_concrete
 from day28.storage.files import replace_atomically
 from day28.storage.workspace import Workspace
 
 _PLANT_DAYS, _SPOT_DAYS = 400, 14
+_READY_MIX_DAYS = 180
 _FINISHED_MIXES, _OPEN_MIXES = 16, 4
 
 
@@ -30,8 +32,8 @@ class DemoSite:
     is_source: bool = False
 
 
-def demo_sites(workspace: Workspace, today: date) -> tuple[DemoSite, DemoSite, DemoSite]:
-    """The cement plant, the concrete source and the concrete lab. Files from an earlier demo are kept."""
+def demo_sites(workspace: Workspace, today: date) -> tuple[DemoSite, ...]:
+    """The cement plant, the concrete source, and the two labs. Files from an earlier demo are kept."""
     folder = workspace.folder("demo")
     uci = uci_concrete()
     has_fly_ash = uci["fly_ash_kg_m3"] > 0
@@ -39,16 +41,23 @@ def demo_sites(workspace: Workspace, today: date) -> tuple[DemoSite, DemoSite, D
         "simulated-cement.csv": _plant(today),
         "uci-without-fly-ash.csv": uci[~has_fly_ash],
         "uci-fly-ash-trials.csv": _trials(uci[has_fly_ash]),
+        "simulated-pours.csv": _pours(today),
     }
     for name, table in tables.items():
         if not (folder / name).exists():
             with replace_atomically(folder / name) as draft:
                 table.to_csv(draft, index=False)
-    cement, source, trials = (folder / name for name in tables)
+    cement, source, trials, pours = (folder / name for name in tables)
     return (
         DemoSite("demo-cement", Message("demo_sites.cement"), cement, {"simulated": "true"}),
         DemoSite("demo-source", Message("demo_sites.source"), source, {}, is_source=True),
         DemoSite("demo-concrete", Message("demo_sites.trials"), trials, {"sources": "demo-source"}),
+        DemoSite(
+            "demo-ready-mix",
+            Message("demo_sites.pours"),
+            pours,
+            {"simulated": "true", "specimen": "cylinder"},
+        ),
     )
 
 
@@ -63,6 +72,14 @@ def _plant(today: date) -> pd.DataFrame:
     mistyped = workbook.loc[workbook["so3_pct"].dropna().index[-8], SAMPLE_ID]
     spots.loc[spots[SAMPLE_ID] == mistyped, "so3_pct"] *= 100
     return spots
+
+
+def _pours(today: date) -> pd.DataFrame:
+    """As saved last night, so today's sets are still to break. Strength has been low for 25 days."""
+    drop = PourShift("every_age", day=_READY_MIX_DAYS - 25, size=-1.5)
+    start = today - timedelta(_READY_MIX_DAYS)
+    lab = simulate_lab(_READY_MIX_DAYS, start=start, mixes=4, recipes=True, shifts=[drop])
+    return log_on(lab, today - timedelta(1))
 
 
 def _trials(tests: pd.DataFrame) -> pd.DataFrame:

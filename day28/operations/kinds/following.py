@@ -4,9 +4,9 @@ from typing import Protocol
 
 import pandas as pd
 
-from day28.domain.columns import Kind
 from day28.domain.messages import Message
 from day28.domain.pours import RESULT
+from day28.domain.production import Practice
 from day28.operations.sites.pours import pour_table
 from day28.storage.sites import Site
 
@@ -43,4 +43,12 @@ class _Batches:
         return Message("attention.older_batches", count=count)
 
 
-FOLLOWING: dict[Kind, Following] = {"cement": _Samples(), "concrete": _Batches()}
+class _Pours(_Batches):
+    def open_ones_have(self, count: int) -> Message:
+        return Message("lab_day.open_pours", count=count)
+
+    def older_ones_not_counted(self, count: int) -> Message:
+        return Message("lab_day.older_pours", count=count)
+
+
+FOLLOWING: dict[Practice, Following] = {"cement": _Samples(), "concrete": _Batches(), "pours": _Pours()}

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from day28.domain.messages import Message, Text
+from day28.domain.production import practice
 from day28.domain.products import products
 from day28.domain.standards.limits import Specification, product_name
 from day28.domain.standards.stated import usual_strengths
@@ -22,6 +23,7 @@ from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.breaches import standings
 from day28.operations.monitoring.notices import chance, far_line, limit_name, new_product_line, risks
 from day28.operations.monitoring.shortfalls import Shortfall, shortfalls
+from day28.operations.pours.log import keeps_pours
 from day28.operations.running.after_change import unfollowed
 from day28.operations.sites.limits import product_specification
 from day28.operations.sites.recall import current_samples, remembered
@@ -159,7 +161,7 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
         [each for each in standings(workspace, site) if each.conforms is False],
         questions,
         quarantined,
-        _risk_gaps(site, today, doubted) + _too_few_early(workspace, site, today) + asked,
+        _risk_gaps(workspace, site, today, doubted) + _too_few_early(workspace, site, today) + asked,
         [
             *_unwatched(workspace, site),
             *_dormant(today, local),
@@ -205,7 +207,7 @@ def _unless_zero(*clauses: Message) -> list[Message]:
     return [clause for clause in clauses if clause.params["count"]]
 
 
-def _risk_gaps(site: Site, today: Today, doubted: int) -> list[Message]:
+def _risk_gaps(workspace: Workspace, site: Site, today: Today, doubted: int) -> list[Message]:
     lacking = {
         "forecast": today.without_forecast,
         "fresh_forecast": today.outdated,
@@ -214,7 +216,7 @@ def _risk_gaps(site: Site, today: Today, doubted: int) -> list[Message]:
         "sure_values": doubted,
         "usual_inputs": len(today.far_outside),
     }
-    kind = FOLLOWING[site.kind]
+    kind = FOLLOWING[practice(site.kind, keeps_pours(workspace, site))]
     return [
         Message("attention.lacking", subject=kind.open_ones_have(count), lack=lack, age=site.target.age_days)
         for lack, count in lacking.items()

@@ -31,9 +31,7 @@ def break_list(workspace: Workspace, site: Site, today: date) -> pd.DataFrame:
     log, day = pour_log(workspace, site), pd.Timestamp(today)
     dated = log.pours[log.pours[CAST].notna()]
     specimens = log.specimens[~log.specimens["replaced"]]
-    counts = (
-        specimens.assign(broken=~specimens["unbroken"]).groupby(_SET)[["unbroken", "broken"]].sum()
-    )
+    counts = specimens.assign(broken=~specimens["unbroken"]).groupby(_SET)[["unbroken", "broken"]].sum()
     specified = pd.MultiIndex.from_arrays([dated.index, dated[SPECIFIED_AGE]], names=_SET)
     wanted = counts.index.union(specified).union(_usual_sets(log, dated, day))
     sets = counts.reindex(wanted, fill_value=0).reset_index().astype({SET_AGE: float})
