@@ -29,6 +29,7 @@ _MILL = Section("Mill", {"/spots": "Spots by shift", "/silo": "Silo or lot"})
 _MIXES = Section(
     "Mixes",
     {
+        "/mixes": "Overdesign",
         "/curves": "Strength curves",
         "/design": "Mix design",
         "/trials": "Next trials",
