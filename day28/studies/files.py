@@ -11,6 +11,7 @@ from day28.domain.columns import Kind, is_input
 from day28.domain.errors import InputError
 from day28.domain.messages import Message
 from day28.domain.reading import Reading, SeenHeader
+from day28.domain.sample_kinds import judged_samples
 from day28.studies.kinds import KINDS
 from day28.studies.plan import Budget, Study, StudyFiles
 from day28.validation.checks import check_table
@@ -81,6 +82,7 @@ class _Reader:
             raise InputError("studies.other_kind", file=path.name, kind=read.kind)
         self.seen |= read.reading.seen
         values, impossible = self._possible(read)
+        values = judged_samples(values)
         own = {each.column for each in read.mapping if each.use == "input"}
         names = [name for name in values if name in own or is_input(name, kind)]
         table = rules.usable(values, names)

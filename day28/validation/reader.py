@@ -25,6 +25,7 @@ from day28.validation import (
     mapping,
     needs,
     rows,
+    sample_labels,
     shapes,
     sheets,
     values,
@@ -108,6 +109,8 @@ def _read(survey: kind_detection.Survey, context: Context, what_if: bool) -> Lab
     sources: list[tuple[str | None, str | None]] = []
     for draft in drafts:
         parts[draft] = rows.samples(draft, reading, len(sources), steps.check_labels)
+        if what_if:
+            parts[draft] = sample_labels.without_clinker(draft, parts[draft])
         sources += [(draft.block.sheet.name, each.letter) for each in draft.fields]
     counts = {draft: len(frames.values) for draft, frames in parts.items()}
     doubts = findings.doubts_of(

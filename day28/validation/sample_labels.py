@@ -1,5 +1,7 @@
 """Reads each sample's kind: from a column of labels, or from its sheet's name or title."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -76,6 +78,17 @@ def _kind_of_sheet(draft: Draft, tested: list[Draft]) -> str | None:
     # EN 197-1 calls the samples that it judges spot samples.
     broken = np.any([each.values > 0 for each in draft.strengths], axis=0)
     return None if kind == SPOT and np.mean(broken) >= 0.5 else kind
+
+
+def without_clinker(draft: Draft, frames: shapes.Frames) -> shapes.Frames:
+    """For a file whose every row is to be forecast."""
+    if not draft.named(SAMPLE_KIND) or not (clinker := frames.values[SAMPLE_KIND] == CLINKER).any():
+        return frames
+    draft.left_out = Message(
+        "reading.rows_left_out", labels=rows.commonest(Counter({CLINKER: clinker.sum()}))
+    )
+    draft.told.append(draft.left_out)
+    return frames.only(~clinker)
 
 
 def kept_apart(tables: list[shapes.Frames]) -> list[list[shapes.Frames]]:

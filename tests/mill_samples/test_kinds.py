@@ -4,11 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from day28.domain.reading import Reading
 from day28.domain.sample_kinds import sample_kinds
 from day28.operations.data.export import table_of
 from day28.operations.data.ingest import ingest_table
 from day28.operations.sites.recall import current_samples
 from day28.storage.sites import get_site
+from day28.validation.options import ReadOptions
+from day28.validation.reader import Context, read_table
 from tests.labs import read, xlsx_of
 from tests.plants import QUICK, day, plant
 
@@ -90,3 +93,9 @@ def test_clinker_is_stored_apart_and_feeds_only_later_cement_once_it_is_known(wo
     assert samples["recent_clinker_c3s_pct"].fillna(0).tolist() == [0, 0, 58]
     assert "c3s_pct" not in samples and len(table_of(workspace, site, "samples")) == 5
     assert "recent_clinker_c3s_pct" not in current_samples(workspace, site, day(0))
+
+
+def test_a_file_to_forecast_loses_its_clinker():
+    content = b"Type,SO3\nCEM I 42.5 R,3\nClinker,0.8\n"
+    table = read_table("new.csv", content, ReadOptions(), Context("cement", Reading(), "UTC"), what_if=True)
+    assert table.values["so3_pct"].tolist() == [3]

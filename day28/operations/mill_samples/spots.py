@@ -102,7 +102,7 @@ def judged_spots(workspace: Workspace, site: Site, first: date, last: date) -> p
         return spots
     tested = current_samples(workspace, site).sort_values(site.date_column, kind="stable")
     inputs = [name for name in spots.select_dtypes("number") if site.is_input(name) and name in tested]
-    broken = breaches(site, spots).groupby(KEY)["column"].agg(list)
+    broken = breaches(site, spots).groupby(KEY)["column"].agg(list).to_dict()
     made = forecast_rows(workspace, site, spots)
     table = spots.assign(
         **made[[*FORECAST, "limit_mpa", "probability_below", "outside_range"]],

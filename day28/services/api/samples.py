@@ -6,8 +6,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, Field
 
-from day28.domain.columns import SAMPLE_ID
+from day28.domain.columns import SAMPLE_ID, SAMPLE_KIND
+from day28.domain.errors import InputError
 from day28.domain.products import products
+from day28.domain.sample_kinds import CLINKER
 from day28.domain.targets import Target
 from day28.domain.unfamiliar import unfamiliar
 from day28.operations.forecasting.explain import find_sample
@@ -144,6 +146,8 @@ def _stored(workspace: Workspace, site: Site, target: Target, name: str) -> Colu
             keys.append(int(name[1:]))
         candidates = results.latest(results.history(connection, site, keys), site)
     key = find_sample(site, candidates, name)
+    if SAMPLE_KIND in candidates and candidates.at[key, SAMPLE_KIND] == CLINKER:
+        raise InputError("mill_samples.clinker_not_forecast", sample=name)
     named = candidates.reindex(columns=[SAMPLE_ID]).assign(product=products(candidates))
     (row,) = as_records(seen_by(target, stored_inputs(workspace, site, [key])).assign(**named))
     return {column: [value] for column, value in row.items() if value is not None or column == SAMPLE_ID}
