@@ -9,6 +9,9 @@ SECTIONS = {
     "To begin with": ("demo", "template", "sites", "settings", "adapt"),
     "Lab data": (
         "ingest",
+        "connect",
+        "pull",
+        "disconnect",
         "questions",
         "answer",
         "quarantine",

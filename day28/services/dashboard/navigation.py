@@ -42,6 +42,7 @@ _UPKEEP = (
         "Data",
         {
             "/upload": "Upload",
+            "/lims": "LIMS",
             "/quarantine": "Questions and quarantine",
             "/record": "History and export",
             "/settings": "Settings",
