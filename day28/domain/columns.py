@@ -33,6 +33,7 @@ class Column:
     """One quantity. `possible` is what physics allows, far wider than any specification.
 
     `typical` is where a whole column's median lies. It tells units apart and never judges one value.
+    A mill can set what is `controllable`; `domain.levers` has the effects.
     """
 
     name: str
@@ -43,6 +44,7 @@ class Column:
     holds: Literal["number", "text", "time"] = "number"
     age_days: int = 0
     typical: tuple[float, float] | None = None
+    controllable: bool = False
 
 
 _SAMPLE_ID = Column(SAMPLE_ID, "Sample", role="identity", holds="text")
@@ -55,7 +57,7 @@ CEMENT_COLUMNS = (
     Column(SAMPLE_KIND, "Kind of sample", role="identity", holds="text"),
     Column(SILO, "Silo", role="identity", holds="text"),
     Column(TONNAGE, "Tonnage", "t", (0, 1_000_000), role="record"),
-    Column("blaine_m2_kg", "Blaine fineness", "m²/kg", (150, 1000), typical=(200, 800)),
+    Column("blaine_m2_kg", "Blaine fineness", "m²/kg", (150, 1000), typical=(200, 800), controllable=True),
     Column("residue_pct", "Sieve residue", "%", (0, 100)),
     Column("loi_pct", "Loss on ignition", "%", (0.01, 30)),
     Column("so3_pct", "SO3", "%", (0.01, 20), typical=(1, 5)),
@@ -68,11 +70,11 @@ CEMENT_COLUMNS = (
     Column("final_set_min", "Final set", "min", (1, 2880), typical=(45, 900)),
     Column("soundness_mm", "Soundness", "mm", (0, 100)),
     Column("clinker_pct", "Clinker", "%", (2, 100), typical=(15, 100)),
-    Column("limestone_pct", "Limestone", "%", (0, 100)),
-    Column("slag_pct", "Slag", "%", (0, 100)),
-    Column("fly_ash_pct", "Fly ash", "%", (0, 100)),
-    Column("pozzolan_pct", "Pozzolan", "%", (0, 100)),
-    Column("calcined_clay_pct", "Calcined clay", "%", (0, 100)),
+    Column("limestone_pct", "Limestone", "%", (0, 100), controllable=True),
+    Column("slag_pct", "Slag", "%", (0, 100), controllable=True),
+    Column("fly_ash_pct", "Fly ash", "%", (0, 100), controllable=True),
+    Column("pozzolan_pct", "Pozzolan", "%", (0, 100), controllable=True),
+    Column("calcined_clay_pct", "Calcined clay", "%", (0, 100), controllable=True),
     Column("silica_fume_pct", "Silica fume", "%", (0, 100)),
     Column("gypsum_pct", "Gypsum", "%", (0, 30)),
     Column("c3s_pct", "C3S", "%", (2, 100), typical=(30, 85)),
@@ -165,7 +167,7 @@ def _cement_family(name: str) -> Column | None:
     if name.startswith(RECENT_CLINKER) and (own := name.removeprefix(RECENT_CLINKER)) in CLINKER_ANALYSIS:
         return Column(name, f"{label(own, 'cement')} of the recent clinker", "%", (0, 100))
     if match := _RESIDUE.fullmatch(name):
-        return Column(name, f"Residue on {match[1]} µm", "%", (0, 100))
+        return Column(name, f"Residue on {match[1]} µm", "%", (0, 100), controllable=match[1] == "45")
     if match := _OXIDE.fullmatch(name):
         least = 0.01 if name in _MAIN_OXIDES else 0
         return Column(name, f"{match[1].capitalize()}{match[2]}O{match[3]}", "%", (least, 100))
