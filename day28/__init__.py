@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from day28.models.pours import PourRegressor
     from day28.presentation.python.conformity import check_conformity
     from day28.presentation.python.design import design_mixes, next_trials
+    from day28.presentation.python.mill import advise_mill
 
 __all__ = [
     "CementRegressor",
     "ConcreteRegressor",
     "Day28Error",
     "PourRegressor",
+    "advise_mill",
     "check_conformity",
     "design_mixes",
     "next_trials",
@@ -29,6 +31,7 @@ _HOMES = {
     "ConcreteRegressor": "day28.models.concrete",
     "Day28Error": "day28.domain.errors",
     "PourRegressor": "day28.models.pours",
+    "advise_mill": "day28.presentation.python.mill",
     "check_conformity": "day28.presentation.python.conformity",
     "design_mixes": "day28.presentation.python.design",
     "next_trials": "day28.presentation.python.design",

@@ -1,0 +1,1 @@
+"""What to change at a cement mill, and what its surplus strength is worth."""

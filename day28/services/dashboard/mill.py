@@ -1,0 +1,97 @@
+"""The Mill pages: advice, savings, step trials, and their settings."""
+
+import json
+from datetime import date
+from typing import Annotated, Any
+
+from fastapi import Form, Response
+from pydantic import Json
+
+from day28.decisions.mill.report import MillAdvice
+from day28.domain.levers import LEVERS
+from day28.operations.decisions import mill_changes
+from day28.operations.decisions.mill import past_moves, place_of, site_advice, site_histories, site_trials
+from day28.presentation import mill as shown
+from day28.presentation.figures.mill import heading_figure
+from day28.services.dashboard.forms import PageForm
+from day28.services.dashboard.mill_form import MillForm, form_values
+from day28.services.dashboard.page import OnSite, SitePage, page_router
+
+router = page_router()
+
+_MOVES_SHOWN = 30
+
+
+class TrialForm(PageForm):
+    """`place` is a cement and its mill."""
+
+    place: Json[tuple[str, str]]
+    lever: str
+    start: date | None = None
+
+
+def _advice(page: SitePage) -> MillAdvice:
+    known = site_histories(page.workspace, page.site)
+    return site_advice(page.workspace, page.site, page.now) if known else MillAdvice({}, [], [])
+
+
+@router.get("/mill")
+def advice(page: OnSite) -> Response:
+    known = {place_of(each): each for each in site_histories(page.workspace, page.site)}
+    cements = [
+        (each, heading_figure(each, known[place_of(each)], page.units) if each.heading else None)
+        for each in sorted(_advice(page).cements, key=lambda each: not each.moves)
+    ]
+    past = past_moves(page.workspace, page.site)[:_MOVES_SHOWN]
+    return page.show("mill.html", cements=cements, past=past, shown=shown)
+
+
+@router.get("/mill/savings")
+def savings(page: OnSite) -> Response:
+    return page.show("mill_savings.html", savings=_advice(page).savings, shown=shown)
+
+
+@router.get("/mill/trials")
+def trials(page: OnSite) -> Response:
+    known = site_histories(page.workspace, page.site)[::-1]
+    return page.show(
+        "mill_trials.html",
+        trials=site_trials(page.workspace, page.site)[::-1],
+        places={json.dumps([each.product, each.mill]): shown.title(each) for each in known if each.levers},
+        levers=list(dict.fromkeys(lever.column for each in known for lever in each.levers)),
+        shown=shown,
+    )
+
+
+@router.post("/mill/trials")
+def plan_trial(page: OnSite, form: Annotated[TrialForm, Form()]) -> Response:
+    product, mill = form.place
+    asked = mill_changes.TrialRequest.checked(product=product, mill=mill, lever=form.lever, start=form.start)
+    mill_changes.start_trial(page.workspace, page.site, asked, page.now, page.user.name)
+    return page.go_after_change(page.url("/mill/trials", done="saved"), pause=True)
+
+
+@router.post("/mill/trials/{number}/cancel")
+def cancel_trial(page: OnSite, number: int) -> Response:
+    mill_changes.cancel_trial(page.workspace, page.site, number, page.now, page.user.name)
+    return page.go_after_change(page.url("/mill/trials", done="saved"), pause=True)
+
+
+@router.get("/mill/settings")
+def mill_settings(page: OnSite) -> Response:
+    levers: dict[str, dict[str, Any]] = {}
+    for history in site_histories(page.workspace, page.site):
+        levers.setdefault(history.product, {}).update({each.column: each for each in history.levers})
+    settings = page.site.settings.mill
+    additions = [name for name, lever in LEVERS.items() if lever.is_addition and any(name in own for own in levers.values())]
+    cements = [(product, levers[product], *form_values(settings, product, page.units)) for product in sorted(levers)]
+    return page.show("mill_settings.html", settings=settings, additions=additions, cements=cements)
+
+
+@router.post("/mill/settings")
+def save_mill_settings(page: OnSite, form: Annotated[MillForm, Form()]) -> Response:
+    changes = form.changes(page.units)
+    site = mill_changes.change_mill_settings(page.workspace, page.site, changes, page.now, page.user.name)
+    if site.settings == page.site.settings:
+        return page.go(page.url("/mill/settings", done="unchanged"))
+    return page.go_after_change(page.url("/mill/settings", done="saved"), pause=True)
