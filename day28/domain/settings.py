@@ -11,6 +11,7 @@ from tzlocal import get_localzone_name
 
 from day28.domain.errors import InputError
 from day28.domain.materials import Material
+from day28.domain.mill_settings import MillSettings
 from day28.domain.requests import first_fault, unknown_setting
 from day28.domain.shifts import USUAL_SHIFTS, Shifts
 from day28.domain.standards.entered import ProductLimits
@@ -58,6 +59,9 @@ class SiteSettings(BaseModel):
     )
     volumes_m3: dict[str, Annotated[float, Field(ge=0, le=1e9)]] = Field(
         default_factory=dict, description="The m³ a year of each mix; see day28 mixes."
+    )
+    mill: MillSettings = Field(
+        default_factory=MillSettings.checked, description="Targets, ranges and prices for advice; see day28 mill."
     )
     sources: tuple[str, ...] = Field(
         default=(),

@@ -87,6 +87,10 @@ def next_set_points(
     for handle in additions:
         if (gap < 0 or handle.lever.sure or handle.effect.source != "assumed") and move(handle, aim(handle)):
             break
-    for handle in fineness:
+    # A surplus that an addition can take at the next step is worth more as clinker than as grinding.
+    kept = gap < 0 and any(
+        each.now < points[each.lever.column] < each.span.most - each.lever.notch for each in additions
+    )
+    for handle in [] if kept else fineness:
         move(handle, aim(handle))
     return points
