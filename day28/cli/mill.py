@@ -5,7 +5,15 @@ from typing import Annotated, Any
 import typer
 
 from day28.cli.changing import following
-from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, assignments, author, now, open_workspace
+from day28.cli.options import (
+    JsonOption,
+    SiteOption,
+    WorkspaceOption,
+    assignments,
+    author,
+    now,
+    open_workspace,
+)
 from day28.cli.terminal import say, say_json, say_table
 from day28.domain.errors import InputError
 from day28.domain.messages import Message, Text
@@ -86,7 +94,9 @@ def mill_settings(
         return say_json(found.settings.mill)
     values = found.settings.mill.model_dump()
     tables = {"": values} | values.pop("products")
-    return say_table(["Cement", "Setting", "Value"], [[name, *row] for name in tables for row in _rows(tables[name])])
+    return say_table(
+        ["Cement", "Setting", "Value"], [[name, *row] for name in tables for row in _rows(tables[name])]
+    )
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """What a mill can change, and what each change is assumed to do to strength.
 
-The effects are usual figures for a cement of 50 MPa, and no standard's. A site's own, or its trials, replace them.
+The effects are usual figures for a cement of 50 MPa. A site's own, or its trials, replace them.
 """
 
 import math

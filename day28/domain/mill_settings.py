@@ -40,7 +40,9 @@ def _possible(ranges: dict[str, tuple[float, float]]) -> dict[str, tuple[float, 
         low, high = possible_range(column, "cement")
         if not low <= least <= most <= high:
             lever = LEVERS[column]
-            raise InputError("mill.bad_range", lever=lever.name, low=lever.amount(low), high=lever.amount(high))
+            raise InputError(
+                "mill.bad_range", lever=lever.name, low=lever.amount(low), high=lever.amount(high)
+            )
     return ranges
 
 
@@ -69,7 +71,9 @@ class CementSettings(Entered):
 class MillSettings(Entered):
     """A cement's own ranges and sensitivities go before the site's."""
 
-    safety_mpa: float = Field(default=1.0, ge=0, le=20, description="Added to the mean that a standard needs.")
+    safety_mpa: float = Field(
+        default=1.0, ge=0, le=20, description="Added to the mean that a standard needs."
+    )
     ranges: Ranges = Field(default_factory=dict, description="The least and the most of each lever.")
     sensitivities: Sensitivities = Field(default_factory=dict)
     clinker_price: Price | None = Field(default=None, description="Of a tonne.")

@@ -61,7 +61,8 @@ class SiteSettings(BaseModel):
         default_factory=dict, description="The m³ a year of each mix; see day28 mixes."
     )
     mill: MillSettings = Field(
-        default_factory=MillSettings.checked, description="Targets, ranges and prices for advice; see day28 mill."
+        default_factory=MillSettings.checked,
+        description="Targets, ranges and prices for advice; see day28 mill.",
     )
     sources: tuple[str, ...] = Field(
         default=(),

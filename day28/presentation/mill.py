@@ -98,7 +98,9 @@ def step_set_points(step: SavingStep) -> Message:
 def less_scatter(saving: Saving) -> Message | None:
     if not (saving.less_scatter and saving.less_scatter_mpa):
         return None
-    return Message("mill_shown.less_scatter", freed=mpa(saving.less_scatter_mpa), worth=worth(saving.less_scatter))
+    return Message(
+        "mill_shown.less_scatter", freed=mpa(saving.less_scatter_mpa), worth=worth(saving.less_scatter)
+    )
 
 
 def needs(saving: Saving) -> Message:
@@ -109,7 +111,9 @@ def saving_lines(saving: Saving) -> list[Message]:
     lines = []
     if saving.worth and saving.steps and saving.surplus_mpa:
         surplus = mpa(saving.surplus_mpa)
-        lines.append(Message("mill_shown.saving", surplus=surplus, worth=worth(saving.worth), steps=len(saving.steps)))
+        lines.append(
+            Message("mill_shown.saving", surplus=surplus, worth=worth(saving.worth), steps=len(saving.steps))
+        )
     lines += [note for note in saving.notes if isinstance(note, Message)]
     return [*lines, *filter(None, [less_scatter(saving)]), *([needs(saving)] if saving.needs else [])]
 
@@ -117,5 +121,10 @@ def saving_lines(saving: Saving) -> list[Message]:
 def trial_plan(plan: TrialPlan) -> Message:
     lever = LEVERS[plan.column]
     return Message(
-        "mill_shown.trial", lever=lever.name, start=plan.start, end=plan.end, high=lever.amount(plan.high), low=lever.amount(plan.low)
+        "mill_shown.trial",
+        lever=lever.name,
+        start=plan.start,
+        end=plan.end,
+        high=lever.amount(plan.high),
+        low=lever.amount(plan.low),
     )

@@ -1,4 +1,4 @@
-"""Issued mill advice and planned trials. A stored `CementAdvice` or `TrialPlan` is part of the workspace's format."""
+"""Issued mill advice and planned trials. Their stored fields are part of the workspace's format."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -31,7 +31,13 @@ def mill_advice(standings: Sequence[Standing], settings: MillSettings) -> MillAd
 
 def move_summary(moves: Sequence[Move]) -> Message:
     worded = [
-        Message("mill.move", up=move.to > move.now, lever=lever.name, now=lever.amount(move.now), to=lever.amount(move.to))
+        Message(
+            "mill.move",
+            up=move.to > move.now,
+            lever=lever.name,
+            now=lever.amount(move.now),
+            to=lever.amount(move.to),
+        )
         for move in moves
         for lever in [LEVERS[move.column]]
     ]
@@ -87,7 +93,9 @@ def _decide(standing: Standing, now: dict[str, float]) -> tuple[dict[str, float]
     gap -= sum((each.now - each.setting.value) * each.effect.late for each in standing.handles)
     off = abs(gap) >= WORTH_A_MOVE_MPA
     apart = mpa(abs(standing.target_mpa - level))
-    reasons: list[Text] = [Message("mill.off_target", below=gap > 0, gap=apart) if off else Message("mill.on_target")]
+    reasons: list[Text] = [
+        Message("mill.off_target", below=gap > 0, gap=apart) if off else Message("mill.on_target")
+    ]
     if not standing.handles:
         return now, [*reasons, Message("mill.no_levers")]
     short = [Message("mill.early_short", age=age, gap=mpa(-left)) for age, left in room.items() if left < 0]
@@ -137,7 +145,9 @@ def _unshown_move(standing: Standing) -> tuple[date, float] | None:
 
 def _effect(standing: Standing, moves: Sequence[Move], age: int) -> tuple[float, float]:
     effects = {each.lever.column: each.effect for each in standing.handles}
-    parts = [((move.to - move.now) * effects[move.column].at(age), effects[move.column].error) for move in moves]
+    parts = [
+        ((move.to - move.now) * effects[move.column].at(age), effects[move.column].error) for move in moves
+    ]
     return sum(part for part, _ in parts), math.hypot(*(part * error for part, error in parts))
 
 

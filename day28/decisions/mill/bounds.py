@@ -46,7 +46,9 @@ class Span:
 
 def limits_in_force(wanted: Specification) -> list[tuple[Limit, float]]:
     """A figure that nobody has confirmed judges nothing, but advice keeps within it all the same."""
-    return [(each, each.figure) for each in wanted.requirements if each.figure is not None and not each.before]
+    return [
+        (each, each.figure) for each in wanted.requirements if each.figure is not None and not each.before
+    ]
 
 
 def required_means(history: History, wanted: Specification) -> dict[int, RequiredMean | None]:

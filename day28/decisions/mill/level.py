@@ -60,7 +60,9 @@ class StrengthModel:
 
     def __init__(self, history: History, effects: Mapping[str, Sensitivity], ahead: int = 0) -> None:
         self.history, self.effects, self.days = history, effects, history.days + ahead
-        self.ages = [a for a in history.ages if len(history.measured_on(strength_column(a))) >= FEWEST_RESULTS]
+        self.ages = [
+            a for a in history.ages if len(history.measured_on(strength_column(a))) >= FEWEST_RESULTS
+        ]
         self.net = np.full((self.days, len(self.ages)), np.nan)
         away = {name: history.filled(name) - history.settings[name].value for name in effects}
         for place, age in enumerate(self.ages):
@@ -83,7 +85,9 @@ class StrengthModel:
             if lever.is_addition:
                 name = lever.column
                 held = median_filter(self.history.filled(name), 5, mode="nearest")
-                more = self._lever_terms(name, held - self.history.settings[name].value, self.effects[name].error)
+                more = self._lever_terms(
+                    name, held - self.history.settings[name].value, self.effects[name].error
+                )
                 terms, sds = terms + more[0], sds + more[1]
         sizes, kept = self._likeliest_sizes(terms, sds), list(range(len(terms)))
         since = self.history.days - np.array(_JUMPS_DAYS_AGO)
@@ -102,7 +106,7 @@ class StrengthModel:
         return {age: Estimate(float(level[at]), float(sd[at])) for at, age in enumerate(self.ages)}
 
     def step_response(self, column: str, steps: np.ndarray) -> tuple[Estimate, Estimate]:
-        """How many times the given effect these deliberate daily steps had, at the first age and at day 28."""
+        """How many times the given effect these deliberate steps had, at the first age and at day 28."""
         (terms, sds), (more, more_sds) = self._means(), self._lever_terms(column, steps, 5.0)
         common, terms, sds = len(terms), terms + more, sds + more_sds
         solved = self._solve(self._stacked(terms), self._likeliest_sizes(terms, sds))
@@ -179,7 +183,9 @@ class StrengthModel:
 
         bands = np.zeros((states + 1, self.days, states))
         for below in range(states):
-            bands[below, :, : states - below] = weight @ (self.reads[:, below:] * self.reads[:, : states - below])
+            bands[below, :, : states - below] = weight @ (
+                self.reads[:, below:] * self.reads[:, : states - below]
+            )
         bands[0] += (1 + keep**2) / shock
         bands[0, [0, -1]] -= keep**2 / shock
         bands[states, :-1] = -keep / shock

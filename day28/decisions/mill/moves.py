@@ -54,7 +54,9 @@ def next_set_points(
         lever, start = handle.lever, points[handle.lever.column]
         least = max(min(handle.span.least, start), handle.now - lever.largest_move)
         most = min(max(handle.span.most, start), handle.now + lever.largest_move)
-        spare = min((max(left, 0) / abs(handle.cautious(age)) for age, left in room.items()), default=math.inf)
+        spare = min(
+            (max(left, 0) / abs(handle.cautious(age)) for age, left in room.items()), default=math.inf
+        )
         weakest = start - lever.stronger * (spare if may_weaken else 0.0)
         least, most = (max(least, weakest), most) if lever.stronger > 0 else (least, min(most, weakest))
         notches = (wanted - start) / lever.notch

@@ -50,4 +50,6 @@ def came_of_it(
 ) -> list[Came]:
     """`expected` takes each age to its mean strength with the move and without."""
     results = {age: history.between(strength_column(age), first, last) for age in expected}
-    return [Came(age, len(each), float(each.mean()), *expected[age]) for age, each in results.items() if len(each)]
+    return [
+        Came(age, len(each), float(each.mean()), *expected[age]) for age, each in results.items() if len(each)
+    ]

@@ -22,7 +22,9 @@ def saving(mills: Sequence[Standing], settings: MillSettings) -> Saving:
     in_use = [each for each in mills if (newest - each.history.newest).days <= _IN_USE_DAYS]
     judged = [each for each in in_use if each.model] or in_use
     found = [_on_mill(each, settings) for each in judged]
-    return min(found, key=lambda each: (each.worth.clinker_points if each.worth else -1, each.surplus_mpa or 0))
+    return min(
+        found, key=lambda each: (each.worth.clinker_points if each.worth else -1, each.surplus_mpa or 0)
+    )
 
 
 def _on_mill(standing: Standing, settings: MillSettings) -> Saving:
@@ -36,7 +38,9 @@ def _on_mill(standing: Standing, settings: MillSettings) -> Saving:
         return Saving(product, mill, None, [Message("mill.saving_in_doubt"), *standing.doubts])
     additions = [each for each in standing.handles if each.lever.is_addition]
     if not (usable := [each for each in additions if each.span.known]):
-        unknown: list[Text] = [Message("mill.composition_unknown", lever=each.lever.name) for each in additions]
+        unknown: list[Text] = [
+            Message("mill.composition_unknown", lever=each.lever.name) for each in additions
+        ]
         return Saving(product, mill, surplus, unknown or [Message("mill.no_addition")])
     spent = surplus if surplus >= WORTH_A_MOVE_MPA else 0.0
     addition = max(usable, key=lambda each: _reach(standing, each, spent)[0])
@@ -46,7 +50,10 @@ def _on_mill(standing: Standing, settings: MillSettings) -> Saving:
     def worth(points: float, finer: float) -> Worth:
         if tonnes is None:
             return Worth(points, None, None, None, None)
-        clinker, energy = tonnes * points / 100, tonnes * settings.grinding_kwh_t * _ENERGY_A_BLAINE_UNIT * finer
+        clinker, energy = (
+            tonnes * points / 100,
+            tonnes * settings.grinding_kwh_t * _ENERGY_A_BLAINE_UNIT * finer,
+        )
         price, power, money = settings.prices.get(column), settings.power_price if energy else 0.0, None
         if settings.clinker_price is not None and price is not None and power is not None:
             money = clinker * (settings.clinker_price - price) - energy * power
@@ -76,7 +83,9 @@ def _on_mill(standing: Standing, settings: MillSettings) -> Saving:
         Message("mill.needs_power_price"): settings.power_price is None,
     }
     notes: list[Text] = [Message("mill.no_surplus")] * (not spent)
-    notes += [Message("mill.saving_bounded")] * (points + addition.lever.notch < spent / -addition.effect.late)
+    notes += [Message("mill.saving_bounded")] * (
+        points + addition.lever.notch < spent / -addition.effect.late
+    )
     notes += [Message("mill.saving_needs_grinding")] * (finer > 0)
     needs: list[Text] = [need for need, lacking in missing.items() if lacking]
     return Saving(product, mill, surplus, notes, column, worth(points, finer), steps, freed, steadier, needs)

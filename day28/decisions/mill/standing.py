@@ -76,7 +76,9 @@ def standing(
     return Standing(history, handles, model, levels, required, target, basis, doubts, known)
 
 
-def _target(own: float | None, needed: RequiredMean | None, safety: float) -> tuple[float | None, Message | None]:
+def _target(
+    own: float | None, needed: RequiredMean | None, safety: float
+) -> tuple[float | None, Message | None]:
     if own is not None and needed and own < needed.mpa:
         return needed.mpa, Message("mill.target_raised", own=mpa(own))
     if own is not None:
@@ -101,7 +103,9 @@ def _doubts(
     for age in sorted({LATE_DAYS, *(age for age in required if age < LATE_DAYS)}):
         if age not in model.ages or required.get(age, True) is None:
             doubts.append(Message("mill.early_not_tested", age=age))
-        elif (today - (last := history.day(history.measured_on(strength_column(age))[-1]))).days > age + _STALE_DAYS:
+        elif (
+            today - (last := history.day(history.measured_on(strength_column(age))[-1]))
+        ).days > age + _STALE_DAYS:
             doubts.append(Message("mill.stale", age=age, day=last))
     if (today - history.newest).days > _STALE_DAYS:
         doubts = [each for each in doubts if each.code != "mill.stale"]

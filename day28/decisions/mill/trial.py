@@ -1,4 +1,4 @@
-"""Step trials: a lever goes up and down by a schedule, which neither the clinker nor an operator can follow."""
+"""Step trials: a lever goes up and down by a schedule, which has nothing to do with the clinker."""
 
 import math
 from datetime import date, timedelta
@@ -30,10 +30,19 @@ def plan_trial(standing: Standing, column: str, start: date) -> TrialPlan:
     lever, needed = handle.lever, standing.required.get(LATE_DAYS)
     floor = needed.mpa if needed else standing.target_mpa
     room = standing.early_room | {LATE_DAYS: standing.levels[LATE_DAYS].mean - floor if floor else 0.0}
-    spare = 0.0 if standing.doubts else max(min(left / abs(handle.cautious(a)) for a, left in room.items()), 0)
+    spare = (
+        0.0 if standing.doubts else max(min(left / abs(handle.cautious(a)) for a, left in room.items()), 0)
+    )
     least, most = min(handle.span.least, handle.now), max(handle.span.most, handle.now)
-    least, most = (max(least, handle.now - spare), most) if lever.stronger > 0 else (least, min(most, handle.now + spare))
-    least, most = math.ceil(least / lever.notch - 1e-6) * lever.notch, math.floor(most / lever.notch + 1e-6) * lever.notch
+    least, most = (
+        (max(least, handle.now - spare), most)
+        if lever.stronger > 0
+        else (least, min(most, handle.now + spare))
+    )
+    least, most = (
+        math.ceil(least / lever.notch - 1e-6) * lever.notch,
+        math.floor(most / lever.notch + 1e-6) * lever.notch,
+    )
     step = min(lever.trial_step, most - least)
     if step < lever.trial_step / 2:
         raise InputError("mill.no_room_for_trial", lever=lever.name, step=lever.amount(lever.trial_step / 2))
@@ -63,7 +72,9 @@ def read_trial(plan: TrialPlan, history: History) -> TrialResult:
     step = float(logged[0].mean() - logged[1].mean())
     if step < _FOLLOWED_SHARE * (plan.high - plan.low):
         planned = lever.amount(plan.high - plan.low)
-        return TrialResult("not followed", Message("mill.trial_not_followed", step=lever.amount(step), planned=planned))
+        return TrialResult(
+            "not followed", Message("mill.trial_not_followed", step=lever.amount(step), planned=planned)
+        )
     if min(map(len, late)) < FEWEST_RESULTS / 2:
         return waiting
     effects = {each.column: each.assumed for each in history.levers} | {plan.column: lever.assumed}

@@ -97,7 +97,11 @@ def site_standings(
         own = [each for each in trials if place_of(each.plan) == place_of(history)]
         tried = {each.plan.column: each.result.found for each in own if each.result.state == "clear"}
         running = [each.plan.end for each in own if each.plan.start - _DAY <= today <= each.plan.end]
-        made = [each for each in moves if place_of(each.advice) == place_of(history) and each.followed == "followed"]
+        made = [
+            each
+            for each in moves
+            if place_of(each.advice) == place_of(history) and each.followed == "followed"
+        ]
         return Circumstances(
             doubts,
             {column: found for column, found in tried.items() if found},
@@ -143,7 +147,9 @@ def past_moves(workspace: Workspace, site: Site) -> list[PastMove]:
         state, since = followed(advice.moves, known[place], advice.newest_sample + _DAY, last)
         pairs = zip(advice.expected, advice.heading, strict=True)
         expected = {after.age_days: (after.mpa, before.mpa) for after, before in pairs}
-        found.append(PastMove(entry.issued_at, advice, state, since, came_of_it(known[place], since, last, expected)))
+        found.append(
+            PastMove(entry.issued_at, advice, state, since, came_of_it(known[place], since, last, expected))
+        )
         until[place] = advice.newest_sample
     return found
 

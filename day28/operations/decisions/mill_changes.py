@@ -53,7 +53,11 @@ def start_trial(workspace: Workspace, site: Site, asked: TrialRequest, now: date
     plan = plan_trial(standing, asked.lever, start)
     with workspace.write() as connection:
         for number, other in milling.trials(connection, site).items():
-            if mill.place_of(other) == mill.place_of(plan) and other.start <= plan.end and plan.start <= other.end:
+            if (
+                mill.place_of(other) == mill.place_of(plan)
+                and other.start <= plan.end
+                and plan.start <= other.end
+            ):
                 raise InputError("mill.trials_overlap", number=number, until=other.end)
         number = milling.add_trial(connection, site, plan)
         note_change(connection, site, "settings", now, by, new={f"trial {number}": to_jsonable_python(plan)})
@@ -67,4 +71,6 @@ def cancel_trial(workspace: Workspace, site: Site, number: int, now: datetime, b
             raise NotFoundError("mill.unknown_trial", number=number)
         milling.cancel_trial(connection, number)
         name = f"trial {number}"
-        note_change(connection, site, "settings", now, by, old={name: to_jsonable_python(plan)}, new={name: None})
+        note_change(
+            connection, site, "settings", now, by, old={name: to_jsonable_python(plan)}, new={name: None}
+        )

@@ -32,7 +32,9 @@ def table_histories(samples: pd.DataFrame) -> list[History]:
     return found
 
 
-def table_standings(found: Sequence[History], settings: MillSettings, today: date | None = None) -> list[Standing]:
+def table_standings(
+    found: Sequence[History], settings: MillSettings, today: date | None = None
+) -> list[Standing]:
     """By default as of the newest sample."""
     today = today or max(each.newest for each in found)
     return standings(found, _NO_LIMITS, settings, today, lambda _: Circumstances())
@@ -53,11 +55,16 @@ def standings(
     today: date,
     circumstances: Callable[[History], Circumstances],
 ) -> list[Standing]:
-    wanted = {each.product: specification(each.product, "cement", limits.products, None, limits.limit_mpa) for each in found}
+    wanted = {
+        each.product: specification(each.product, "cement", limits.products, None, limits.limit_mpa)
+        for each in found
+    }
     return [standing(each, wanted[each.product], settings, today, circumstances(each)) for each in found]
 
 
-def with_targets(settings: MillSettings, targets: Mapping[str, object], found: Sequence[History]) -> MillSettings:
+def with_targets(
+    settings: MillSettings, targets: Mapping[str, object], found: Sequence[History]
+) -> MillSettings:
     for product in targets:
         of_product(found, product)
     return settings.changed({"products": {name: {"target_mpa": value} for name, value in targets.items()}})
@@ -71,7 +78,9 @@ def as_spelled(found: Sequence[History], targets: Mapping[str, object]) -> list[
 
 def of_product(found: Sequence[History], product: str) -> list[History]:
     if not (own := [each for each in found if product_key(each.product) == product_key(product)]):
-        raise NotFoundError("mill.unknown_product", product=product, known=sorted({each.product for each in found}))
+        raise NotFoundError(
+            "mill.unknown_product", product=product, known=sorted({each.product for each in found})
+        )
     return own
 
 

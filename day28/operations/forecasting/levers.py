@@ -27,14 +27,19 @@ def lever_changes(
 ) -> tuple[pd.DataFrame, list[LeverChange]]:
     """One sample's row `after` with its levers as they were `before`, and how they had differed."""
     both = [name for name in LEVERS if has_mills(site) and name in before and name in after]
-    steps = {name: float(after[name].iloc[0]) - float(before[name].iloc[0]) for name in both if pd.notna(before[name].iloc[0]) and pd.notna(after[name].iloc[0])}
+    steps = {
+        name: float(after[name].iloc[0]) - float(before[name].iloc[0])
+        for name in both
+        if pd.notna(before[name].iloc[0]) and pd.notna(after[name].iloc[0])
+    }
     if not (steps := {name: step for name, step in steps.items() if step}):
         return after, []
     product, mill = products(before).iloc[0], before.reindex(columns=["mill"])["mill"].fillna("").iloc[0]
     tried = {
         each.plan.column: each.result.found
         for each in site_trials(workspace, site)
-        if each.result.state == "clear" and (product_key(each.plan.product), each.plan.mill) == (product_key(product), mill)
+        if each.result.state == "clear"
+        and (product_key(each.plan.product), each.plan.mill) == (product_key(product), mill)
     }
     changes = [
         LeverChange(name, step, site.settings.mill.sensitivity(product, name, tried.get(name)))

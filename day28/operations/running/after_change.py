@@ -54,6 +54,8 @@ def renew_forecasts(workspace: Workspace, site_name: str, now: datetime) -> Rene
                 renewed.issued = _forecast(workspace, site, now)
             except Day28Error as error:
                 renewed.problems.append(Message("changes.stored_but", problem=error.message))
+        if renewed.changes:
+            _advise(workspace, site, now)
     return renewed
 
 
@@ -78,6 +80,12 @@ def _forecast(workspace: Workspace, site: Site, now: datetime) -> int:
 
     # Straight from the record, since Feast is slow to start.
     return issue_forecasts(workspace, site.name, now, online=False)
+
+
+def _advise(workspace: Workspace, site: Site, now: datetime) -> None:
+    from day28.operations.decisions.mill import issue_advice
+
+    issue_advice(workspace, site, now)
 
 
 def _draw_charts(workspace: Workspace, site_name: str, now: datetime) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from day28.domain.messages import Message
 from day28.domain.progress import Progress, silent
+from day28.operations.decisions.mill import issue_advice
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.locks import site_lock
 from day28.operations.monitoring.alarms import check_alarms, check_results
@@ -60,6 +61,7 @@ def keep_up(
     get_site(workspace, site_name)
     with site_lock(workspace, site_name):
         follow_results(workspace, site_name, now, by, progress, steps, retrain)
+        issue_advice(workspace, get_site(workspace, site_name), now)
         progress(Message("running.monitoring"))
         monitoring = steps.monitor(workspace, site_name, now)
         site = get_site(workspace, site_name)

@@ -9,7 +9,17 @@ import pandas as pd
 from day28.decisions.mill.history import History, strength_column
 from day28.decisions.mill.report import CementAdvice
 from day28.domain.levers import LATE_DAYS
-from day28.presentation.figures.plots import BLUE, GREY, ORANGE, Figure, figure, forecast_points, line, points, text
+from day28.presentation.figures.plots import (
+    BLUE,
+    GREY,
+    ORANGE,
+    Figure,
+    figure,
+    forecast_points,
+    line,
+    points,
+    text,
+)
 from day28.presentation.units import ShownUnits
 
 _DAYS_SHOWN, _LEVERS_SHOWN = 150, 2
@@ -19,7 +29,9 @@ def heading_figure(advice: CementAdvice, history: History, units: ShownUnits) ->
     first = max(history.days - _DAYS_SHOWN, 0)
     days = np.datetime64(history.start, "s") + np.arange(first, history.days).astype("timedelta64[D]")
     soon = [history.newest + timedelta(days=ahead) for ahead in (2, 5)]
-    traces = [points(days, units.strength(history.daily[strength_column(LATE_DAYS)][first:]), "Measured at 28 days")]
+    traces = [
+        points(days, units.strength(history.daily[strength_column(LATE_DAYS)][first:]), "Measured at 28 days")
+    ]
     if advice.target_mpa:
         ends = [history.day(first), soon[-1]]
         traces.append(line(ends, [units.strength(advice.target_mpa)] * 2, "Target", GREY, "dash"))
@@ -33,8 +45,15 @@ def heading_figure(advice: CementAdvice, history: History, units: ShownUnits) ->
         on = {"yaxis": f"y{place + 2}", "showlegend": False}
         values = units.value(column, history.daily[column][first:])
         traces.append(line(days, values, units.title(column), GREY, connectgaps=True, **on))
-        traces.append(points(soon[-1:], [units.value(column, advice.set_points[column])], "Advised", ORANGE, **on))
+        traces.append(
+            points(soon[-1:], [units.value(column, advice.set_points[column])], "Advised", ORANGE, **on)
+        )
         title = {"text": text(units.title(column)).replace(", ", "<br>"), "font": {"size": 11}}
-        axes[f"yaxis{place + 2}"] = {"domain": [0.25 * place, 0.25 * place + 0.19], "title": title, "automargin": True, "zeroline": False}
+        axes[f"yaxis{place + 2}"] = {
+            "domain": [0.25 * place, 0.25 * place + 0.19],
+            "title": title,
+            "automargin": True,
+            "zeroline": False,
+        }
     bottom = {"anchor": "y2" if levers else "y"}
     return figure(traces, "", units.strength_unit, xaxis=bottom, **axes)

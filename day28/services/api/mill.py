@@ -9,7 +9,14 @@ from day28.decisions.mill.report import MillAdvice
 from day28.domain.mill_settings import MillSettings
 from day28.domain.requests import Entered
 from day28.operations.decisions import mill_changes
-from day28.operations.decisions.mill import PastMove, Trial, check_has_mills, past_moves, site_advice, site_trials
+from day28.operations.decisions.mill import (
+    PastMove,
+    Trial,
+    check_has_mills,
+    past_moves,
+    site_advice,
+    site_trials,
+)
 from day28.services.api.changing import Change
 from day28.services.dependencies import CurrentSite, CurrentWorkspace, Now, changes_nothing
 from day28.services.errors import API_VOICE
@@ -39,7 +46,9 @@ def advice(workspace: CurrentWorkspace, site: CurrentSite, now: Now, mill: str |
 
 @router.post("/advice")
 @changes_nothing
-def advice_for_targets(workspace: CurrentWorkspace, site: CurrentSite, now: Now, asked: AdviceRequest) -> MillAdvice:
+def advice_for_targets(
+    workspace: CurrentWorkspace, site: CurrentSite, now: Now, asked: AdviceRequest
+) -> MillAdvice:
     """The same for other targets than the site's. Nothing is recorded."""
     return API_VOICE.worded(site_advice(workspace, site, now, asked.targets, asked.mill))
 
@@ -74,7 +83,7 @@ def step_trials(workspace: CurrentWorkspace, site: CurrentSite) -> Trials:
 
 @router.post("/mill/trials", status_code=201)
 def plan_step_trial(change: Change, asked: mill_changes.TrialRequest) -> Trial:
-    """Plan a step trial. The lever is at `high` for two days from `start`, then at `low` for two, and so on."""
+    """Plan a trial: the lever is at `high` for two days from `start`, then at `low` for two, and so on."""
     trial = mill_changes.start_trial(change.workspace, change.site, asked, change.now, change.by)
     change.follow()
     return API_VOICE.worded(trial)

@@ -83,8 +83,14 @@ def mill_settings(page: OnSite) -> Response:
     for history in site_histories(page.workspace, page.site):
         levers.setdefault(history.product, {}).update({each.column: each for each in history.levers})
     settings = page.site.settings.mill
-    additions = [name for name, lever in LEVERS.items() if lever.is_addition and any(name in own for own in levers.values())]
-    cements = [(product, levers[product], *form_values(settings, product, page.units)) for product in sorted(levers)]
+    additions = [
+        name
+        for name, lever in LEVERS.items()
+        if lever.is_addition and any(name in own for own in levers.values())
+    ]
+    cements = [
+        (product, levers[product], *form_values(settings, product, page.units)) for product in sorted(levers)
+    ]
     return page.show("mill_settings.html", settings=settings, additions=additions, cements=cements)
 
 

@@ -50,7 +50,9 @@ class MillForm(PageForm):
 
     def _effect(self, name: str, units: ShownUnits) -> dict[str, Any] | None:
         typed = {"late": self.late.get(name), "early": self.early.get(name)}
-        effect = {age: _in_mpa(text, units, LEVERS[name].per) if text else None for age, text in typed.items()}
+        effect = {
+            age: _in_mpa(text, units, LEVERS[name].per) if text else None for age, text in typed.items()
+        }
         return effect if any(typed.values()) else None
 
 
@@ -64,7 +66,10 @@ def _in_mpa(text: str, units: ShownUnits, per: float = 1) -> float | str:
 
 def form_values(settings: MillSettings, product: str, units: ShownUnits) -> tuple[Fields, Fields]:
     """By field, what was entered for this cement, and what holds where nothing is."""
-    own, usual = settings.own(product), MillSettings(ranges=settings.ranges, sensitivities=settings.sensitivities)
+    own, usual = (
+        settings.own(product),
+        MillSettings(ranges=settings.ranges, sensitivities=settings.sensitivities),
+    )
     entered: dict[str, float | None] = {
         "cement.target_mpa": own.target_mpa and units.strength(own.target_mpa),
         "cement.tonnes_a_year": own.tonnes_a_year,

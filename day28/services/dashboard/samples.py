@@ -16,6 +16,7 @@ from day28.operations.forecasting import sample_story
 from day28.operations.forecasting.champion import Champion
 from day28.operations.forecasting.explain import explain, inputs_for_target
 from day28.operations.forecasting.forecast import forecast_inputs, what_if
+from day28.operations.forecasting.levers import LeverChange, lever_changes, with_levers
 from day28.operations.pours.report import pour_report
 from day28.operations.sites.naming import lab_numbers
 from day28.operations.sites.recall import current_samples
@@ -23,6 +24,7 @@ from day28.presentation.entering import cells_shown, tests_by_age
 from day28.presentation.figures.forecasts import narrowing
 from day28.presentation.figures.shap import waterfall
 from day28.presentation.figures.strength import strength_curve
+from day28.presentation.mill import sensitivity
 from day28.presentation.samples import as_typed, changed_fields, sample_rows, strength_headings
 from day28.services.dashboard.page import OnSite, SitePage, page_router, prefixed
 from day28.services.dashboard.pours import pours_page
@@ -100,9 +102,12 @@ def sample(page: OnSite, key: int) -> Response:
 def _by_the_model(page: SitePage, champion: Champion, story: sample_story.Story) -> dict[str, Any]:
     site, row = page.site, inputs_for_target(page.site, story.believed)
     names, typed = sample_story.changeable_inputs(site, champion), prefixed(page.query, "value")
-    fields, problem, what_ifs = as_typed(page.units, story.believed, names), None, {}
+    fields, problem = as_typed(page.units, story.believed, names), None
+    what_ifs: dict[Target, list[dict[str, Any]]] = {}
+    levers: list[LeverChange] = []
     try:
-        what_ifs = _what_ifs(page, champion, story, changed_fields(fields, typed)) if typed else {}
+        if typed:
+            what_ifs, levers = _what_ifs(page, champion, story, changed_fields(fields, typed))
     except InputError as error:
         problem = error.message
     return {
@@ -115,19 +120,25 @@ def _by_the_model(page: SitePage, champion: Champion, story: sample_story.Story)
         "names": names,
         "choices": champion.model.ranges_.texts,
         "what_ifs": what_ifs,
+        "levers": [sensitivity(each.column, each.sensitivity) for each in levers],
         "problem": problem,
     }
 
 
 def _what_ifs(
     page: SitePage, champion: Champion, story: sample_story.Story, changes: dict[str, str]
-) -> dict[Target, list[dict[str, Any]]]:
+) -> tuple[dict[Target, list[dict[str, Any]]], list[LeverChange]]:
     """For each strength that is forecast: as the sample is, and with the changes."""
     site = page.site
     changed = sample_story.with_typed(site, page.units, champion, story.believed, changes)
+    changed, levers = lever_changes(page.workspace, site, story.believed, changed)
     inputs, champions = forecast_inputs(site, pd.concat([story.believed, changed])), {site.target: champion}
     for early in story.early:
         if early.is_open and early.forecast:
             with suppress(Day28Error):
                 champions[early.target] = page.champions.of(site, early.target)
-    return {target: what_if(site, each, inputs).to_dict("records") for target, each in champions.items()}
+    tables = {
+        target: with_levers(what_if(site, each, inputs), levers, target.age_days).to_dict("records")
+        for target, each in champions.items()
+    }
+    return tables, levers

@@ -1,0 +1,148 @@
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from day28 import advise_mill
+from day28.decisions.mill.trial import plan_trial, read_trial
+from day28.domain.mill_settings import MillSettings
+from day28.operations.decisions.mill_table import table_advice, table_histories, table_standings
+from tests.mill.mills import BLAINE, END, LATE, LIMESTONE, PRODUCT, samples, stepped
+from tests.refusals import refused
+
+
+def advised(table, target=52.0, product=PRODUCT, **settings):
+    targets = {product: target} if target else {}
+    return table_advice(table.assign(cement_type=product), targets, MillSettings.checked(**settings), None)
+
+
+def cement(*given, **named):
+    return advised(*given, **named).cements[0]
+
+
+def codes(advice):
+    return {reason.code for reason in advice.reasons}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_mill_on_target_is_left_and_one_that_is_off_is_moved_towards_it(seed):
+    table = samples(seed=seed)
+    assert not cement(table).moves
+    assert 0.8 < cement(table, 53.5).effects[-1].mpa < 2
+    assert -2 < cement(table, 50.5).effects[-1].mpa < -0.6
+
+
+def test_a_surplus_goes_into_the_addition_in_small_steps():
+    advice = cement(samples(level=58))
+    assert advice.set_points == {BLAINE: 400, LIMESTONE: 13.5}
+    assert [each.age_days for each in advice.effects] == [2, 28]
+    assert "mill.in_steps" in codes(advice)
+
+
+def test_early_results_show_a_fall_before_day_28_does():
+    advice = cement(samples(clinker=stepped(0, -4, 12)))
+    assert advice.heading[-1].mpa < 49.5
+    assert advice.set_points[BLAINE] > 400 or advice.set_points[LIMESTONE] < 12
+
+
+def test_an_operator_who_hides_the_effect_of_fineness_does_not_turn_the_advice():
+    clinker = 3 * np.sin(np.arange(200) / 15)
+    table = samples(blaine=400 - 0.7 * clinker / 0.055, clinker=clinker).drop(columns=LIMESTONE)
+    assert table[BLAINE].corr(table[LATE]) < 0
+    (move,) = cement(table, 58, ranges={BLAINE: (300, 520)}).moves
+    assert move.to > move.now
+
+
+def test_the_next_move_waits_for_the_last_to_show():
+    advice = cement(samples(level=58, limestone=stepped(12, 14, 2)))
+    assert not advice.moves
+    assert "mill.waiting" in codes(advice)
+
+
+def test_moves_keep_within_the_type_the_ranges_and_the_early_limit():
+    assert cement(samples(level=62, limestone=19)).set_points[LIMESTONE] <= 19.5
+    assert cement(samples(level=62, limestone=18).assign(gypsum_pct=5.0)).set_points[LIMESTONE] <= 18.5
+    ranged = cement(samples(level=58), ranges={LIMESTONE: (6, 12.5), BLAINE: (395, 420)})
+    assert ranged.set_points == {BLAINE: 395, LIMESTONE: 12.5}
+    weak_early = samples(level=58).eval("compressive_2d_mpa = compressive_2d_mpa - 7")
+    assert cement(weak_early).effects[0].mpa > 0
+    assert "mill.early_short" in codes(cement(weak_early))
+    unknown = cement(samples(level=58), product="Our own")
+    assert unknown.set_points[LIMESTONE] == 12
+    assert "mill.composition_unknown" in codes(unknown)
+
+
+@pytest.mark.parametrize(
+    ("doubt", "table"),
+    [
+        ("mill.few_results", samples(42, level=58)),
+        ("mill.stale", samples(level=58).assign(**{LATE: lambda table: table[LATE].head(120)})),
+        ("mill.early_not_tested", samples(level=58).drop(columns="compressive_2d_mpa")),
+        (
+            "mill.recent_breach",
+            samples(level=58).assign(**{LATE: lambda t: t[LATE].mask(t.index == 168, 39)}),
+        ),
+    ],
+)
+def test_a_margin_in_doubt_is_not_spent_but_a_shortfall_is_made_up(doubt, table):
+    found = advised(table)
+    assert not found.cements[0].moves
+    assert doubt in codes(found.cements[0])
+    assert found.savings[0].worth is None
+    assert cement(table, 61).effects[-1].mpa > 0
+
+
+def test_the_target_is_the_standards_mean_with_a_safety_and_never_less():
+    table = samples()
+    needed = 42.5 + 1.87 * table[LATE].std()
+    assert cement(table, None, safety_mpa=2).target_mpa == pytest.approx(needed + 2)
+    assert cement(table, 40).target_mpa == pytest.approx(needed)
+    assert codes(cement(table, None, product="Our own")) == {"mill.no_target"}
+    assert codes(cement(samples(30))) == {"mill.too_short"}
+
+
+def test_set_points_are_of_the_newest_samples_mill_unless_one_is_named():
+    older = samples(blaine=360, level=54.2, end=END - timedelta(days=1)).assign(mill="A")
+    both = pd.concat([samples().assign(mill="B"), older])
+    assert advise_mill(both, {PRODUCT: 52}).set_points[PRODUCT][BLAINE] == 400
+    assert advise_mill(both, {PRODUCT: 52}, mill="A").set_points[PRODUCT][BLAINE] == 360
+    with refused("mill.unknown_mill"):
+        advise_mill(both, mill="C")
+
+
+def test_bad_requests_are_refused():
+    with refused("mill.unknown_product"):
+        advise_mill(samples(), {"CEM I 52.5 R": 60})
+    with refused("mill.bad_sensitivity"):
+        advise_mill(samples(), sensitivities={BLAINE: -0.05})
+    with refused("mill.bad_range"):
+        advise_mill(samples(), ranges={BLAINE: (460, 340)})
+    with refused("mill.no_dated_samples"):
+        advise_mill(samples().drop(columns="sampled_at"))
+
+
+def test_savings_ask_for_prices_and_tonnes_and_are_net_of_grinding():
+    table = samples(level=55.2)
+    unpriced = advised(table).savings[0]
+    assert unpriced.worth.clinker_points == pytest.approx(5, abs=0.5)
+    assert (unpriced.worth.clinker_tonnes, unpriced.worth.money, len(unpriced.needs)) == (None, None, 4)
+    prices = {"clinker_price": 50, "prices": {LIMESTONE: 10}, "power_price": 0.1}
+    tight = table.eval("compressive_2d_mpa = compressive_2d_mpa - 5.5")
+    worth = advised(tight, products={PRODUCT: {"tonnes_a_year": 100_000}}, **prices).savings[0].worth
+    assert worth.clinker_tonnes == pytest.approx(1000 * worth.clinker_points)
+    assert worth.co2_tonnes == pytest.approx(0.86 * worth.clinker_tonnes)
+    assert worth.grinding_kwh > 0
+    assert worth.money == pytest.approx(40 * worth.clinker_tonnes - 0.1 * worth.grinding_kwh)
+
+
+@pytest.mark.parametrize("factor", [0.5, 2])
+def test_a_trial_recovers_a_sensitivity_and_one_that_was_not_followed_says_so(factor):
+    (standing,) = table_standings(table_histories(samples()), MillSettings.checked())
+    plan = plan_trial(standing, BLAINE, END.date() + timedelta(days=1))
+    blaine = np.array([400] * 200 + list(plan.schedule().values()) + [400] * 28)
+    run = {"days": len(blaine), "per_blaine": 0.055 * factor, "end": plan.end + timedelta(days=28)}
+    result = read_trial(plan, table_histories(samples(blaine=blaine, **run))[0])
+    assert result.state == "clear"
+    assert result.found.late == pytest.approx(0.055 * factor, rel=0.3)
+    assert read_trial(plan, table_histories(samples(**run))[0]).state == "not followed"

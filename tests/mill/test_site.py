@@ -1,0 +1,94 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+from day28.cli.main import app
+from day28.operations.decisions.mill import site_advice
+from day28.operations.forecasting.levers import lever_changes, with_levers
+from day28.storage.sites import get_site
+from tests.dashboard.visitor import Visitor, refusal_codes
+from tests.mill.mills import BLAINE, LIMESTONE, PRODUCT, samples, stepped
+
+API = "/v1/sites/lab"
+TODAY = pd.Timestamp(datetime.now(UTC).date())
+WHOLE = samples(110, level=56, limestone=stepped(12, 13.5, 10, 110), end=TODAY)
+
+
+def load(visitor, table):
+    rows = json.loads(table.assign(sampled_at=table["sampled_at"].astype(str)).to_json(orient="records"))
+    answer = visitor.client.post(f"{API}/results", json={"samples": rows})
+    assert answer.is_success, answer.text
+
+
+@pytest.fixture
+def visitor(workspace):
+    visitor = Visitor(workspace)
+    visitor.add_site()
+    assert "No results yet" in visitor.read("/sites/lab/mill")
+    load(visitor, WHOLE.head(100))
+    return visitor
+
+
+def command(visitor, *words):
+    done = CliRunner().invoke(app, [*words, "--site", "lab", "--workspace", str(visitor.workspace.root)])
+    assert done.exit_code == 0, done.exception
+    return done.stdout
+
+
+def test_advice_is_the_same_everywhere_and_is_followed_to_its_result(visitor):
+    command(visitor, "mill", "--product", PRODUCT, "target_mpa=52", f"ranges.{BLAINE}=380:440")
+    wanted = {PRODUCT: {BLAINE: 400, LIMESTONE: 13.5}}
+    assert json.loads(command(visitor, "advise", "--json"))["set_points"] == wanted
+    assert visitor.client.get(f"{API}/advice").json()["set_points"] == wanted
+    assert "Raise limestone from 12 to 13.5%" in visitor.read("/sites/lab/mill")
+    higher = json.loads(command(visitor, "advise", "--json", "--target", f"{PRODUCT}=60"))
+    assert higher["set_points"][PRODUCT][BLAINE] > 400
+
+    site, later = get_site(visitor.workspace, "lab"), datetime.now(UTC) + timedelta(days=20)
+    (stale,) = site_advice(visitor.workspace, site, later).cements
+    assert (stale.moves, stale.doubts[0].code) == ([], "mill.no_recent_sample")
+
+    load(visitor, WHOLE.tail(10))
+    made = visitor.client.get(f"{API}/advice/history").json()["moves"][-1]
+    assert (made["followed"], made["came"][0]["age_days"]) == ("followed", 2)
+    assert "(followed)" in command(visitor, "advise")
+    assert "was expected with the move" in visitor.read("/sites/lab/mill")
+
+    load(visitor, WHOLE.tail(1).assign(sample_id="odd", compressive_2d_mpa=900.0))
+    (doubted,) = site_advice(visitor.workspace, site, datetime.now(UTC)).cements
+    assert not doubted.moves
+    assert "mill.in_question" in {doubt.code for doubt in doubted.doubts}
+
+
+def test_settings_savings_trials_and_what_ifs(visitor):
+    own = {"cement.name": PRODUCT, "cement.target_mpa": "52", "cement.tonnes_a_year": "200000"}
+    visitor.send("/sites/lab/mill/settings", own | {f"least.{BLAINE}": "", f"late.{BLAINE}": "0.4"})
+    wrong = visitor.send(
+        "/sites/lab/mill/settings", own | {f"least.{BLAINE}": "", f"late.{BLAINE}": "-1"}, 422
+    )
+    assert "mill.bad_sensitivity" in refusal_codes(wrong)
+    prices = {"clinker_price": 50, "prices": {LIMESTONE: 10}}
+    stored = visitor.client.patch(f"{API}/mill/settings", json=prices).json()
+    assert stored["products"][PRODUCT]["sensitivities"][BLAINE]["late"] == 0.04
+    money = visitor.client.get(f"{API}/advice").json()["savings"][0]["worth"]["money"]
+    assert f"{money:,.0f}" in visitor.read("/sites/lab/mill/savings")
+    assert PRODUCT in visitor.read("/sites/lab/mill/settings")
+
+    visitor.send("/sites/lab/mill/trials", place=json.dumps([PRODUCT, ""]), lever=BLAINE)
+    assert "Trial 1" in command(visitor, "trial")
+    assert not visitor.client.get(f"{API}/advice").json()["cements"][0]["moves"]
+    assert visitor.client.post(f"{API}/mill/trials", json={"product": PRODUCT}).status_code == 422
+    assert visitor.client.delete(f"{API}/mill/trials/1").status_code == 204
+    assert visitor.client.get(f"{API}/mill/trials").json() == {"trials": []}
+
+    site, row = get_site(visitor.workspace, "lab"), WHOLE.tail(1)
+    held, changes = lever_changes(visitor.workspace, site, row, row.assign(**{BLAINE: row[BLAINE] - 50}))
+    assert held.equals(row)
+    as_it_is = {"forecast_mpa": 46.0, "lower_mpa": 44.0, "upper_mpa": 48.0, "limit_mpa": 42.5}
+    after = with_levers(pd.DataFrame([as_it_is] * 2).assign(probability_below=0.01), changes, 28).iloc[1]
+    assert after["forecast_mpa"] == pytest.approx(44)
+    assert after["lower_mpa"] < 42
+    assert after["probability_below"] > 0.1
