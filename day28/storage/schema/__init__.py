@@ -12,6 +12,7 @@ from day28.storage.schema.forecasting import (
     withdrawn_models,
 )
 from day28.storage.schema.lims import lims_connections, pulled_samples
+from day28.storage.schema.milling import mill_advice, mill_trials
 from day28.storage.schema.record import (
     held_cells,
     held_files,
@@ -38,6 +39,8 @@ __all__ = [
     "lims_connections",
     "loads",
     "metadata",
+    "mill_advice",
+    "mill_trials",
     "models",
     "notices",
     "owed_work",
