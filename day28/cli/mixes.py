@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-_STRENGTHS = ["Mix", "Tests", "Specified", "Mean", "SD", "Required", "Overdesign", "Margin, MPa", "Status"]
+_STRENGTHS = ["Mix", "Tests", "Specified", "Mean", "SD", "Required", "Overdesign", "Usable, MPa", "Status"]
 _WORTH = {
     "cement_kg_m3": ("Cement, kg/m³", 0),
     "co2_kg_m3": ("CO2, kg/m³", 0),

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from day28.domain.messages import Message, Quantity
-from day28.monitoring.charts import Chart, Measure
+from day28.monitoring.charts import SCHEMES, Chart, Measure
 from day28.monitoring.cusum import SETTLE_DAYS
 from day28.monitoring.history import History, as_date, day_number
 from day28.monitoring.merging import TOGETHER_DAYS, merge, named_first
@@ -19,6 +19,7 @@ State = Literal["ongoing", "ended", "settled"]
 _LEAST_MEASURED = 10
 _LEAST_OF_OTHERS = 5
 _BEYOND_EXPERIENCE_SD = 4
+_LEAST_STILL_AWAY = 3  # days with a result
 
 
 @dataclass(frozen=True)
@@ -181,11 +182,27 @@ def _at_target_age(lead: Sighting, product: str | None, shift: float) -> tuple[f
 
 def _state(parts: list[Sighting], product: str | None, today: int) -> State:
     # A rare product's own chart is months behind the site's, and does not keep a site-wide episode open.
-    for part in (part for part in parts if part.chart.product in (None, product)):
+    for part in (
+        part for part in parts if part.chart.product in (None, product) or _stays_away(part, parts[0])
+    ):
         # A product or a test that has been dropped leaves its signal open, but nothing is going on.
         if part.signal.closed is None and today - part.last <= SETTLE_DAYS + part.chart.quantity.age_days:
             return "ongoing"
     return "settled" if parts[0].signal.settled else "ended"
+
+
+def _stays_away(part: Sighting, lead: Sighting) -> bool:
+    """Whether one mix is still an SD off since the site's chart, where many others dilute it, went back."""
+    chart = part.chart
+    if not SCHEMES[chart.quantity.target.kind].many_products or lead.signal.settled:
+        return False
+    overall = lead.site_chart()
+    if overall and any(overall.days[each.crossed] > lead.closed for each in overall.trace.signals):
+        return False  # A later episode tells of it.
+    away = (part.signal.direction * (chart.values - chart.trace.centre) / chart.trace.sd)[
+        chart.days > lead.last
+    ]
+    return len(away) >= _LEAST_STILL_AWAY and bool(away.mean() >= 1)
 
 
 def _what(lead: Sighting, product: str | None, shift: float) -> Message:

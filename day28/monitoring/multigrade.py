@@ -35,7 +35,9 @@ def with_mixes(episode: Episode, history: History, cement_kg_per_mpa: float | No
     # One mix may have signalled first, and the others followed.
     confined = episode.product if all(part.chart.product for part in episode.parts) else None
     chart = lead.chart if confined else lead.site_chart() or lead.chart
-    mixes = _mixes(lead, chart, confined)
+    # Where the site's chart has gone back and a mix has not, the mixes are judged up to today.
+    lasting = replace(lead, signal=replace(lead.signal, last=None)) if episode.ongoing else lead
+    mixes = _mixes(lasting, chart, confined)
     said = [episode.sentence.params["effect"]]
     if chart.measure == "level" and not episode.shift_28d_measured and (gain := _gain(lead, chart, history)):
         # A slope fitted to single tests is flattened by their testing error, and would ask for too little.

@@ -55,6 +55,13 @@ def test_mixes_that_held_are_not_said_to_have_moved():
     assert "multigrade.held" in episode.sentence.codes()
 
 
+def test_a_drop_in_one_mix_goes_on_although_the_chart_of_all_has_gone_back():
+    shifts = [PourShift("every_age", 250, -2, until=280), PourShift("every_age", 280, -2.5, mixes=("M35-1",))]
+    episode = ongoing(watched_on(lab(shifts=shifts), 320))
+    assert episode.lead.signal.closed is not None
+    assert episode.mixes[0].mix == "M35-1"
+
+
 def test_a_rise_asks_for_no_cement():
     episode = ongoing(watched_on(lab(shifts=[PourShift("every_age", 300, 3)]), 340))
     assert (episode.direction, episode.cement_kg_m3) == ("up", None)

@@ -54,7 +54,7 @@ class FiguresForm(PageForm):
 def mixes(page: OnSite) -> Response:
     found = site_mixes(page.workspace, page.site, page.today)
     return page.show(
-        "mixes.html",
+        "overdesign.html",
         found=found,
         figure=overdesign_figure(found.mixes, page.units),
         rate=_shown_rate(page.units, page.site.settings.cement_kg_per_mpa),
