@@ -22,7 +22,19 @@ SECTIONS = {
         "undo",
         "export",
     ),
-    "Decisions": ("conformity", "limits", "silo", "report", "submittal", "mixes", "design", "materials"),
+    "Decisions": (
+        "conformity",
+        "limits",
+        "advise",
+        "mill",
+        "trial",
+        "silo",
+        "report",
+        "submittal",
+        "mixes",
+        "design",
+        "materials",
+    ),
     "Models": ("models", "train", "rollback", "pin", "unpin", "monitor", "backtest", "replay", "study"),
 }
 _THE_REST = "Administration"
