@@ -3,10 +3,10 @@ from importlib import import_module
 
 import pytest
 
-from day28.models.kinds import KINDS
+import day28
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_the_estimators_examples_hold(kind):
-    failed, attempted = doctest.testmod(import_module(KINDS[kind].regressor.__module__))
+@pytest.mark.parametrize("name", ["CementRegressor", "ConcreteRegressor", "PourRegressor"])
+def test_the_estimators_examples_hold(name):
+    failed, attempted = doctest.testmod(import_module(getattr(day28, name).__module__))
     assert attempted and not failed

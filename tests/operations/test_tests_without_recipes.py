@@ -37,7 +37,7 @@ def cubes(days):
     ]
 
 
-def test_they_are_stored_judged_and_charted_by_class_but_train_nothing(workspace):
+def test_they_are_stored_judged_and_charted_by_class_and_forecast_as_pours(workspace):
     assert not load(workspace, cubes(119)).notes
     report = load(workspace, cubes(120))
     assert (report.kind, report.samples, report.new_samples) == ("concrete", 120, 1)
@@ -47,8 +47,7 @@ def test_they_are_stored_judged_and_charted_by_class_but_train_nothing(workspace
         "C20/25": "conforms",
     }
     assert not monitor(workspace, "lab", NOW).episodes
-    with refused("training.no_recipes", NotEnoughDataError):
-        train(workspace, "lab", NOW)
+    assert train(workspace, "lab", NOW).versions[0].trained_on == 120
     with refused("training.no_recipes", NotEnoughDataError):
         site_design(workspace, get_site(workspace, "lab"), DesignRequest.checked(strengths={28: 30}))
 

@@ -53,7 +53,9 @@ class AutoModel:
         for age in {scale.age, *map(int, common)}:
             own = pours.take(pairs[:, age])
             early, expected = own.early[:, age] * scale.factors[age], level.expected_before(own)
-            gains[age] = Gain.fit(scale, own, early, expected, final[pairs[:, age]], mixes).rising()
+            gains[age] = Gain.fit(scale, own, early, expected, final[pairs[:, age]], mixes).rising(
+                level.state.scatter
+            )
         tested_early = np.isfinite(pours.early).any(axis=1)
         tested = tested_early | np.isfinite(final)
         return cls(encoding, level, gains, float(np.sqrt(tested_early.sum() / max(tested.sum(), 1))))
@@ -115,8 +117,14 @@ class AutoModel:
         }
         for name, part in parts.items():
             write_part(folder, f"pours_{name}", vars(part))
-        knots = {str(age): gain.knots.tolist() for age, gain in self.gains.items()}
-        rest = {"keys": level.keys, "before": level.before, "knots": knots, "gain_share": self.gain_share}
+        for age, gain in self.gains.items():
+            write_part(folder, f"pours_line_{age}", {"knots": gain.knots, "usual": gain.usual})
+        rest = {
+            "keys": level.keys,
+            "before": level.before,
+            "ages": list(self.gains),
+            "gain_share": self.gain_share,
+        }
         write_part(folder, "pours", rest)
 
     @classmethod
@@ -129,7 +137,7 @@ class AutoModel:
             scale, State(**part("level_state")), Strays(**part("strays")), rest["keys"], rest["before"]
         )
         gains = {
-            int(age): Gain(scale, np.array(knots), State(**part(f"gain_{age}")))
-            for age, knots in rest["knots"].items()
+            age: Gain(scale, state=State(**part(f"gain_{age}")), **part(f"line_{age}"))
+            for age in rest["ages"]
         }
         return cls(Encoding(**part("encoding")), level, gains, rest["gain_share"])

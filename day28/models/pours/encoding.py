@@ -16,7 +16,7 @@ from day28.models.table import Table
 PLANT = "plant"
 # The filter's cost a row grows with the square of this. Older mixes answer from their class and recipe.
 _MOST_MIXES, _MOST_PLANTS = 400, 30
-_UNDATED_AHEAD_DAYS = 7
+_UNDATED_AHEAD_DAYS = 1
 _CLIP_SD = 4.0
 
 

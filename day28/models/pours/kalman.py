@@ -90,14 +90,15 @@ class State:
             block = self.covariance[places[rows, :, None], places[rows, None, :]]
             variance[rows] += np.einsum("ni,nij,nj->n", loadings[rows], block, loadings[rows])
         mean = (loadings * self.mean[places]).sum(axis=1)
-        return Expected(mean, variance, np.full(len(mean), self._scatter))
+        return Expected(mean, variance, np.full(len(mean), self.scatter))
 
     @property
     def _mixes(self) -> int:
         return len(self.calibration) - 1
 
     @property
-    def _scatter(self) -> float:
+    def scatter(self) -> float:
+        """The variance of one result around its mix's level."""
         return sum(self.variances[name] for name in ("noise", "day", "batch"))
 
     def _rates(self) -> np.ndarray:
@@ -129,7 +130,7 @@ class State:
         mean, covariance, rates = self.mean, np.asfortranarray(self.covariance), self._rates()
         (places, loadings), new = self._loadings(design), self._of_new_mix(design)
         day, mix, variances, diagonal = design.day, design.mix, self.variances, np.arange(len(mean))
-        noise, scatter = variances["noise"] * (1 / weight - 1), self._scatter
+        noise, scatter = variances["noise"] * (1 / weight - 1), self.scatter
         means, spreads = np.empty(len(y)), np.empty(len(y))
         steps = np.union1d(np.flatnonzero(np.diff(day)) + 1, np.r_[0 : len(y) : _ROWS_A_STEP, len(y)])
         for start, end in pairwise(steps):

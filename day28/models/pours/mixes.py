@@ -21,10 +21,14 @@ _OTHER_EFFICIENCY = 0.4
 _SAME_RECIPE_KG_M3 = 10
 
 
+def plain(name: str) -> str:
+    return name.strip().casefold()
+
+
 def mix_keys(table: Table) -> list[str]:
     """Each row's mix: its name, or else its product, or else its rounded recipe."""
     names = zip(*(table.columns.get(name, [None] * table.size) for name in NAMES), strict=True)
-    keys = [(mix or product or "").strip().casefold() for mix, product in names]
+    keys = [plain(mix or product or "") for mix, product in names]
     if all(keys):
         return keys
     paste = sorted(name for name in components(table.columns) if role(name) in ("binder", "water"))

@@ -9,22 +9,22 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from day28.domain.columns import AGE, FRESH_TESTS, SPECIFIED, SPECIFIED_AGE, components
+from day28.domain.columns import AGE, SPECIFIED_AGE, components
 from day28.domain.early_strengths import result_age
 from day28.domain.errors import InputError, NotEnoughDataError
 from day28.domain.pours import CAST, IS_OPEN, RESULT, STAGE
+from day28.domain.production import DESCRIBING
 from day28.models.base import Attribution, StrengthRegressor
 from day28.models.distributions import Distribution, WiderBelow
 from day28.models.formats import read_part, write_part
 from day28.models.pours.auto import AutoModel
-from day28.models.pours.encoding import PLANT, Encoding, Pours, dated, days_of
+from day28.models.pours.encoding import Encoding, Pours, dated, days_of
 from day28.models.pours.misfiling import misfilings
-from day28.models.pours.mixes import NAMES
+from day28.models.pours.mixes import plain
 from day28.models.pours.reasons import MIX, attribute
 from day28.models.ranges import SeenRanges, widening
 from day28.models.table import Rows, Table, as_strengths, column_names
 
-_DESCRIBING = (*NAMES, PLANT, SPECIFIED, SPECIFIED_AGE)
 _BACKGROUND, _BACKGROUND_FROM = 16, 200
 
 
@@ -69,9 +69,12 @@ class PourRegressor(StrengthRegressor):
 
     def fit(self, X: Rows, y: ArrayLike) -> Self:
         super().fit(X, y)
-        # Open pours are learned from too, and each early result is judged against its own mix.
-        judged = [name for name in self.inputs_ if not result_age(name)]
-        self.ranges_ = SeenRanges.of(self._table(X), judged)
+        # A pour with an early result is learned from too. That result is judged against its own mix.
+        table = self._table(X)
+        tested = np.isfinite(as_strengths(y)) | self._pours(table).latest_column.astype(bool)
+        self.ranges_ = SeenRanges.of(
+            table.take(tested), [name for name in self.inputs_ if not result_age(name)]
+        )
         return self
 
     def suspected_misfilings(self, X: Rows, y: ArrayLike) -> pd.DataFrame:
@@ -117,12 +120,12 @@ class PourRegressor(StrengthRegressor):
             return False
         if isinstance(name, str) and result_age(name):
             return SPECIFIED_AGE in column_names(X) or result_age(name) < result_age(str(self.target))
-        return name in (*_DESCRIBING, *FRESH_TESTS) or super()._is_input(X, name)
+        return name in DESCRIBING or super()._is_input(X, name)
 
     def _wanted(self, X: Rows) -> list[str]:
         """An early result, a class and a recipe count even where the model has learned from none."""
         names = [name for name in column_names(X) if isinstance(name, str)]
-        more = [*_DESCRIBING, *filter(result_age, names), *components(names)]
+        more = [*DESCRIBING, *filter(result_age, names), *components(names)]
         return list(dict.fromkeys([*super()._wanted(X), *more]))
 
     def _pours(self, table: Table) -> Pours:
@@ -140,11 +143,11 @@ class PourRegressor(StrengthRegressor):
         for row in np.flatnonzero(far):
             outside[row].append(pours.latest_column[row])
         for row, names in enumerate(outside):
-            # Whether a mix is new depends on its results, not on its spelling.
-            if MIX in names and pours.mix[row] >= 0:
+            if MIX in names and plain(table.columns[MIX][row]) in map(plain, self.ranges_.texts[MIX]):
                 names.remove(MIX)
-        encoding = self.model_.encoding
-        low, high = np.array([self.ranges_.numbers[name] for name in encoding.fresh_names]).reshape(-1, 2).T
+        encoding, anything = self.model_.encoding, (-np.inf, np.inf)
+        spans = [self.ranges_.numbers.get(name, anything) for name in encoding.fresh_names]
+        low, high = np.array(spans).reshape(-1, 2).T
         values = table.numbers(encoding.fresh_names)
         beyond = np.nansum(((values - values.clip(low, high)) / encoding.fresh_sd) ** 2, axis=1)
         return WiderBelow(distribution, widening(beyond)) if beyond.any() else distribution, outside
