@@ -68,9 +68,9 @@ class Lever:
 LEVERS = {
     lever.column: lever
     for lever in (
-        Lever(BLAINE, Sensitivity(0.05, 0.055), 5, 20, 50, is_addition=False, per=10),
+        Lever(BLAINE, Sensitivity(0.05, 0.055), 5, 20, 60, is_addition=False, per=10),
         Lever(RESIDUE, Sensitivity(-0.2, -0.4), 0.1, 2, 5, is_addition=False),
-        Lever(LIMESTONE, Sensitivity(-0.3, -0.6), 0.25, 1.5, 4),
+        Lever(LIMESTONE, Sensitivity(-0.3, -0.6), 0.25, 1.5, 5),
         Lever("fly_ash_pct", Sensitivity(-0.33, -0.38), 0.25, 1.5, 6),
         Lever("pozzolan_pct", Sensitivity(-0.3, -0.35), 0.25, 1.5, 6),
         Lever("slag_pct", Sensitivity(-0.35, -0.15), 0.5, 2, 8, sure=False),
