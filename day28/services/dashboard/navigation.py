@@ -25,7 +25,17 @@ _RESULTS = (
     ),
     Section("Conformity", {"/conformity": "Report", "/limits": "Limits"}),
 )
-_MILL = Section("Mill", {"/spots": "Spots by shift", "/silo": "Silo or lot"})
+_MILL = Section(
+    "Mill",
+    {
+        "/mill": "Advice",
+        "/mill/savings": "Savings",
+        "/mill/trials": "Step trials",
+        "/spots": "Spots by shift",
+        "/silo": "Silo or lot",
+        "/mill/settings": "Mill settings",
+    },
+)
 _MIXES = Section(
     "Mixes",
     {
