@@ -44,7 +44,9 @@ def test_no_strength_of_the_targets_age_or_later_changes_a_fit_or_a_forecast(met
     expected = answers(blind, LATER.drop(columns=TOO_LATE))
     failed = LATER.assign(**dict.fromkeys([*TOO_LATE, "compressive_3d_mpa", "flexural_90d_mpa"], 1.0))
     assert answers(model, LATER) == answers(model, failed) == expected
-    assert answers(model, failed, in_doubt=[TOO_LATE] * len(failed)) == expected
+    # A doubt about the target's own result widens its interval, and is no input.
+    others = [name for name in TOO_LATE if name != TARGET]
+    assert answers(model, failed, in_doubt=[others] * len(failed)) == expected
     assert not set(TOO_LATE) & {*model.inputs_, *model.attribute(failed[:1]).names}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -206,7 +207,7 @@ def test_a_failure_stops_no_other_forecast_and_is_not_tried_at_every_run(workspa
     causes = {each.kind: each.sentence.params for each in list_alerts(workspace, site(workspace), True)}
     assert "ZeroDivisionError" in causes["early_training"]["why"].params["text"]
     assert causes["early_forecasts"]["why"].code == "registry.all_damaged"
-    assert len(told(workspace, 81, monkeypatch)["failure"]) == 2
+    assert len(told(workspace, 81)["failure"]) == 2
     monkeypatch.undo()
     learn(workspace, 82)
     assert {each.state for each in list_alerts(workspace, site(workspace)) if each.kind in causes} == {
@@ -214,17 +215,21 @@ def test_a_failure_stops_no_other_forecast_and_is_not_tried_at_every_run(workspa
     }
 
 
-def told(workspace, number, monkeypatch):
+def told(workspace, number):
     sent = {}
-    monkeypatch.setattr("day28.operations.monitoring.notifications.channels", lambda _: ["webhook"])
-    queue_alerts(workspace, site(workspace), day(number))
-    empty_outbox(
-        workspace, site(workspace), day(number), lambda _, topic, lines: sent.update({topic: lines}), silent
-    )
+
+    def post(_channel, topic, lines):
+        sent[topic] = lines
+        yield len(lines)
+
+    settings = site(workspace).settings.changed({"notify_email": "qa@example.org"})
+    notified = replace(site(workspace), settings=settings)
+    queue_alerts(workspace, notified, day(number))
+    empty_outbox(workspace, notified, day(number), post, silent)
     return sent
 
 
-def test_a_result_under_its_risk_limit_shows_and_is_told_once_unless_it_is_a_breach(tmp_path, monkeypatch):
+def test_a_result_under_its_risk_limit_shows_and_is_told_once_unless_it_is_a_breach(tmp_path):
     workspace = Workspace(tmp_path)
     rows = plant(6, early_ages=(2,)).assign(cement_type="CEM I 42.5 R")
     rows["compressive_2d_mpa"] = [21, 18.6, 17.5, 20, 21, 21]
@@ -237,8 +242,8 @@ def test_a_result_under_its_risk_limit_shows_and_is_told_once_unless_it_is_a_bre
 
     assert short(35) == [(5, 28), (2, 2)]
     assert (short(50), short(90)) == ([(5, 28)], [])
-    assert len(told(workspace, 35, monkeypatch)["shortfall"]) == 2
-    assert not told(workspace, 36, monkeypatch)
+    assert len(told(workspace, 35)["shortfall"]) == 2
+    assert not told(workspace, 36)
     pages = [Visitor(workspace).client.get(f"/sites/plant/samples/{key}").text for key in range(1, 7)]
     assert ["data-below-limit" in page for page in pages] == [False, True, True, False, True, False]
 
@@ -254,7 +259,7 @@ def test_a_page_vouches_for_no_alerts_until_a_change_is_followed(workspace):
     assert not behind()
 
 
-def test_what_is_said_of_a_model_changes_with_the_model_in_use(workspace, monkeypatch):
+def test_what_is_said_of_a_model_changes_with_the_model_in_use(workspace):
     def news():
         shown = worth_showing(workspace, site(workspace), day(81), False)
         return {each.code for work in shown for each in work.outcome}
@@ -272,7 +277,7 @@ def test_what_is_said_of_a_model_changes_with_the_model_in_use(workspace, monkey
     withdraw(workspace, site(workspace), 1, AT_3.column, "wrong sample", day(81), "")
     assert not news() & {"running.model_is_new", "running.up_to_date"}
     assert action() == Message("registry.none_meanwhile", age=3)
-    assert told(workspace, 82, monkeypatch)["model"]
+    assert told(workspace, 82)["model"]
     learn(workspace, 82)
     assert action() == Message("registry.in_use_now", version="v3-auto-3d")
 
