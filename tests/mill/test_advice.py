@@ -54,6 +54,12 @@ def test_an_operator_who_hides_the_effect_of_fineness_does_not_turn_the_advice()
     assert move.to > move.now
 
 
+def test_one_stray_value_is_not_taken_for_the_set_point():
+    table = samples()
+    table.loc[199, LIMESTONE] = 12.8
+    assert cement(table).set_points[LIMESTONE] == 12
+
+
 def test_the_next_move_waits_for_the_last_to_show():
     advice = cement(samples(level=58, limestone=stepped(12, 14, 2)))
     assert not advice.moves

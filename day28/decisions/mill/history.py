@@ -117,6 +117,7 @@ def _setting(daily: np.ndarray, days: np.ndarray) -> Setting:
         before, sums = np.arange(1, count), np.cumsum(values)
         change = (sums[-1] - sums[:-1]) / (count - before) - sums[:-1] / before
         errors = np.abs(change) * np.sqrt(before * (count - before) / count) / max(sd, 1e-6)
+        errors[-1] *= errors[-1] >= _CLEAR_STEP_ERRORS  # one stray value is no step
         if errors[split := int(errors.argmax())] < _STEP_ERRORS:
             break
         values, step = values[split + 1 :], float(change[split]) * (errors[split] >= _CLEAR_STEP_ERRORS)

@@ -80,7 +80,8 @@ def _on_mill(standing: Standing, settings: MillSettings) -> Saving:
         Message("mill.needs_tonnage"): tonnes is None,
         Message("mill.needs_clinker_price"): settings.clinker_price is None,
         Message("mill.needs_price", lever=addition.lever.name): column not in settings.prices,
-        Message("mill.needs_power_price"): settings.power_price is None,
+        Message("mill.needs_power_price"): settings.power_price is None
+        and any(each and each.grinding_kwh != 0 for each in (worth(points, finer), steadier)),
     }
     notes: list[Text] = [Message("mill.no_surplus")] * (not spent)
     notes += [Message("mill.saving_bounded")] * (
