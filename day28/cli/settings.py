@@ -62,7 +62,7 @@ def settings(
     current = get_site(opened, site).settings
     if as_json:
         return say_json(current)
-    values = current.model_dump(mode="json")
+    values = current.model_dump(mode="json") | {"mill": current.mill.model_dump(exclude_defaults=True)}
     rows = [
         [name, _typed(values[name]), field.description or ""]
         for name, field in type(current).model_fields.items()

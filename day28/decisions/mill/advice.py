@@ -100,7 +100,8 @@ def _decide(standing: Standing, now: dict[str, float]) -> tuple[dict[str, float]
         return now, [*reasons, Message("mill.no_levers")]
     short = [Message("mill.early_short", age=age, gap=mpa(-left)) for age, left in room.items() if left < 0]
     until = standing.circumstances.trial_until
-    if until and not (standing.doubts or short):
+    needed = standing.required.get(LATE_DAYS)
+    if until and not (standing.doubts or short or (needed and level < needed.mpa)):
         return now, [*reasons, Message("mill.trial_runs", until=until)]
     waiting = _unshown_move(standing)
     if waiting and off and (gap < 0 or waiting[1] > 0):

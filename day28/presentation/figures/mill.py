@@ -54,6 +54,7 @@ def heading_figure(advice: CementAdvice, history: History, units: ShownUnits) ->
             "title": title,
             "automargin": True,
             "zeroline": False,
+            "nticks": 4,
         }
     bottom = {"anchor": "y2" if levers else "y"}
-    return figure(traces, "", units.strength_unit, xaxis=bottom, **axes)
+    return figure(traces, "", units.strength_unit, xaxis=bottom, height=300 + 90 * len(levers), **axes)
