@@ -164,8 +164,21 @@ def _batches(tests: pd.DataFrame, recipe: pd.Series, conditions: Collection[str]
     """A number for the rows of one day, mix and curing."""
     own = [name for name in conditions if name not in (*_TELLING, *FRESH_TESTS, SPECIMEN)]
     same = tests.reindex(columns=list(dict.fromkeys([CAST, TEMPERATURE, *own])))
-    names = tests.reindex(columns=["mix_name", "product"])
-    return _groups(same.assign(recipe=recipe, **names.where(same[CAST].notna() | (recipe < 0), axis="index")))
+    names = tests.reindex(columns=["mix_name", "product"]).apply(_spelled_alike)
+    mix = names.where(same[CAST].notna() | (recipe < 0), axis="index").assign(
+        recipe=recipe.where(recipe >= 0)
+    )
+    if SAMPLE_ID in tests and (mix.isna().any() & mix.notna().any()).any():
+        # A set's later rows may leave its mix out.
+        mix = mix.fillna(mix.groupby([same[CAST], tests[SAMPLE_ID]]).transform("first"))
+    return _groups(same.assign(**mix))
+
+
+def _spelled_alike(names: pd.Series) -> pd.Series:
+    """A number a name, whatever its case and spaces."""
+    codes, distinct = pd.factorize(names)
+    alike = pd.factorize(pd.Index(["".join(str(name).casefold().split()) for name in distinct], object))[0]
+    return pd.Series(np.append(alike, np.nan)[codes], names.index)
 
 
 def _sets(tests: pd.DataFrame, batch: pd.Series) -> tuple[pd.Series, bool]:

@@ -145,6 +145,11 @@ def test_headers(header, column, unit):
     assert ((meaning.column, meaning.unit) if meaning else (None, None)) == (column, unit)
 
 
+def test_a_set_holds_together_where_a_row_spells_its_mix_otherwise_or_not_at_all():
+    tests = pd.DataFrame({"sample_id": "S1", "age_days": [7, 28, 28], "mix_name": ["40 AE", "40ae", None]})
+    assert pour_keys(tests.assign(cast_at=pd.Timestamp(DAY))).tolist() == [0, 0, 0]
+
+
 def test_a_us_sheet_that_names_few_units():
     header = [
         "Set",
