@@ -19,6 +19,7 @@ WATER = "water_kg_m3"
 SPECIFIED = "specified_mpa"  # f'c or fck: what a pour must reach, and never a result
 SPECIFIED_AGE = "specified_age_days"
 SPECIMEN = "specimen_mark"
+POUR_OF_DAY = "pour_of_day"  # numbers the pours of one mix and day, where a row is a pour and has no id
 FRESH_TESTS = ("slump_mm", "air_pct", "density_kg_m3", "concrete_temp_c")
 PLACES = ("plant", "job", "element")
 CEMENT_TYPE = "cement_type"
@@ -108,6 +109,7 @@ CONCRETE_COLUMNS = (
     Column("job", "Job", role="identity", holds="text"),
     Column("element", "Element", role="identity", holds="text"),
     Column(SPECIMEN, "Specimen", role="identity", holds="text"),
+    Column(POUR_OF_DAY, "Pour of the day", role="identity", holds="text"),
     Column(SPECIFIED, "Specified strength", "MPa", (0.1, 250), role="record", typical=(7, 130)),
     Column(SPECIFIED_AGE, "Specified age", "days", (0.1, 365), role="record"),
     # Records to a model of recipes, which must answer before a mix is made. A model of pours reads them.

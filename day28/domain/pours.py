@@ -14,6 +14,7 @@ from day28.domain.columns import (
     AGE,
     FRESH_TESTS,
     PLACES,
+    POUR_OF_DAY,
     SAMPLE_ID,
     SPECIFIED,
     SPECIFIED_AGE,
@@ -26,7 +27,6 @@ from day28.domain.mixes import TEMPERATURE, has_recipe, mix_ids
 from day28.domain.products import products
 
 CAST = CONCRETE.date_column
-POUR_OF_DAY = "pour_of_day"  # numbers the pours of one mix and day, where a row is a pour and has no id
 RESULT, STAGE, IS_OPEN = "result_mpa", "stage_days", "is_open"
 AGE_TOLERANCE = 0.04  # a day either way at 28 days, two at 56, three at 90
 

@@ -8,6 +8,7 @@ import pandas as pd
 from day28.domain.columns import (
     AGE,
     CEMENT_TYPE,
+    POUR_OF_DAY,
     SAMPLE_ID,
     SAMPLE_KIND,
     SPECIMEN,
@@ -15,7 +16,6 @@ from day28.domain.columns import (
     components,
     describe,
 )
-from day28.domain.pours import POUR_OF_DAY
 from day28.domain.sample_kinds import CLINKER, SPOT
 from day28.storage.results import KEY
 from day28.validation.record import Record, days_of, fingerprints, is_measurement, rounds_to

@@ -9,6 +9,7 @@ import pandas as pd
 from day28.domain.columns import (
     AGE,
     CEMENT_TYPE,
+    POUR_OF_DAY,
     SAMPLE_ID,
     SPECIFIED_AGE,
     SPECIMEN,
@@ -16,7 +17,6 @@ from day28.domain.columns import (
     describe,
 )
 from day28.domain.kinds import CONCRETE
-from day28.domain.pours import POUR_OF_DAY
 from day28.validation.drafts import Field
 from day28.validation.headers import strength_age
 from day28.validation.replicates import mean_of
