@@ -3,7 +3,7 @@
 import sys
 from datetime import date, timedelta
 
-from day28.evaluation.simulator import simulate_plant, workbook_on
+from day28.evaluation.simulator import Shift, simulate_plant, workbook_on
 
 DAYS = 150
 HEADERS = {
@@ -19,7 +19,9 @@ HEADERS = {
 }
 
 days_ago, today = int(sys.argv[1]), date.today()
-plant = simulate_plant(DAYS + 1, start=today - timedelta(DAYS), types=["P.O 42.5"], early_ages=(2, 7))
+move = Shift("blaine_m2_kg", day=DAYS - 8, size=-20)  # the mill follows the first run's advice
+start = today - timedelta(DAYS)
+plant = simulate_plant(DAYS + 1, start=start, types=["P.O 42.5"], shifts=[move], early_ages=(2, 7))
 sheet = workbook_on(plant, today - timedelta(days_ago), delays=False).assign(cement_type="CEM I 42.5 N")
 if days_ago:  # a lost decimal point, which today's save has put right
     sheet.loc[sheet["so3_pct"].last_valid_index(), "so3_pct"] *= 100

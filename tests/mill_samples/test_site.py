@@ -15,6 +15,7 @@ from day28.evaluation.mill_samples import with_additions, with_spots
 from day28.evaluation.simulator import simulate_plant, workbook_on
 from day28.operations.data.ingest import ingest_table
 from day28.operations.decisions.conformity import site_conformity
+from day28.operations.decisions.mill import site_advice
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts
 from day28.operations.mill_samples.brief import morning_brief, queue_brief
@@ -114,6 +115,9 @@ def test_the_brief_has_the_newest_forecast_and_the_days_counts(plant):
     newest = found.today.waiting.sort_values("date").iloc[-1]
     assert (cement.sample, cement.strength_mpa) == (newest["sample"], newest["forecast_mpa"])
     assert cement.overdue == len(found.today.overdue) and cement.bad_spots >= 3
+    (advice,) = site_advice(workspace, site, NOW).cements
+    assert cement.target_mpa == advice.target_mpa > 42.5
+    assert [line.params["move"] for line in cement.advice] == [advice.summary]
 
 
 def test_a_silo_of_measured_days_is_their_weighted_mean(plant):
@@ -163,6 +167,8 @@ def test_the_pages_and_the_api_show_it_all(plant):
     assert "28-day forecast on" in visitor.read(f"/sites/plant/samples/{spot}")
     assert "This is clinker" in visitor.read(f"/sites/plant/samples/{clinker}")
     assert "SPOT-" in visitor.read("/sites/plant/samples", q="spot")
+    answers = [visitor.client.get(f"/v1/sites/plant/samples/%23{key}/forecast") for key in (spot, clinker)]
+    assert [answer.status_code for answer in answers] == [200, 422]
     asked = days(10, 1).model_dump(mode="json", include={"first_day", "last_day"})
     answer = visitor.client.post("/v1/sites/plant/silo", json=asked).json()
     assert f"{answer['forecast_mpa']:.1f} MPa forecast mean" in visitor.read("/sites/plant/silo", **asked)

@@ -1,20 +1,24 @@
 """The morning brief: one line a cement, and what was not judged."""
 
+from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, time
 
 import pandas as pd
 
+from day28.decisions.mill.report import CementAdvice
 from day28.domain.columns import SAMPLE_KIND, describe
 from day28.domain.messages import Message, Quantity, mpa
 from day28.domain.products import products
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.limits import product_name
+from day28.operations.decisions.mill import site_advice, site_histories
 from day28.operations.mill_samples.bad_spots import spot_news
 from day28.operations.monitoring.attention import Attention, attention_so_far
 from day28.operations.monitoring.notifications import queue
 from day28.operations.sites.naming import sample_names
-from day28.operations.sites.recall import current_samples
+from day28.operations.sites.recall import current_samples, remembered
+from day28.storage import milling
 from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
@@ -115,13 +119,15 @@ def morning_brief(workspace: Workspace, found: Attention, now: datetime) -> Brie
     strengths = samples[site.target.column].fillna(current["forecast_mpa"].astype(float))
     risky = pd.concat([rows["product"] for rows in (today.risky, today.early_risky)]).groupby(level=0).first()
     spots = spot_news(workspace, site, site_time(site, now).date()).bad
-    targets, moves = _advice(workspace, site, now)
+    with workspace.read() as connection:
+        state = [alert.id for alert in found.urgent], milling.trials(connection, site)
+    advice = _advice(workspace, site, site_time(site, now).date(), state)
     cements, counted = [], 0
     for product in made[~(dates < dates.max() - _IN_PRODUCTION)].unique():
         keys, same = made.index[made == product], product_key(product)
         key, known = keys[-1], strengths[keys].dropna().tail(_NEWEST + _BEFORE)
         breaches = sum(product_key(alert.product or "") == same for alert in found.urgent)
-        counted += breaches
+        counted, mills = counted + breaches, advice.get(same, [])
         cements.append(
             CementBrief(
                 product=product,
@@ -132,14 +138,14 @@ def morning_brief(workspace: Workspace, found: Attention, now: datetime) -> Brie
                 strength_mpa=_number(strengths[key]),
                 lower_mpa=_number(current["lower_mpa"].get(key)),
                 upper_mpa=_number(current["upper_mpa"].get(key)),
-                target_mpa=targets.get(same),
+                target_mpa=mills[0].target_mpa if mills else None,
                 trend_mpa=_trend(known) if key in known.index else None,
                 breaches=breaches,
                 conforms_not=any(product_key(each.product) == same for each in found.failing),
                 at_risk=int((risky == product).sum()),
                 bad_spots=sum(each.count for each in spots if each.product == product),
                 overdue=int((today.overdue["product"] == product).sum()),
-                advice=moves.get(same, []),
+                advice=[_advice_line(each, len(mills) > 1) for each in mills],
             )
         )
     cements.sort(key=lambda each: (not (each.breaches or each.conforms_not), not each.at_risk, each.product))
@@ -164,7 +170,28 @@ def _number(value: float | None) -> float | None:
     return None if value is None or pd.isna(value) else float(value)
 
 
-def _advice(
-    workspace: Workspace, site: Site, now: datetime
-) -> tuple[dict[str, float], dict[str, list[Message]]]:
-    return {}, {}
+@remembered(256)
+def _advice(workspace: Workspace, site: Site, today: date, _state: object) -> dict[str, list[CementAdvice]]:
+    """By product key, for each mill that still makes the cement, the one with the newest sample first.
+
+    `_state` is what advice rests on besides the record: the open breaches and the trials.
+    """
+    now = datetime.combine(today, time(12), site.zone)
+    if not site_histories(workspace, site):
+        return {}
+    cements = sorted(
+        site_advice(workspace, site, now).cements, key=lambda each: each.newest_sample, reverse=True
+    )
+    found = defaultdict(list)
+    for each in cements:
+        if cements[0].newest_sample - each.newest_sample <= _IN_PRODUCTION:
+            found[product_key(each.product)].append(each)
+    return found
+
+
+def _advice_line(advice: CementAdvice, one_of_several: bool) -> Message:
+    """With no level or no target, "leave it" would claim what is not known."""
+    mill = advice.mill if one_of_several else None
+    if not advice.heading or advice.target_mpa is None or not advice.set_points:
+        return Message("brief.cannot_advise", mill=mill, why=advice.reasons[-1])
+    return Message("brief.advice", mill=mill, move=advice.summary, doubts=advice.doubts)
