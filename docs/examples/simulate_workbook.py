@@ -19,7 +19,7 @@ HEADERS = {
 }
 
 days_ago, today = int(sys.argv[1]), date.today()
-move = Shift("blaine_m2_kg", day=DAYS - 8, size=-20)  # the mill follows the first run's advice
+move = Shift("blaine_m2_kg", day=DAYS - 8, size=15)  # the mill follows the first run's advice
 start = today - timedelta(DAYS)
 plant = simulate_plant(DAYS + 1, start=start, types=["P.O 42.5"], shifts=[move], early_ages=(2, 7))
 sheet = workbook_on(plant, today - timedelta(days_ago), delays=False).assign(cement_type="CEM I 42.5 N")

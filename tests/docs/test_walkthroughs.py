@@ -18,6 +18,8 @@ PROMISED = {
         "quarantine list": ["SO3 of"],
         "run lab.xlsx --site north\n": ["1 correction", "0 values in quarantine"],
         "conformity": ["EN 197-1 (2011): conforms"],
+        "# the next move": ["raise Blaine fineness from 360 to 370"],
+        "# what came of it": ["(followed). The 2-day strength averaged"],
     },
     "concrete": {
         "run simulated-trials.csv": ["-> glass_powder_kg_m3", "1 mix without a 28-day result", "G8"],
