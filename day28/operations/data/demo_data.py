@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import AGE, SAMPLE_ID
+from day28.domain.columns import AGE, SAMPLE_ID, SPECIFIED
 from day28.domain.kinds import CONCRETE
 from day28.domain.messages import Message
 from day28.domain.mixes import mix_ids
@@ -79,7 +79,7 @@ def _pours(today: date) -> pd.DataFrame:
     drop = PourShift("every_age", day=_READY_MIX_DAYS - 25, size=-1.5)
     start = today - timedelta(_READY_MIX_DAYS)
     lab = simulate_lab(_READY_MIX_DAYS, start=start, mixes=4, recipes=True, shifts=[drop])
-    return log_on(lab, today - timedelta(1))
+    return log_on(lab, today - timedelta(1)).drop(columns="product").rename(columns={SPECIFIED: "f'c (MPa)"})
 
 
 def _trials(tests: pd.DataFrame) -> pd.DataFrame:

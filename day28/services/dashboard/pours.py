@@ -5,8 +5,10 @@ from typing import Annotated, Any
 from fastapi import Form, Response
 from pydantic import Field
 
+from day28.domain.messages import Message
 from day28.operations.data import finding
 from day28.operations.data.entries import Entry
+from day28.operations.forecasting.misfiled import misfiling_line, suspected_misfilings
 from day28.operations.pours import listing, sets
 from day28.operations.pours.breaks import break_list
 from day28.operations.pours.log import pour_log
@@ -60,6 +62,11 @@ def pours_page(page: SitePage, words: str, only_open: bool, start: int, size: in
         only_open=only_open,
         paging=(start, size, len(found)),
     )
+
+
+def misfiling_note(page: SitePage, pour: int) -> Message | None:
+    suspected = suspected_misfilings(page.workspace, page.site)
+    return next(map(misfiling_line, suspected[suspected.index == pour].itertuples()), None)
 
 
 def entry_page(page: SitePage) -> Response:

@@ -23,11 +23,11 @@ from day28.operations.sites.recall import current_samples
 from day28.presentation.entering import cells_shown, tests_by_age
 from day28.presentation.figures.forecasts import narrowing
 from day28.presentation.figures.shap import waterfall
-from day28.presentation.figures.strength import strength_curve
+from day28.presentation.figures.strength import curve_if_any
 from day28.presentation.mill import sensitivity
 from day28.presentation.samples import as_typed, changed_fields, sample_rows, strength_headings
 from day28.services.dashboard.page import OnSite, SitePage, page_router, prefixed
-from day28.services.dashboard.pours import pours_page
+from day28.services.dashboard.pours import misfiling_note, pours_page
 
 router = page_router()
 
@@ -85,6 +85,7 @@ def sample(page: OnSite, key: int) -> Response:
         story=story,
         last=last,
         pour=pour,
+        misfiling=pour and misfiling_note(page, pour.key),
         age=f"{age:g}",
         cells=cells_shown(page.site, page.units, story, page.local),
         batch_tests=[] if pour else tests_by_age(story),
@@ -113,9 +114,8 @@ def _by_the_model(page: SitePage, champion: Champion, story: sample_story.Story)
     return {
         "version": champion.version.version,
         "waterfall": waterfall(explain(champion.model, row), site.kind, units=page.units),
-        "curve": site.kind == "concrete"
-        and not page.keeps_pours
-        and strength_curve(site, champion.model, story.tests, page.units, False),
+        # A recipe's curve knows nothing of one pour's own results, and would flatter a weak one.
+        "curve": not page.keeps_pours and curve_if_any(site, champion.model, story.tests, page.units),
         "fields": fields | typed,
         "names": names,
         "choices": champion.model.ranges_.texts,
