@@ -78,9 +78,9 @@ def _keys(merged: list[list[Sighting]], alerted: Collection[str]) -> list[str]:
     """A late or corrected result can redraw the past a little; the episode then keeps its old key."""
     keys: list[str] = []
     for lead in (parts[0] for parts in merged):
-        day = lead.since
-        while (key := f"{as_date(day):%Y-%m-%d} {_subject(lead)}") in keys:
-            day += 1  # Two products' changes can begin on one day.
+        began = lead.since
+        while (key := f"{as_date(began):%Y-%m-%d} {_subject(lead)}") in keys:
+            began += 1  # Two products' changes can begin on one day.
         keys.append(key)
     unclaimed = set(alerted) - set(keys)
     for position, parts in enumerate(merged):

@@ -108,6 +108,15 @@ def test_a_fall_that_only_the_7_day_results_show_holds_every_margin(workspace):
     assert [(each.status, "mixes.alerted" in codes(each)) for each in found.values()] == [("hold", True)] * 2
 
 
+def test_a_site_without_dated_pours_has_no_mixes_and_a_cement_site_is_refused(workspace):
+    visitor = Visitor(workspace)
+    assert "No dated pours" in visitor.read(visitor.add_site("lab", "concrete") + "/mixes")
+    load(workspace, "cement_kg_m3,water_kg_m3,age_days,strength_mpa\n300,170,28,35\n")
+    assert "No dated pours" in visitor.read("/sites/lab/mixes")
+    refused = visitor.client.get(visitor.add_site("mill") + "/mixes")
+    assert "design.cement_site" in refusal_codes(refused)
+
+
 def test_the_page_the_api_and_the_command_share_their_figures(workspace):
     margin = mixes_of(workspace, rich_lab())["M30-1"].margin_mpa
     visitor = Visitor(workspace)

@@ -205,7 +205,7 @@ def _rates(site: Site) -> Rates:
     return Rates(own or TO_SAVE, own or TO_RESTORE, cement.co2_kg_per_kg, cement.price_per_t)
 
 
-def _assumptions(site: Site, rates: Rates) -> list[Message]:
+def _assumptions(site: Site, rates: Rates) -> list[Text]:
     entered = site.settings.cement_kg_per_mpa is not None
     said = [rate_basis(rates.cement_kg_per_mpa, entered)]
     if not entered:
@@ -214,9 +214,9 @@ def _assumptions(site: Site, rates: Rates) -> list[Message]:
     return [*said, Message("mixes.co2", factor=rates.co2_kg_per_kg, entered=own), Message("mixes.by_trial")]
 
 
-def _needed(mixes: list[Overdesign], rates: Rates) -> list[Message]:
+def _needed(mixes: list[Overdesign], rates: Rates) -> list[Text]:
     valued = [each for each in mixes if each.worth]
-    needed = [Message("mixes.price_needed")] if valued and rates.price_per_t is None else []
+    needed: list[Text] = [Message("mixes.price_needed")] if valued and rates.price_per_t is None else []
     if lacking := sum(each.volume_m3 is None for each in valued):
         needed.append(Message("mixes.volumes_needed", count=lacking))
     return needed
