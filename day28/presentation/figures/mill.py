@@ -42,7 +42,7 @@ def heading_figure(advice: CementAdvice, history: History, units: ShownUnits) ->
     levers = list(advice.set_points)[:_LEVERS_SHOWN]
     axes: dict[str, Any] = {"yaxis": {"domain": [0.25 * len(levers), 1]}}
     for place, column in enumerate(levers):
-        on = {"yaxis": f"y{place + 2}", "showlegend": False}
+        on: dict[str, Any] = {"yaxis": f"y{place + 2}", "showlegend": False}
         values = units.value(column, history.daily[column][first:])
         traces.append(line(days, values, units.title(column), GREY, connectgaps=True, **on))
         traces.append(
