@@ -115,7 +115,8 @@ def _show_saved(folder: WorkspaceOption, site_name: str, as_json: bool) -> None:
     link = link_of(workspace, site := get_site(workspace, site_name))
     if as_json:
         return say_json({**link.source.shown(), "pulled_at": link.pulled_at, "failure": link.failure})
-    for line in (link.source.url, *link.source.query.splitlines(), *standing(site, link)):
+    lines: list[str | Message] = [link.source.url, *link.source.query.splitlines(), *standing(site, link)]
+    for line in lines:
         say(line)
     return None
 

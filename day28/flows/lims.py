@@ -9,7 +9,7 @@ from day28.domain.errors import Day28Error
 from day28.domain.messages import Message
 from day28.flows import deployed, tasks
 from day28.operations.lims import pulling
-from day28.operations.lims.status import find_link, is_due
+from day28.operations.lims.status import find_link, is_due, pull_lock
 from day28.services.alarms import sound_alarms
 from day28.services.lifeline import end_with_spawner
 from day28.storage.environment import own_workspace
@@ -22,10 +22,12 @@ def pull(workspace: str, site: str) -> None:
     opened, clock = own_workspace(workspace), partial(datetime.now, UTC)
     end_with_spawner()
     log = partial(deployed.log, opened, site)
-    if not is_due(find_link(opened, get_site(opened, site)), clock()):  # Another pull came first.
-        return
     try:
-        pulled = tasks.as_task("pull", pulling.pull)(opened, site, clock, "schedule", scheduled=True)
+        # A run that waited behind a slow pull would keep other sites' runs from starting.
+        with pull_lock(opened, site).if_free() as free:
+            if not (free and is_due(find_link(opened, get_site(opened, site)), clock())):
+                return
+            pulled = tasks.as_task("pull", pulling.pull)(opened, site, clock, "schedule", scheduled=True)
     except Day28Error as error:
         log(Message("lims.run_failed", cause=error.message))
         sound_alarms(opened, site, clock(), log)

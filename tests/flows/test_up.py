@@ -21,6 +21,9 @@ from day28.operations.sites.settings import change_settings
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
 from tests.flows.listeners import webhook
+from tests.labs import stored
+from tests.lims import rows as lims_rows
+from tests.lims.databases import Lims
 from tests.plants import QUICK
 from tests.waiting import wait_until
 
@@ -93,6 +96,9 @@ def test_files_in_the_inbox_lead_to_a_new_model_with_nobody_watching(up):
     workspace, inbox = up.workspace, up.workspace.root / "inbox" / "north"
     with webhook() as hook:
         create_site(workspace, "north", datetime.now(UTC), monitor_cron=NEVER, notify_webhook=hook.url)
+        lims = Lims(f"sqlite:///{up.home.parent / 'lims.db'}")
+        lims.fill(lims_rows.samples(12))
+        lims_rows.connect(workspace, lims.url, site="pulled")
         until(inbox.is_dir)
         (inbox / "a-note.csv").write_text("colour,size\nred,1\n")
         drop(inbox, "lab.csv", 22)
@@ -119,6 +125,7 @@ def test_files_in_the_inbox_lead_to_a_new_model_with_nobody_watching(up):
         subjects.count(f"day28, north: {news}") for news in ("a change was found", "something failed")
     ] == [1, 1]
     assert len(finished(up, "day28-monitor", "idle")) == 1
+    assert finished(up, "day28-pull", "pulled") and len(stored(workspace, "pulled")) == 12
 
     stranger = up.prefect.post("/flow_runs/filter", auth=None, headers={"Origin": "https://example.org"})
     assert (stranger.status_code, stranger.headers.get("access-control-allow-origin")) == (401, None)

@@ -48,6 +48,13 @@ def test_pulls_give_the_record_of_a_file_with_late_results_and_corrections(
     assert_as_file(workspace, shape(table))
 
 
+def test_the_preview_of_a_long_answer_has_whole_samples(workspace, lims, monkeypatch):
+    monkeypatch.setattr(connecting, "_ROWS_TRIED", 200)
+    lims.fill(as_tests(samples(300)))
+    trial, table = connect(workspace, lims.url, changed="changed_at")
+    assert (trial.rows, len(trial.answer), table.values["compressive_28d_mpa"].count()) == (1195, 16, 4)
+
+
 def test_without_a_time_of_change_any_change_is_found_and_nothing_new_reads_no_row(workspace, lims):
     lims.fill(table := as_tests(samples()).drop(columns="changed_at"))
     connect(workspace, lims.url)

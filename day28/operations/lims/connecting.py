@@ -26,14 +26,14 @@ from day28.validation.sources.session import Session, visit
 from day28.validation.sources.statement import one_select
 from day28.validation.table import LabTable
 
-_ROWS_TRIED = 5000
+_ROWS_TRIED = 10_000
 _MOST = {"every_minutes": 7 * 24 * 60, "timeout_seconds": 24 * 3600}
 _LEAST = {"every_minutes": 0, "timeout_seconds": 1}
 
 
 @dataclass(frozen=True)
 class Trial:
-    """The first rows of a query, and how many it has in all."""
+    """The first samples of a query, and how many rows it has in all."""
 
     answer: Answer
     rows: int
@@ -70,8 +70,11 @@ def try_source(workspace: Workspace, site: Site | None, source: Source, now: dat
     """Someone is waiting, so it is tried once."""
 
     def look(session: Session) -> Trial:
-        layout = layout_of(session, source, site)
-        return Trial(Answer(layout, session.first(_ROWS_TRIED)), session.glance(now).rows)
+        layout, rows = layout_of(session, source, site), session.glance(now).rows
+        some = (
+            session.first_samples(_ROWS_TRIED, layout.sample) if rows > _ROWS_TRIED else session.everything()
+        )
+        return Trial(Answer(layout, some), rows)
 
     return visit(source, workspace.root, look, retry=False)
 

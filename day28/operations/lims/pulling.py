@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
+import sqlalchemy as sa
+
 from day28.domain.errors import Day28Error, InputError, cause_of
 from day28.domain.messages import Message
 from day28.operations.lims.status import link_of, pull_lock
@@ -71,7 +73,7 @@ def pull(
         except Exception as error:
             if not dry_run:
                 failed = {"failing_since": link.failing_since or now, "failures": link.failures + 1}
-                _note(workspace, site, tried_at=now, failure=_stored_cause(error), **failed)
+                _note(workspace, site, tried_at=clock(), failure=_stored_cause(error), **failed)
             raise
         if not dry_run:
             _note(workspace, site, tried_at=now, pulled_at=now, failure=None, failing_since=None, failures=0)
@@ -135,7 +137,7 @@ class _Pull:
             return Pulled(self.site.name, 0 if fetched else glance.rows)
         from day28.operations.lims.storing import Taking, store
 
-        def bookmark(connection: Any, site: Site, trusted: bool) -> dict[str, Any]:
+        def bookmark(connection: sa.Connection, site: Site, trusted: bool) -> dict[str, Any]:
             return {
                 "glance": asdict(glance),
                 "terms": terms_of(connection, site, self.link),
@@ -150,7 +152,7 @@ class _Pull:
         return Pulled(self.site.name, glance.rows, len(fetched.answer), report, notes)
 
 
-def terms_of(connection: Any, site: Site, link: Link) -> str:
+def terms_of(connection: sa.Connection, site: Site, link: Link) -> str:
     """Changes when the same rows could give another record: with how they are read, or after an undo."""
     source, reading = link.source, site.reading
     said = [source.changed, source.mapping, source.dates, source.decimal, site.settings.timezone]

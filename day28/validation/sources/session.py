@@ -26,6 +26,7 @@ _CELLS_AT_ONCE = 400_000
 # Every release's database has these, under whichever name or address it is reached.
 _OWN_TABLES = {"alembic_version", "credentials", "inbox_files", "scheduled_runs"}
 _OWN_FOLDERS = ("bentoml", "cache", "features", "prefect")
+_TESTS_A_SAMPLE = 50
 _DAY_SECONDS = 86_400
 _COUNTER_OVERLAP = 1000
 
@@ -88,14 +89,24 @@ class Session:
         """As the query is written, since a database may drop the order of a subquery."""
         return self._chunks(self._source.query)
 
-    def first(self, count: int) -> Iterator[Sequence[Any]]:
-        return self._chunks(self._database.first(count, self._table))
+    def first_samples(self, count: int, sample_column: str | None) -> Iterator[Sequence[Any]]:
+        """About `count` rows. A query may list one test of every sample before it comes to the next."""
+        table = self._table
+        if sample_column:
+            sample, first = self._of(sample_column), self._database.first(count // _TESTS_A_SAMPLE, table)
+            table = f"({self._rows_of(sample, f'SELECT {sample} FROM ({first}) q')}) q"
+        return self._chunks(self._database.first(count, table))
 
     def changed_samples(self, since: str, sample_column: str) -> Iterator[Sequence[Any]]:
         """Every row of each sample that has a recent one."""
         sample = self._of(sample_column)
         recent = f"SELECT {sample} FROM {self._table} WHERE {self._recent(since)}"
-        return self._chunks(f"SELECT * FROM {self._table} WHERE {sample} IN ({recent}) OR {sample} IS NULL")
+        return self._chunks(self._rows_of(sample, recent))
+
+    def _rows_of(self, sample: str, chosen: str) -> str:
+        # With OR in place of the union, a database may run the subquery once for each row.
+        rows = f"SELECT * FROM {self._table} WHERE {sample}"
+        return f"{rows} IN ({chosen}) UNION ALL {rows} IS NULL"
 
     def refuse_own_database(self) -> None:
         with self._run(self._database.tables) as result:
