@@ -11,6 +11,7 @@ import pandas as pd
 
 from day28.domain.columns import (
     AGE,
+    POUR_OF_DAY,
     SAMPLE_ID,
     SPECIFIED,
     SPECIFIED_AGE,
@@ -19,7 +20,7 @@ from day28.domain.columns import (
     describe,
 )
 from day28.domain.errors import InputError
-from day28.domain.pours import CAST, POUR_OF_DAY, is_at_age
+from day28.domain.pours import CAST, is_at_age
 from day28.domain.units import Units
 from day28.operations.data.entries import Entry
 from day28.operations.data.ingest import recording
