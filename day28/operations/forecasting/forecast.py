@@ -138,14 +138,14 @@ def _issue(
     seen = seen_by(target, inputs.loc[waiting.index])
     made = what_if(site, champion, seen, limit_mpa=waiting["limit_mpa"].to_numpy())
     ages = seen.reindex(columns=[SPECIFIED_AGE])[SPECIFIED_AGE].astype(float).fillna(target.age_days)
-    longer = pd.to_timedelta(ages - target.age_days, "D")
+    due = waiting["date"].dt.normalize() + pd.to_timedelta(ages, "D")
     entries = made.drop(columns="warning").assign(
         issued_at=now,
         model=champion.version.version,
         stage_days=waiting["stage_days"],
         inputs=_frozen(seen),
         confidence=CONFIDENCE,
-        late=is_late(waiting["date"] + longer, site_time(site, now), target),
+        late=is_late(waiting.assign(due=due), site_time(site, now)),
     )
     with workspace.read() as connection:
         last = ledger.entries(

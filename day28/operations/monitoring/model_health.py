@@ -27,7 +27,7 @@ def stopped_forecasts(workspace: Workspace, site: Site, now: datetime) -> Iterat
     """Open samples have had new results for days, and the site has issued no forecast since."""
     today = site_time(site, now)
     waiting = site_today(workspace, site, today.date()).waiting
-    behind = waiting[~waiting["current"] & ~is_late(waiting["date"], today, site.target)]
+    behind = waiting[~waiting["current"] & ~is_late(waiting, today)]
     if behind.empty:
         return
     with workspace.read() as connection:

@@ -97,10 +97,8 @@ def queue_samples(workspace: Workspace, site: Site, now: datetime) -> bool:
         )
     at_risk: dict[str, Message] = {}
     for target, risky in risks(site, today).items():
-        at_risk |= risk_notices(site, target, risky[~is_late(risky["date"], local, target)], told)
-    new, far = (
-        rows[~is_late(rows["date"], local, site.target)] for rows in (today.new_products, today.far_outside)
-    )
+        at_risk |= risk_notices(site, target, risky[~is_late(risky, local)], told)
+    new, far = (rows[~is_late(rows, local)] for rows in (today.new_products, today.far_outside))
     unfamiliar = unfamiliar_notices(site, new, far)
     spots = _spot_notices(workspace, site, now)
     texts: dict[Topic, dict[str, Message]] = {"risk": at_risk, "spots": spots, "unfamiliar": unfamiliar}

@@ -4,8 +4,6 @@ from datetime import datetime
 
 import pandas as pd
 
-from day28.domain.kinds import CEMENT
-from day28.domain.targets import Target
 from day28.operations.kinds.testing import TESTING
 from day28.storage.sites import Site
 
@@ -27,6 +25,6 @@ def measured_results(site: Site, samples: pd.DataFrame) -> pd.Series:
     return TESTING[site.kind].measured(site, samples)
 
 
-def is_late(dates: pd.Series, today: datetime, target: Target = CEMENT.target) -> pd.Series:
-    """Whether the day of a sample's test has passed."""
-    return dates.dt.normalize() + pd.Timedelta(days=target.age_days) < pd.Timestamp(today).normalize()
+def is_late(samples: pd.DataFrame, today: datetime) -> pd.Series:
+    """Whether the day of each one's test, `due`, has passed."""
+    return samples["due"] < pd.Timestamp(today).normalize()
