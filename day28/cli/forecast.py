@@ -10,6 +10,7 @@ from day28.cli import reading
 from day28.cli.options import JsonOption, SiteOption, WorkspaceOption, open_workspace
 from day28.cli.terminal import progress, say_json
 from day28.domain.columns import AGE, describe
+from day28.domain.early_strengths import result_age
 from day28.domain.messages import Message
 
 app = typer.Typer()
@@ -62,7 +63,11 @@ def forecast(
     inputs = read_inputs(
         workspace, found, file, reading.read_options(mapping, dates, decimal, encoding, sheets)
     )
-    if unused := [name for name in inputs if not (describe(name, found.kind) or found.is_input(name))]:
+    if unused := [
+        name
+        for name in inputs
+        if not (describe(name, found.kind) or found.is_input(name) or result_age(name))
+    ]:
         progress(Message("forecasts.not_recognised", names=unused))
     inputs = FORECASTING[found.kind].asked(found, champion.model, inputs)
     names = [*naming_columns(found, inputs), *inputs.columns.intersection([AGE])]

@@ -109,8 +109,9 @@ def _design(
     """And each row's prior mean. `Gain.rising` reads the first six terms by their places."""
     excess, above = early - level.mean, early - scale.mean
     ordinary = excess / (1 + (excess / (_FADES_AT_SD * level.sd)) ** 6)
-    # A strong result is taken at its word only as far as the site has a mix that is so much stronger.
-    ordinary = np.fmax(ordinary, excess - (np.fmax.reduce(usual) - usual[pours.mix]))
+    if len(known := usual[np.isfinite(usual)]):
+        # A strong result is taken at its word only as far as the site's mixes reach, listed or not.
+        ordinary = np.fmax(ordinary, excess - (known.max() + known.std() - usual[pours.mix]))
     surprise = ordinary * level.scatter / level.sd**2
     shift = np.nan_to_num(level.mean + ordinary - surprise - usual[pours.mix])
     terms = [
