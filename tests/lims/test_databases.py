@@ -121,10 +121,11 @@ def test_the_database_itself_refuses_to_write(workspace, lims):
     lims.fill(samples())
     url, password = split_address(lims.url)
     # Past day28's own check of the query, with a login that may write.
-    for statement in ("DELETE FROM results", "DROP TABLE results", f"{ALL}; COMMIT; DELETE FROM results"):
+    stacked, locking = f"{ALL}; COMMIT; DELETE FROM results", f"{ALL} FOR UPDATE"
+    for statement in ("DELETE FROM results", "DROP TABLE results", stacked, locking):
         source = Source(url=url, password=password, query=ALL)
         with refused("lims.query_failed"):
-            visit(source, workspace.root, lambda session, sql=statement: session._run(sql))
+            visit(source, workspace.root, lambda session, sql=statement: session._run(sql).all())
     assert lims.run("SELECT count(*) FROM results") == [(60,)]
 
 

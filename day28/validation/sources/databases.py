@@ -36,6 +36,9 @@ class Database:
     def interrupt(self, driver: Any) -> None:
         """Called from another thread when time is up, for a driver that has no timeout of its own."""
 
+    def abandon(self, driver: Any) -> None:
+        """The connection is about to be closed, perhaps in the middle of an answer."""
+
     def may_pass(self, error: sa.exc.DBAPIError) -> bool:
         """Whether a failed query is worth another try."""
         return error.connection_invalidated
@@ -127,6 +130,11 @@ class _Mysql(Database):
         connection.exec_driver_sql(f"SET SESSION {limit}")
         connection.exec_driver_sql("SET SESSION TRANSACTION READ ONLY")
         connection.exec_driver_sql("START TRANSACTION READ ONLY")
+
+    def abandon(self, driver: Any) -> None:
+        # PyMySQL would try to read the rest when it is collected, and print a traceback.
+        if result := getattr(driver, "_result", None):
+            result.unbuffered_active = False
 
     def may_pass(self, error: sa.exc.DBAPIError) -> bool:
         # A shutdown, a lock, a deadlock, a killed query or connection, and the two servers' timeouts.

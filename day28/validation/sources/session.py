@@ -139,17 +139,17 @@ class Session:
         quoted = self._quoted(column)
         return "q." + (quoted.replace("%%", "%") if quoted.count("%") > column.count("%") else quoted)
 
-    def _run(self, statement: str, **options: Any) -> sa.CursorResult[Any]:
-        return self._connection.exec_driver_sql(
-            statement, execution_options={"no_parameters": True, **options}
-        )
+    def _run(self, statement: str) -> sa.CursorResult[Any]:
+        # Always through a cursor on the server: only then does PostgreSQL refuse a second statement.
+        options = {"no_parameters": True, "stream_results": True}
+        return self._connection.exec_driver_sql(statement, execution_options=options)
 
     def _one(self, statement: str) -> Sequence[Any]:
         return self._run(statement).one()
 
     def _chunks(self, statement: str) -> Iterator[Sequence[Any]]:
         size = _CELLS_AT_ONCE // len(self.columns)
-        with self._run(statement, stream_results=True) as result:
+        with self._run(statement) as result:
             yield from result.partitions(size)
 
 
@@ -203,6 +203,7 @@ def _session(source: Source, workspace: Path) -> Iterator[Session]:
     finally:
         watch.cancel()
         watch.join()
+        database.abandon(driver)
         # Closed without a word, so the database rolls back, and a dead line is not waited for.
         connection.invalidate()
         connection.close()
