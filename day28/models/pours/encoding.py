@@ -1,5 +1,6 @@
 """From named columns to the arrays that the models of pours read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -116,6 +117,6 @@ def dated(table: Table) -> Table:
     return replace(table, columns=table.columns | {CAST: dates})
 
 
-def _codes(names: list[str], known: list[str]) -> np.ndarray:
-    places = {name: place for place, name in enumerate(known)}
+def _codes(names: Sequence[str | None], known: list[str]) -> np.ndarray:
+    places: dict[str | None, int] = {name: place for place, name in enumerate(known)}
     return np.array([places.get(name, -1) for name in names], dtype=int)

@@ -13,11 +13,20 @@ from day28.models.pours.variances import FIXED, Design
 
 # In √MPa, where 0.1 is about 1 MPa: ordinary control, with an SD of 3 MPa within a mix.
 _PRIOR_SD = {
-    "noise": 0.18, "day": 0.08, "batch": 0.08, "weeks": 0.08, "months": 0.1, "drift": 0.08,
-    "mix": 0.25, "vague": 0.6, "fresh": 0.03, "season": 0.05, "plant": 0.1,
+    "noise": 0.18,
+    "day": 0.08,
+    "batch": 0.08,
+    "weeks": 0.08,
+    "months": 0.1,
+    "drift": 0.08,
+    "mix": 0.25,
+    "vague": 0.6,
+    "fresh": 0.03,
+    "season": 0.05,
+    "plant": 0.1,
 }
 _USUAL_AGE = 2  # 7 days
-_PRIOR_PAIRS = 2
+_PRIOR_PAIRS, _PACES = 2, (0.3, 3.0)
 _CONVERTED_WEIGHT, _LEAST_WEIGHT = 0.7, 1e-3
 _KEY_DAYS = 1000
 
@@ -57,10 +66,16 @@ class Scale:
         age = int(counts.argmax()) if counts.any() else _USUAL_AGE
         own = pours.early[:, age]
         factors = root_share(NOMINAL_DAYS[age]) / root_share(np.r_[NOMINAL_DAYS, 28])
-        for column, other in enumerate(_by_age(pours, final).T):
-            if pairs := (both := (own > 0) & (other > 0)).sum():
-                trust = pairs / (pairs + _PRIOR_PAIRS)
-                factors[column] += trust * (np.median(own[both] / other[both]) - factors[column])
+        others = _by_age(pours, final).T
+        if NOMINAL_DAYS[age] < 28:
+            # An age that the lab seldom tests follows its own pace up to day 28, and not the usual one.
+            pace = np.log(_ratio(own, others[-1], factors[-1])) / np.log(factors[-1])
+            paced = factors ** np.clip(pace, *_PACES)
+        else:
+            paced = factors
+        factors = np.array(
+            [_ratio(own, *each) for each in zip(others, [*paced[:-1], factors[-1]], strict=True)]
+        )
         roots = cls(age, factors, 0, 0, plants).results(pours, final)
         promised = _promised(pours)[np.isfinite(roots)]
         centre = np.nanmean(promised) if np.isfinite(promised).any() else np.nanmean(roots) / factors[-1]
@@ -136,13 +151,20 @@ class Level:
         return Expected(mean + prior, variance, found.scatter)
 
 
+def _ratio(own: np.ndarray, other: np.ndarray, prior: float) -> float:
+    """The median ratio of the pours that have both results, drawn toward a `prior` one while they are few."""
+    if not (pairs := (both := (own > 0) & (other > 0)).sum()):
+        return prior
+    return float(prior + pairs / (pairs + _PRIOR_PAIRS) * (np.median(own[both] / other[both]) - prior))
+
+
 def _by_age(pours: Pours, final: np.ndarray) -> np.ndarray:
     """The early results, and last the final one as at 28 days."""
     return np.column_stack([pours.early, final / root_share(pours.final_days)])
 
 
 def _promised(pours: Pours) -> np.ndarray:
-    by_class, by_recipe, _ = pours.traits.T
+    by_class, by_recipe = pours.traits[:, 0], pours.traits[:, 1]
     return np.where(np.isnan(by_recipe), by_class, by_recipe)
 
 

@@ -76,7 +76,7 @@ class ProductionRegressor(PourRegressor):
         names = sorted({name for _, part in parts for name in part.names})
         values, base = np.zeros((table.size, len(names))), np.zeros(table.size)
         for rows, part in parts:
-            values[np.ix_(rows, [names.index(name) for name in part.names])] = part.values
+            values[np.ix_(rows, np.searchsorted(names, part.names))] = part.values
             base[rows] = part.base
         return Attribution(names, values, base)
 

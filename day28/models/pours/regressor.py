@@ -140,7 +140,7 @@ class PourRegressor(StrengthRegressor):
     def _assess(self, table: Table) -> tuple[Distribution, list[list[str]]]:
         pours, outside = self._pours(table), self.ranges_.outside(table)
         distribution, far = self.model_.distribution(pours)
-        for row in np.flatnonzero(far):
+        for row in np.flatnonzero(far).tolist():
             outside[row].append(pours.latest_column[row])
         for row, names in enumerate(outside):
             if MIX in names and plain(table.columns[MIX][row]) in map(plain, self.ranges_.texts[MIX]):

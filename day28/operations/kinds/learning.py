@@ -166,7 +166,7 @@ class _Pours(_Concrete):
     ) -> None:
         """The model of its recipes, by the method that the site has set. Pours are forecast without it."""
         if not can_be_modelled(current_samples(workspace, site)).any():
-            return None
+            return
         offered = {each.name: each for each in super().recipes(workspace, site, site.target)}
         table = learning_table(workspace, site)
         try:

@@ -74,7 +74,7 @@ class Contest:
         return self.basis.practice(self.site.kind)
 
     def hold(self, table: pd.DataFrame, only: Collection[str] | None, in_service: bool = True) -> Outcome:
-        """`table` has the target and what it may see, oldest first. A replay's models are not `in_service`."""
+        """`table` has the target and what it may see, oldest first. A replay is not `in_service`."""
         workspace, site, target = self.workspace, self.site, self.target
         with workspace.read() as connection:
             champion = registry.champion(connection, site, target=target)
