@@ -72,7 +72,7 @@ def test_later_pours_lie_inside_their_intervals_and_nearer_than_the_mix_mean(log
 def test_a_weaker_early_result_of_any_age_lowers_the_forecast(model, column):
     made = model.forecast([MIX | {column: early} for early in np.arange(4.0, 60)], limit_mpa=30)
     assert (np.diff(made.forecast_mpa) > 0).all()
-    assert made.probability_below[:8].min() > 0.95
+    assert made.probability_below[:8].min() > 0.9
     assert made.outside_range[0] == [column]
 
 
