@@ -116,8 +116,9 @@ def _can_be_used(workspace: Workspace) -> bool:
 
 @contextmanager
 def _scratch(workspace: Workspace | None) -> Iterator[Workspace]:
+    inside = workspace.folder("cache", "scratch") if workspace else None
     with (
-        tempfile.TemporaryDirectory(dir=workspace and workspace.folder("cache", "scratch")) as folder,
+        tempfile.TemporaryDirectory(dir=inside) as folder,
         closing(Workspace(folder, FleetSettings())) as scratch,
     ):
         yield scratch
