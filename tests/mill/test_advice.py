@@ -56,7 +56,7 @@ def test_an_operator_who_hides_the_effect_of_fineness_does_not_turn_the_advice()
 
 def test_one_stray_value_is_not_taken_for_the_set_point():
     table = samples()
-    table.loc[199, LIMESTONE] = 12.8
+    table.loc[197:, LIMESTONE] = [12.0, 12.0, 12.8]
     assert cement(table).set_points[LIMESTONE] == 12
 
 

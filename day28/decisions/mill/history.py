@@ -112,12 +112,15 @@ class History:
 def _setting(daily: np.ndarray, days: np.ndarray) -> Setting:
     """The mean of the newest values since their last step, found by splitting where the means differ most."""
     year = daily[days[-YEAR_DAYS:]]
-    values, sd, step = year[-_SETTING_DAYS:], short_term_sd(year[-3 * _SETTING_DAYS :]), 0.0
+    values, sd, step = year[-_SETTING_DAYS:].copy(), short_term_sd(year[-3 * _SETTING_DAYS :]), 0.0
+    # One stray value is no step, so the newest counts in full only where it is clearly one.
+    if abs(apart := values[-1] - values[-3:-1].mean()) < _CLEAR_STEP_ERRORS * sd:
+        values[-1] += np.clip(apart, -2 * sd, 2 * sd) - apart
     while (count := len(values)) > 1:
         before, sums = np.arange(1, count), np.cumsum(values)
         change = (sums[-1] - sums[:-1]) / (count - before) - sums[:-1] / before
         errors = np.abs(change) * np.sqrt(before * (count - before) / count) / max(sd, 1e-6)
-        errors[-1] *= errors[-1] >= _CLEAR_STEP_ERRORS  # one stray value is no step
+        errors[-1] *= errors[-1] >= _CLEAR_STEP_ERRORS
         if errors[split := int(errors.argmax())] < _STEP_ERRORS:
             break
         values, step = values[split + 1 :], float(change[split]) * (errors[split] >= _CLEAR_STEP_ERRORS)
