@@ -272,4 +272,4 @@ def test_a_concrete_forecast_believes_a_low_early_test(tmp_path):
     assert ingest_table(
         workspace, "plant", pd.concat([pours, mixes], ignore_index=True), day(15), "pours"
     ).questions
-    assert 2.5 in training_set(workspace, site(workspace), day(15))["strength_mpa"].tolist()
+    assert 2.5 in training_set(workspace, site(workspace), day(15))["compressive_7d_mpa"].tolist()
