@@ -1,10 +1,10 @@
-"""Cron expressions, read by the very parser that Prefect schedules with."""
+"""Cron expressions, read by croniter, of which Prefect schedules with a copy."""
 
+import re
 from datetime import datetime
-from functools import cache
-from importlib.util import find_spec, module_from_spec, spec_from_file_location
-from pathlib import Path
-from typing import Any
+
+# What croniter knows and Prefect refuses: a random time, a hashed one, and the nearest weekday.
+_NOT_IN_PREFECT = re.compile(r"\b[rh]|\dw|w\d", re.IGNORECASE)
 
 
 def is_runnable(expression: str) -> bool:
@@ -13,9 +13,7 @@ def is_runnable(expression: str) -> bool:
     >>> is_runnable("0 6 * * L5"), is_runnable("0 6 * * 5L")
     (True, False)
     """
-    fields = expression.split()
-    # The parser knows R and H, for a random time, and Prefect refuses them.
-    if len(fields) != 5 or any(field.casefold().startswith(("r", "h")) for field in fields):
+    if len(expression.split()) != 5 or _NOT_IN_PREFECT.search(expression):
         return False
     try:
         next_time(expression, datetime(2000, 1, 1))
@@ -26,18 +24,7 @@ def is_runnable(expression: str) -> bool:
 
 def next_time(expression: str, after: datetime) -> datetime:
     """The first time after another, on the clocks of its zone."""
-    due: datetime = _parser()(expression, after.replace(tzinfo=None)).get_next(datetime)
+    from croniter import croniter
+
+    due: datetime = croniter(expression, after.replace(tzinfo=None)).get_next(datetime)
     return due.replace(tzinfo=after.tzinfo)
-
-
-@cache
-def _parser() -> Any:
-    """Loaded from its file: importing Prefect takes a second, and fixes its settings for the process."""
-    prefect = find_spec("prefect")
-    assert prefect and prefect.origin
-    file = Path(prefect.origin).parent / "_vendor" / "croniter" / "croniter.py"
-    spec = spec_from_file_location("croniter", file)
-    assert spec and spec.loader
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module.croniter

@@ -87,7 +87,17 @@ def test_a_run_recorded_a_year_ahead_silences_none(workspace):
 
 
 @pytest.mark.parametrize(
-    "cron", ["0 6 * * 5L", "0 6 * * L5", "0 6 LW * *", "0 6 L * *", "R 6 * * *", "0 6 * * 5#2"]
+    "cron",
+    [
+        "0 6 * * 5L",
+        "0 6 * * L5",
+        "0 6 LW * *",
+        "0 6 L * *",
+        "R 6 * * *",
+        "0 6 * * 5#2",
+        "0 6 15W * *",
+        "0 6 * mar wed-thu",
+    ],
 )
 def test_a_schedule_is_taken_just_if_prefect_takes_it(cron):
     from prefect.schedules import Cron
