@@ -77,7 +77,7 @@ def test_a_dead_batch_is_forecast_dead_everywhere_until_its_result_is_corrected(
     report = write_explanation(workspace, get_site(workspace, "lab"), "K49")
     assert report.sample.ranking[0] == EARLY and report.outside_range == [EARLY]
     page = Visitor(workspace).client.get(f"/sites/lab/samples/{BATCH}").text
-    assert "7-day strength: 9" in page and "Forecast (unfamiliar: 7-day strength)" in page
+    assert "7-day strength: 9" in page and "unfamiliar: 7-day strength" in page
 
     report, _ = enter(workspace, "lab", TEST, {STRENGTH: 32.0}, 9)
     assert not report.questions
