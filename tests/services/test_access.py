@@ -18,7 +18,17 @@ from tests.services.clients import client_for
 
 PASSWORD = "grüner Klinker 42"
 # All that a viewer may POST. A route that joins them must store nothing.
-COMPUTING = {"forecast", "csv", "explain", "conformity", "conformity.xlsx", "design", "trials"}
+COMPUTING = {
+    "forecast",
+    "csv",
+    "explain",
+    "conformity",
+    "conformity.xlsx",
+    "design",
+    "trials",
+    "advice",
+    "silo",
+}
 
 
 def every_route():
@@ -52,7 +62,7 @@ def test_every_route_without_credentials_with_a_viewers_and_with_an_editors(secu
     viewer = client.request(method, path, auth=("reader", PASSWORD)).status_code
     if method in ("GET", "HEAD"):
         assert viewer != 401 and (viewer != 403 or not path.startswith("/v1"))
-    elif path.rpartition("/")[2] in COMPUTING and path.startswith("/v1"):
+    elif path.rpartition("/")[2] in COMPUTING and path.startswith("/v1") and "/mill/" not in path:
         assert viewer not in (401, 403)
     else:
         assert viewer == 403
