@@ -41,6 +41,7 @@ def test_a_chinese_workbook_needs_no_option():
     merged = ["A1:R1", "E2:H2", "L2:M2", "N2:O2", "P2:Q2", *(f"{letter}2:{letter}3" for letter in "ABCDIJKR")]
     table = read(xlsx_of({f"{month}月": chinese_month(month) for month in (3, 4)}, merged))
     assert table.values.iloc[2].dropna().to_dict() == {
+        "sample_kind": "dispatch",  # as the title says
         "sample_id": "4-1", "sampled_at": pd.Timestamp("2024-04-01"), "cement_type": "P.O42.5",
         "mgo_pct": 2.1, "cl_pct": 0.01, "so3_pct": 2.5, "loi_pct": 3.2,
         "residue_pct": 1.2, "blaine_m2_kg": 355,
