@@ -11,6 +11,7 @@ _BOGUE = {
     "c3s_pct": {"cao_pct": 4.071, "sio2_pct": -7.600, "al2o3_pct": -6.718, "fe2o3_pct": -1.430},
     "c3a_pct": {"al2o3_pct": 2.650, "fe2o3_pct": -1.692},
 }
+READ_OF_CLINKER = frozenset({CEMENT.date_column, *CLINKER_ANALYSIS}.union(*_BOGUE.values()))
 
 
 def with_recent_clinker(cement: pd.DataFrame, clinker: pd.DataFrame) -> pd.DataFrame:

@@ -98,8 +98,9 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
         strength = as_strengths(y)
         if len(strength) != table.size:
             raise InputError("models.strengths_and_rows", rows=table.size, strengths=len(strength))
-        measured = ~np.isnan(strength)
-        used = measured | self.learns_from_open_rows
+        learnable = self._learnable(X)
+        measured = learnable & ~np.isnan(strength)
+        used = learnable if self.learns_from_open_rows else measured
         self._fit(table.take(used), strength[used])
         self.ranges_ = self._seen(table.take(measured))
         self.n_features_in_ = len(self.inputs_)
@@ -212,6 +213,10 @@ class StrengthRegressor(RegressorMixin, BaseEstimator, ABC):
 
     def _inputs(self, X: Rows) -> list[str]:
         return sorted(name for name in column_names(X) if self._is_input(X, name))
+
+    def _learnable(self, X: Rows) -> np.ndarray:
+        """Which rows are of the material that is forecast."""
+        return np.ones(len(X), dtype=bool)
 
     def _seen(self, table: Table) -> SeenRanges:
         return SeenRanges.of(table, self.inputs_)

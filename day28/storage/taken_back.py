@@ -20,6 +20,7 @@ from day28.storage.results import KEY
 from day28.storage.schema import forecasts, held_cells, loads, results, samples
 from day28.storage.schema import questions as asked
 from day28.storage.sites import Site
+from day28.storage.unlearned import all_set_apart
 
 Cause = Literal["undo", "withdrawal"]
 Cell = tuple[int, str]
@@ -62,14 +63,20 @@ class TakenBack:
 
         for load, names in self._undone.items():
             if load <= seen.newest and load not in seen.undone and any(map(learned, names)):
-                return "undo", load
-        for (_, name), history in self._withdrawn.items():
+                cells = self._cells_of(load, [*filter(learned, names)])
+                if not all_set_apart(self.connection, self.site, version, seen, cells):
+                    return "undo", load
+        lost: dict[int, list[Cell]] = {}
+        for (key, name), history in self._withdrawn.items():
             usable = [row for row in history if row.status != "quarantined"]
             then = [each for each in usable if _known(each, seen.newest, version.trained_at)]
             if not then or not learned(name) or _value(then[-1]) in (None, _value(usable[-1])):
                 continue
             if later := [row for row in _withdrawals(history) if row.id > then[-1].id]:
-                return "withdrawal", later[0].load_id
+                lost.setdefault(later[0].load_id, []).append((key, name))
+        for load, cells in lost.items():
+            if not all_set_apart(self.connection, self.site, version, seen, cells):
+                return "withdrawal", load
         return None
 
     def forecasts(self) -> set[int]:
@@ -150,6 +157,10 @@ class TakenBack:
         cells = {(key, name) for key, name in self.connection.execute(query)}
         histories = self._histories({key for key, _ in cells})
         return {cell: history for cell, history in histories.items() if cell in cells}
+
+    def _cells_of(self, load: int, names: list[str]) -> list[Cell]:
+        query = sa.select(*results.c[KEY, "name"]).where(results.c.load_id == load, results.c.name.in_(names))
+        return [(key, name) for key, name in self.connection.execute(query)]
 
     def _ids(self, undone: bool) -> sa.Select[Any]:
         state = loads.c.undone_at.is_not(None) if undone else loads.c.undone_at.is_(None)

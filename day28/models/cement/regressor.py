@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils import check_random_state
 
-from day28.domain.columns import CEMENT_TYPE, Kind, age_when_known
+from day28.domain.columns import CEMENT_TYPE, SAMPLE_KIND, Kind, age_when_known
 from day28.domain.errors import InputError, NotEnoughDataError
 from day28.domain.kinds import CEMENT
+from day28.domain.sample_kinds import TESTED, sample_kinds
 from day28.domain.targets import Target
 from day28.models.base import Attribution, StrengthRegressor
 from day28.models.cement.auto import AutoModel
@@ -24,7 +26,7 @@ from day28.models.formats import has_part, read_part, write_part
 from day28.models.kinds import KINDS
 from day28.models.ranges import SeenRanges
 from day28.models.swarm import swarm_size
-from day28.models.table import Rows, Table, column_names
+from day28.models.table import Rows, Table, as_table, column_names
 
 if TYPE_CHECKING:
     from day28.models.cement.tf_xgboost import TfXgboostModel
@@ -40,7 +42,8 @@ class CementRegressor(StrengthRegressor):
     features; their modules have the equations. `source` is a fitted model, or a list of them, to adapt from;
     the new plant then needs no results at all. `swarm` sizes the tuning of `tf-xgboost`: `default`, `paper`
     or such as `10x5`. `recipe` takes an earlier fit's `recipe_` and skips that tuning. `target` names the
-    strength in `y`. No strength of its age or later is read.
+    strength in `y`. No strength of its age or later is read, and nothing is learned from a row whose
+    `sample_kind` is spot or clinker.
 
     On a simulated plant, a weaker 3-day strength lowers the forecast and raises the risk:
 
@@ -117,6 +120,12 @@ class CementRegressor(StrengthRegressor):
 
     def _inputs(self, X: Rows) -> list[str]:
         return sorted(set(super()._inputs(X)).union(*(source.inputs_ for source in self._sources())))
+
+    def _learnable(self, X: Rows) -> np.ndarray:
+        if SAMPLE_KIND not in column_names(X):
+            return super()._learnable(X)
+        stated = pd.DataFrame(as_table(X, self.kind, [SAMPLE_KIND]).columns)
+        return sample_kinds(stated).isin(TESTED).to_numpy()
 
     def _seen(self, table: Table) -> SeenRanges:
         return super()._seen(table).joined(source.ranges_ for source in self._sources())
