@@ -52,6 +52,8 @@ def advise(
     past = past_moves(opened, found)
     if as_json:
         return say_json({**vars(advice), "past_moves": past, "simulated": found.settings.simulated})
+    if advice.notice:
+        say(advice.notice)
     if found.settings.simulated:
         say(Message("mill_shown.simulated"))
     for cement in advice.cements:

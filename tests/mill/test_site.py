@@ -1,13 +1,15 @@
 import json
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from day28 import advise_mill
 from day28.cli.main import app
 from day28.operations.decisions.mill import site_advice
 from day28.operations.forecasting.levers import lever_changes, with_levers
+from day28.storage import milling
 from day28.storage.sites import get_site
 from tests.dashboard.visitor import Visitor, refusal_codes
 from tests.mill.mills import BLAINE, LIMESTONE, PRODUCT, samples, stepped
@@ -61,6 +63,41 @@ def test_advice_is_the_same_everywhere_and_is_followed_to_its_result(visitor):
     (doubted,) = site_advice(visitor.workspace, site, datetime.now(UTC)).cements
     assert not doubted.moves
     assert "mill.in_question" in {doubt.code for doubt in doubted.doubts}
+
+
+def test_a_record_that_ended_long_ago_is_advised_as_it_stood_and_never_as_a_move(workspace):
+    visitor, end = Visitor(workspace), TODAY - timedelta(days=200)
+    visitor.add_site()
+    table = samples(110, level=56, end=end)
+    table.loc[5, "compressive_28d_mpa"] = 39.0
+    load(visitor, table)
+    day = f"{end.day} {end:%B %Y}"
+    wanted, said = advise_mill(table), f"how things stood on {day}"
+    assert wanted.set_points[PRODUCT][LIMESTONE] == 13.5
+    for found in (
+        json.loads(command(visitor, "advise", "--json")),
+        visitor.client.get(f"{API}/advice").json(),
+    ):
+        assert said in next(iter(found.values()))
+        assert (found["as_of"], found["set_points"]) == (str(wanted.as_of), wanted.set_points)
+        assert found["savings"][0]["worth"]["clinker_points"] == wanted.savings[0].worth.clinker_points > 0
+    assert said in command(visitor, "advise").splitlines()[0]
+    for page in ("mill", "mill/savings"):
+        assert said in visitor.read(f"/sites/lab/{page}").partition(PRODUCT)[0]
+    line = visitor.client.get(f"{API}/brief").json()["lines"][0]
+    assert line.endswith(f"No advice: the record ends on {day}.")
+    site = get_site(workspace, "lab")
+    with workspace.read() as connection:
+        assert not milling.issued(connection, site)
+
+    def after(days):
+        advice = site_advice(workspace, site, datetime.combine(end + timedelta(days), time(12), site.zone))
+        return bool(advice.notice), bool(advice.cements[0].moves)
+
+    assert (after(90), after(91)) == ((False, False), (True, True))
+    spot = table.tail(1)[["cement_type", BLAINE]].assign(sample_id="G1", sample_kind="spot", sampled_at=TODAY)
+    load(visitor, spot)
+    assert after(200) == (False, False)
 
 
 def test_settings_savings_trials_and_what_ifs(visitor):

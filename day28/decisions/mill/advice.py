@@ -18,7 +18,7 @@ from day28.domain.mill_settings import MillSettings
 _TREND_DAYS = 14
 
 
-def mill_advice(standings: Sequence[Standing], settings: MillSettings) -> MillAdvice:
+def mill_advice(standings: Sequence[Standing], settings: MillSettings, as_of: date) -> MillAdvice:
     """A product's last standing gives its set points."""
     cements = [advise(each) for each in standings]
     set_points = {each.product: each.set_points for each in cements}
@@ -26,7 +26,7 @@ def mill_advice(standings: Sequence[Standing], settings: MillSettings) -> MillAd
         saving([each for each in standings if each.history.product == product], settings)
         for product in sorted(set_points)
     ]
-    return MillAdvice(set_points, sorted(cements, key=lambda each: (each.product, each.mill)), savings)
+    return MillAdvice(as_of, set_points, sorted(cements, key=lambda each: (each.product, each.mill)), savings)
 
 
 def move_summary(moves: Sequence[Move]) -> Message:

@@ -91,8 +91,14 @@ class Saving:
 
 @dataclass(frozen=True)
 class MillAdvice:
-    """`set_points` takes each product to each lever's advised value, on the mill of its newest sample."""
+    """`set_points` takes each product to each lever's advised value, on the mill of its newest sample.
 
+    `as_of` is the day that it is for. A site whose record ended long ago has a `notice`: this is then how
+    things stood at that end, and no advice for today.
+    """
+
+    notice: Text | None = field(default=None, kw_only=True)
+    as_of: date
     set_points: dict[str, dict[str, float]]
     cements: list[CementAdvice]
     savings: list[Saving]

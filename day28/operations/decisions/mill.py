@@ -1,7 +1,7 @@
 """A site's mill advice: working it out, keeping it on record, and what came of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 
 import pandas as pd
@@ -19,13 +19,13 @@ from day28.domain.messages import Message
 from day28.domain.mill_settings import MillSettings
 from day28.domain.standards.designations import product_key
 from day28.operations.decisions.mill_table import as_spelled, on_mill, standings, with_targets
-from day28.operations.sites.recall import current_samples, remembered
+from day28.operations.sites.recall import current_samples, every_sample, remembered
 from day28.storage import alerts, milling
 from day28.storage.sites import Site, site_time
 from day28.storage.unjudged import WITHDRAWN, unjudged
 from day28.storage.workspace import Workspace
 
-_DOUBT_DAYS, _MOVE_DAYS = 60, 28
+_DOUBT_DAYS, _MOVE_DAYS, _ENDED_DAYS = 60, 28, 90
 _DAY = timedelta(days=1)
 
 
@@ -62,6 +62,17 @@ def site_histories(workspace: Workspace, site: Site) -> list[History]:
     return histories(current_samples(workspace, site))
 
 
+@remembered(64)
+def record_end(workspace: Workspace, site: Site, today: date) -> date | None:
+    """The day of the newest tested sample, if the site has had no sample of any kind for over 90 days."""
+    newest = max((each.newest for each in site_histories(workspace, site)), default=today)
+    if newest >= (earliest := today - _ENDED_DAYS * _DAY):
+        return None
+    return (
+        None if (every_sample(workspace, site)[site.date_column] >= pd.Timestamp(earliest)).any() else newest
+    )
+
+
 def site_advice(
     workspace: Workspace,
     site: Site,
@@ -69,18 +80,21 @@ def site_advice(
     targets: Mapping[str, object] | None = None,
     mill: str | None = None,
 ) -> MillAdvice:
-    """`targets` hold this once, in place of the site's."""
+    """`targets` hold this once, in place of the site's. A record that has ended is advised as of its end."""
     if not (found := site_histories(workspace, site)):
         raise NotEnoughDataError("mill.no_dated_samples")
     settings = with_targets(site.settings.mill, targets or {}, found)
     chosen = on_mill(as_spelled(found, targets or {}), mill)
-    return mill_advice(site_standings(workspace, site, chosen, settings, now), settings)
+    today = site_time(site, now).date()
+    ended = record_end(workspace, site, today)
+    day = ended or today
+    advice = mill_advice(site_standings(workspace, site, chosen, settings, day), settings, day)
+    return replace(advice, notice=Message("mill.as_it_stood", day=ended)) if ended else advice
 
 
 def site_standings(
-    workspace: Workspace, site: Site, found: list[History], settings: MillSettings, now: datetime
+    workspace: Workspace, site: Site, found: list[History], settings: MillSettings, today: date
 ) -> list[Standing]:
-    today = site_time(site, now).date()
     with workspace.read() as connection:
         held = _bearing_on_advice(unjudged(connection, site), site, today)
         broken = [each.product for each in alerts.read(connection, site) if each.open and each.urgent]
@@ -115,6 +129,8 @@ def site_standings(
 def issue_advice(workspace: Workspace, site: Site, now: datetime) -> int:
     """Adds to the ledger the advice whose moves differ from those last issued. Returns how many that are."""
     if not has_mills(site) or not site_histories(workspace, site):
+        return 0
+    if record_end(workspace, site, site_time(site, now).date()):
         return 0
     advice = [each for each in site_advice(workspace, site, now).cements if each.heading and each.target_mpa]
     if not advice:

@@ -49,7 +49,7 @@ def start_trial(workspace: Workspace, site: Site, asked: TrialRequest, now: date
     # A schedule that was chosen with the results in hand would prove nothing.
     if not history.newest < start <= today + _FURTHEST_START:
         raise InputError("mill.bad_start", newest=history.newest, last=today + _FURTHEST_START)
-    (standing,) = mill.site_standings(workspace, site, [history], site.settings.mill, now)
+    (standing,) = mill.site_standings(workspace, site, [history], site.settings.mill, today)
     plan = plan_trial(standing, asked.lever, start)
     with workspace.write() as connection:
         for number, other in milling.trials(connection, site).items():

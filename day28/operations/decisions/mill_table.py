@@ -45,7 +45,8 @@ def table_advice(
 ) -> MillAdvice:
     found = table_histories(samples)
     today, settings = max(each.newest for each in found), with_targets(settings, targets, found)
-    return mill_advice(table_standings(on_mill(as_spelled(found, targets), mill), settings, today), settings)
+    chosen = on_mill(as_spelled(found, targets), mill)
+    return mill_advice(table_standings(chosen, settings, today), settings, today)
 
 
 def standings(

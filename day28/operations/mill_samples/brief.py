@@ -12,7 +12,7 @@ from day28.domain.messages import Message, Quantity, mpa
 from day28.domain.products import products
 from day28.domain.standards.designations import product_key
 from day28.domain.standards.limits import product_name
-from day28.operations.decisions.mill import site_advice, site_histories
+from day28.operations.decisions.mill import record_end, site_advice, site_histories
 from day28.operations.mill_samples.bad_spots import spot_news
 from day28.operations.monitoring.attention import Attention, attention_so_far
 from day28.operations.monitoring.notifications import queue
@@ -122,6 +122,7 @@ def morning_brief(workspace: Workspace, found: Attention, now: datetime) -> Brie
     with workspace.read() as connection:
         state = [alert.id for alert in found.urgent], milling.trials(connection, site)
     advice = _advice(workspace, site, site_time(site, now).date(), state)
+    ended = record_end(workspace, site, site_time(site, now).date())
     cements, counted = [], 0
     for product in made[~(dates < dates.max() - _IN_PRODUCTION)].unique():
         keys, same = made.index[made == product], product_key(product)
@@ -145,7 +146,7 @@ def morning_brief(workspace: Workspace, found: Attention, now: datetime) -> Brie
                 at_risk=int((risky == product).sum()),
                 bad_spots=sum(each.count for each in spots if each.product == product),
                 overdue=int((today.overdue["product"] == product).sum()),
-                advice=[_advice_line(each, len(mills) > 1) for each in mills],
+                advice=_advice_lines(mills, ended),
             )
         )
     cements.sort(key=lambda each: (not (each.breaches or each.conforms_not), not each.at_risk, each.product))
@@ -187,6 +188,12 @@ def _advice(workspace: Workspace, site: Site, today: date, _state: object) -> di
         if cements[0].newest_sample - each.newest_sample <= _IN_PRODUCTION:
             found[product_key(each.product)].append(each)
     return found
+
+
+def _advice_lines(mills: list[CementAdvice], ended: date | None) -> list[Message]:
+    if ended:
+        return [Message("brief.cannot_advise", mill=None, why=Message("mill.record_ended", day=ended))]
+    return [_advice_line(each, len(mills) > 1) for each in mills]
 
 
 def _advice_line(advice: CementAdvice, one_of_several: bool) -> Message:

@@ -32,23 +32,25 @@ class TrialForm(PageForm):
 
 def _advice(page: SitePage) -> MillAdvice:
     known = site_histories(page.workspace, page.site)
-    return site_advice(page.workspace, page.site, page.now) if known else MillAdvice({}, [], [])
+    return site_advice(page.workspace, page.site, page.now) if known else MillAdvice(page.today, {}, [], [])
 
 
 @router.get("/mill")
 def advice(page: OnSite) -> Response:
     known = {place_of(each): each for each in site_histories(page.workspace, page.site)}
+    found = _advice(page)
     cements = [
         (each, heading_figure(each, known[place_of(each)], page.units) if each.heading else None)
-        for each in sorted(_advice(page).cements, key=lambda each: not each.moves)
+        for each in sorted(found.cements, key=lambda each: not each.moves)
     ]
     past = past_moves(page.workspace, page.site)[:_MOVES_SHOWN]
-    return page.show("mill.html", cements=cements, past=past, shown=shown)
+    return page.show("mill.html", notice=found.notice, cements=cements, past=past, shown=shown)
 
 
 @router.get("/mill/savings")
 def savings(page: OnSite) -> Response:
-    return page.show("mill_savings.html", savings=_advice(page).savings, shown=shown)
+    found = _advice(page)
+    return page.show("mill_savings.html", notice=found.notice, savings=found.savings, shown=shown)
 
 
 @router.get("/mill/trials")
