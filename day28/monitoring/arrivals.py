@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import Kind
+from day28.domain.columns import SPECIFIED_AGE, Kind
 from day28.monitoring.cusum import climb
 from day28.monitoring.history import day_number, numeric_inputs
 from day28.monitoring.kinds import KINDS
@@ -43,10 +43,14 @@ class Shortfall:
 
 @dataclass(frozen=True)
 class Arrivals:
-    """`measured` has a row for each `day` and `product`, in time order, and a column for each quantity."""
+    """`measured` has a row for each `day` and `product`, in time order, and a column for each quantity.
+
+    `longer` has the days by which each row's target is due later than usual, as a 56-day pour's is.
+    """
 
     quantities: list[Measurand]
     measured: pd.DataFrame
+    longer: np.ndarray
 
     @cached_property
     def habit(self) -> pd.DataFrame:
@@ -65,7 +69,7 @@ class Arrivals:
         made = products.isin(products[days > days[-1] - _RETIRED_DAYS])
         found = []
         for quantity in self.quantities:
-            due = days <= day_number(today) - quantity.age_days - GRACE_DAYS
+            due = self._due(quantity) <= day_number(today) - GRACE_DAYS
             rows = made & due & (self.habit[quantity.name] > 0).to_numpy()
             lacking = products[rows & ~self.measured[quantity.name].to_numpy()].value_counts()
             suspects = lacking.index[lacking >= _LEAST_MISSED] if products[rows].nunique() > 1 else []
@@ -79,12 +83,13 @@ class Arrivals:
 
     def due_days(self, after: date, before: date) -> int:
         """On how many days between the two a routine test fell due that has no result."""
-        days = self.measured.index.get_level_values("day").to_numpy()
         awaited = (self.habit >= _ROUTINE) & ~self.measured
-        due = np.unique(
-            np.concatenate([days[awaited[each.name]] + each.age_days for each in self.quantities])
-        )
+        due = np.unique(np.concatenate([self._due(each)[awaited[each.name]] for each in self.quantities]))
         return int(((due > day_number(after)) & (due < day_number(before))).sum())
+
+    def _due(self, quantity: Measurand) -> np.ndarray:
+        days = self.measured.index.get_level_values("day").to_numpy()
+        return days + quantity.age_days + self.longer * quantity.is_target
 
     def _shortfall(self, quantity: Measurand, product: str | None, rows: np.ndarray) -> Shortfall | None:
         had = self.measured[quantity.name].to_numpy()[rows]
@@ -114,7 +119,9 @@ def arrivals(
     days = dates[recent].to_numpy("datetime64[D]").astype(int)
     table = pd.DataFrame({quantity.name: had for quantity, had in results.items()})
     measured = table.assign(day=days, product=products[recent]).groupby(["day", "product"]).any()
-    return Arrivals(list(results), measured)
+    specified = samples[recent].reindex(columns=[SPECIFIED_AGE])[SPECIFIED_AGE].astype(float)
+    longer = specified.groupby([days, products[recent]]).min() - KINDS[kind].kind.target.age_days
+    return Arrivals(list(results), measured, longer.fillna(0).to_numpy())
 
 
 def _standing_signal(steps: np.ndarray) -> tuple[int, int] | None:

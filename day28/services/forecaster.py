@@ -14,7 +14,7 @@ from day28.domain.unfamiliar import IN_DOUBT, LOW_RESULT
 from day28.models.base import StrengthRegressor
 from day28.models.table import Rows
 from day28.operations.forecasting.table import CONFIDENCE, forecast_table
-from day28.operations.sites.limits import product_limit_mpa
+from day28.operations.sites.limits import risk_limit_mpa
 from day28.services.errors import FieldError
 from day28.services.rows import Columns, RowChecker, as_array
 from day28.storage.sites import Site
@@ -34,7 +34,7 @@ class Forecaster:
         self._learned = {*model.inputs_, *model.ranges_.numbers}
         checker = RowChecker(site, self._learned)
         self.check, self.check_texts = checker.check, checker.check_texts
-        self._limit_mpa = lru_cache(maxsize=1024)(partial(product_limit_mpa, site))
+        self._limit_mpa = lru_cache(maxsize=1024)(partial(risk_limit_mpa, site))
 
     def forecast(self, columns: Columns, confidence: float, limit_mpa: float | None) -> dict[str, Any]:
         ids = columns[SAMPLE_ID]

@@ -1,4 +1,4 @@
-"""The specified strength that a lab's own file gives beside its results."""
+"""The specified strength that a lab's own file gives: beside its results, or in its mix codes."""
 
 import re
 from dataclasses import dataclass
@@ -9,6 +9,9 @@ from day28.domain.columns import SPECIFIED
 from day28.domain.products import products
 from day28.domain.reading import Reading
 from day28.domain.standards.tables import ACI_318, PSI, Standard
+
+_CODED = re.compile(r"\s*(\d{4,5})(?![\d.,])")
+_CODED_PSI = range(2500, 15001, 500)
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,17 @@ def stated(mpa: float | None, reading: Reading) -> Stated | None:
     headers = ((key, seen.unit) for key, seen in reading.seen.items() if seen.column == SPECIFIED)
     is_aci = any(unit in ("psi", "ksi") or re.search(r"\bf c(\b|\d)", key) for key, unit in headers)
     return Stated(float(mpa), ACI_318 if is_aci else None)
+
+
+def coded_mpa(product: str, reading: Reading) -> float | None:
+    """The f'c that opens a mix code such as 4000-AE, in a log in psi that has no column for it.
+
+    The code names no unit and no standard, so this serves a forecast's risk, and never a verdict.
+    """
+    match = _CODED.match(product)
+    if not match or int(match[1]) not in _CODED_PSI or SPECIFIED in reading.columns:
+        return None
+    return int(match[1]) * PSI if any(seen.unit == "psi" for seen in reading.seen.values()) else None
 
 
 def usual_strengths(samples: pd.DataFrame) -> dict[str, float]:

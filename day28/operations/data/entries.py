@@ -17,8 +17,8 @@ from day28.operations.data.typed import typed_cells, typed_value
 from day28.operations.kinds.entering import TEST_COLUMNS
 from day28.operations.locks import site_lock
 from day28.operations.pours.corrections import rows_alike
-from day28.operations.sites.batches import specimen_sets
 from day28.operations.sites.naming import lab_numbers, sample_names
+from day28.operations.sites.pours import pour_keys
 from day28.operations.sites.recall import every_sample
 from day28.storage.results import KEY
 from day28.storage.sites import Site
@@ -115,7 +115,7 @@ def _add_specimen(
     workspace: Workspace, site: Site, key: int, cells: dict[str, str], now: datetime, by: str
 ) -> Entry:
     own, samples = _stored(workspace, site, key), every_sample(workspace, site)
-    sets = specimen_sets(site, samples)
+    sets = pour_keys(site, samples)
     tests = samples[sets == sets[key]].reindex(columns=[AGE, STRENGTH])
     days = read_cell(cells.get(AGE, ""), describe(AGE, site.kind)).value
     planned = tests.index[tests[STRENGTH].isna() & ((tests[AGE] == days) | tests[AGE].isna())]

@@ -24,7 +24,7 @@ from day28.operations.monitoring.findings import cause_of, failure, record_findi
 from day28.operations.records import as_records
 from day28.operations.sites.early_strength import open_early
 from day28.operations.sites.features import site_features
-from day28.operations.sites.limits import limits_mpa
+from day28.operations.sites.limits import risk_limits_mpa
 from day28.operations.sites.naming import naming_columns, sample_names
 from day28.operations.sites.open_samples import ABANDONED, is_late, measured_results, open_samples
 from day28.operations.sites.recall import current_samples
@@ -51,7 +51,7 @@ def what_if(
     """
     target = site.target_of(champion.version.target)
     if limit_mpa is None:
-        limit_mpa = limits_mpa(site, inputs, target)
+        limit_mpa = risk_limits_mpa(site, inputs, target)
     rows, limits = seen_by(target, inputs), np.broadcast_to(limit_mpa, len(inputs))
     table = forecast_table(
         champion.model, rows, limits, confidence, list(rows.get(IN_DOUBT, ())), rows.get(LOW_RESULT)
@@ -101,7 +101,7 @@ def issue_forecasts(
         else:
             inputs = forecast_inputs(site, samples.loc[waiting.index])
         own = samples.loc[waiting.index]
-        limits = limits_mpa(site, own, site.target)
+        limits = risk_limits_mpa(site, own, site.target)
         count = _issue(workspace, site, champion, waiting.assign(limit_mpa=limits), inputs, now)
         _issue_early(workspace, site, own, inputs, now)
         return count
@@ -113,7 +113,7 @@ def _issue_early(
     """A failure here stops nothing else. It is an alert, and Today counts these samples as not judged."""
     failures = []
     for target, waiting in open_early(site, samples).items():
-        limits = limits_mpa(site, samples.loc[waiting.index], target)
+        limits = risk_limits_mpa(site, samples.loc[waiting.index], target)
         limited = waiting.assign(limit_mpa=limits).dropna(subset="limit_mpa")
         if target.key in site.champions and len(limited):
             try:

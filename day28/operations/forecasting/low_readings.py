@@ -5,6 +5,7 @@ import pandas as pd
 import sqlalchemy as sa
 
 from day28.domain.columns import AGE, STRENGTH
+from day28.operations.sites.open_samples import due_ages
 from day28.storage import questions
 from day28.storage.results import KEY
 from day28.storage.sites import Site
@@ -27,7 +28,7 @@ def believed(connection: sa.Connection, site: Site, samples: pd.DataFrame) -> pd
         low = cells.set_index(KEY)["low"].reindex(samples.index)
         stored = samples.reindex(columns=[name, AGE]).astype(float)
         if name == STRENGTH:
-            low = low.where(stored[AGE] < site.target.age_days)
+            low = low.where(stored[AGE] < due_ages(site, samples))
         elif not site.is_input(name):
             continue
         samples = samples.assign(**{name: np.fmin(stored[name], low)})

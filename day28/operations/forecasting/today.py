@@ -17,7 +17,7 @@ from day28.operations.forecasting.far_outside import far_outside
 from day28.operations.forecasting.knowledge import for_forecast, seen_by
 from day28.operations.kinds.testing import TESTING
 from day28.operations.sites.early_strength import open_early
-from day28.operations.sites.limits import limits_mpa
+from day28.operations.sites.limits import risk_limits_mpa
 from day28.operations.sites.naming import sample_names
 from day28.operations.sites.open_samples import ABANDONED, open_samples
 from day28.operations.sites.recall import current_samples, remembered
@@ -103,7 +103,7 @@ def site_today(workspace: Workspace, site: Site, today: date) -> Today:
     forgotten_before = dates.max() - ABANDONED
     listed = open_standing(workspace, site)
     # A pour that is specified at 90 days is waited for that much longer.
-    longer = listed["due"] - listed["date"].dt.normalize() - pd.Timedelta(days=site.target.age_days)
+    longer = pd.to_timedelta(listed["due_age_days"] - site.target.age_days, "D")
     forgotten = listed["date"] + longer < forgotten_before
     waiting, older = listed[~forgotten], listed[forgotten]
     keys, early = waiting.index, early_standing(workspace, site)
@@ -163,16 +163,18 @@ def _standing(
         connection, site, target=target, keys=waiting.index.tolist(), latest_only=True, with_inputs=True
     )
     issued, seen = issued.set_index(KEY).reindex(waiting.index), seen_by(target, own)
-    limits = pd.Series(limits_mpa(site, own, target), own.index)
+    limits = pd.Series(risk_limits_mpa(site, own, target), own.index)
     numbers = list(dict.fromkeys([*_number_inputs(site, seen), *filter(early_age, seen)]))
     current = (
         issued["stage_days"].eq(waiting["stage_days"])
         & issued["limit_mpa"].fillna(0).eq(limits.fillna(0))
         & _same_inputs(issued.pop("inputs"), seen, numbers)
     )
+    ages = _due_ages(own, target)
     return _named(site, own, issued).assign(
         date=waiting["date"],
-        due=waiting["date"].dt.normalize() + pd.to_timedelta(_due_ages(own, target), "D"),
+        due=waiting["date"].dt.normalize() + pd.to_timedelta(ages, "D"),
+        due_age_days=ages,
         stage_days=issued["stage_days"].fillna(waiting["stage_days"]),
         current=current,
         has_limit=limits.notna(),

@@ -17,6 +17,7 @@ from day28.operations.data.questions import open_questions
 from day28.operations.decisions.conformity import Standing
 from day28.operations.forecasting.misfiled import misfiling_lines
 from day28.operations.forecasting.today import Today, site_today
+from day28.operations.forecasting.weak_pours import weak_pour_lines
 from day28.operations.kinds.following import FOLLOWING
 from day28.operations.mill_samples.bad_spots import SpotNews, spot_news
 from day28.operations.monitoring.alerts import list_alerts
@@ -55,6 +56,7 @@ class Attention:
     risk_gaps: list[Message]
     alert_gaps: list[Message]
     shortfalls: list[Shortfall]
+    weak: list[tuple[int, Message]]
     misfiled: list[tuple[int, Message]]
     spots: SpotNews
 
@@ -116,9 +118,10 @@ class Attention:
         return lines
 
     def unfamiliar_lines(self) -> list[tuple[int, Message]]:
-        """Bad spots, new products, samples that are far outside and misfiled pours, each with its key."""
+        """Weak and misfiled pours, bad spots, new products and samples far outside, each with its key."""
         new, far = self.today.new_products.tail(_NAMED), self.today.far_outside.head(_NAMED)
         return [
+            *self.weak,
             *((each.key, each.line) for each in self.spots.bad),
             *((row.Index, new_product_line(row)) for row in new.itertuples()),
             *((row.Index, far_line(self.site, row)) for row in far.itertuples()),
@@ -170,6 +173,7 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
             *asked,
         ],
         shortfalls(workspace, site, local.date()),
+        weak_pour_lines(workspace, site, today.waiting),
         misfiling_lines(workspace, site, today.newest),
         spots,
     )

@@ -20,6 +20,7 @@ from day28.operations.monitoring.alerts import NEWS, WITHDRAWN, WORSENED
 from day28.operations.monitoring.findings import Finding
 from day28.operations.monitoring.site_terms import column_name, quantity, unit_of
 from day28.operations.sites.limits import breaches
+from day28.operations.sites.open_samples import due_ages
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import alerts, questions, results
 from day28.storage.alerts import Alert
@@ -52,6 +53,7 @@ def record_breaches(workspace: Workspace, site: Site, samples: pd.DataFrame, now
         # A result in question is not on record yet, and so counts as known now.
         versions = results.history(connection, site, fresh) if fresh else None
     found["known_at"] = _known_at(found, versions, now)
+    found[AGE] = found[KEY].map(due_ages(site, doubted))
     newest = _newest_tested(site, doubted, found)
 
     changes, by_id = alerts.Changes(), {alert.id: alert for alert in known}
@@ -99,7 +101,7 @@ def failed_rules(workspace: Workspace, site: Site, now: datetime) -> Iterator[Fi
                     ],
                 ),
                 action=Message("alerts.see_conformity"),
-                news=not newest < today - NEWS - timedelta(days=site.target.age_days),
+                news=not newest < today - NEWS - timedelta(days=max(due_ages(site, own), default=0)),
             )
 
 
@@ -187,7 +189,7 @@ def _told(site: Site, run: pd.DataFrame, newest: dict[str, pd.Series], now: date
     today = site_time(site, now)
     unanswered = last["date"] >= max(
         newest[last["column"]].get(last["key"], last["date"]),
-        today - NEWS - timedelta(days=site.target.age_days),
+        today - NEWS - timedelta(days=last[AGE]),
     )
     return {
         "column": last["column"],

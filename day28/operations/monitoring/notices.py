@@ -47,7 +47,7 @@ def risk_notices(
                 sample=row.sample,
                 chance=chance(row.probability_below),
                 limit=limit_name(site, row.product, target, row.limit_mpa),
-                age=target.age_days,
+                age=round(row.due_age_days),
                 before=None if before is None else chance(before),
                 forecast=_forecast(site, row),
             )

@@ -17,6 +17,7 @@ from day28.operations.monitoring.alerts import NEWS
 from day28.operations.monitoring.notices import limit_name
 from day28.operations.sites.limits import breaches, limited_early_targets, limits_mpa
 from day28.operations.sites.naming import sample_names
+from day28.operations.sites.open_samples import due_ages
 from day28.operations.sites.recall import current_samples, remembered
 from day28.storage import results
 from day28.storage.results import KEY
@@ -36,7 +37,8 @@ class Shortfall:
 def shortfalls(workspace: Workspace, site: Site, today: date) -> list[Shortfall]:
     """The newest test first."""
     samples, since = current_samples(workspace, site), pd.Timestamp(today) - NEWS
-    recent = samples[samples[site.date_column] >= since - pd.Timedelta(days=site.target.age_days)]
+    ages = due_ages(site, samples)
+    recent = samples[samples[site.date_column] + pd.to_timedelta(ages, "D") >= since]
     if recent.empty:
         return []
     made = products(recent)
@@ -48,7 +50,8 @@ def shortfalls(workspace: Workspace, site: Site, today: date) -> list[Shortfall]
     low = []
     for target, values in measured.items():
         own = recent.loc[values.index]
-        due = own[site.date_column] + pd.Timedelta(days=target.age_days)
+        age = ages[own.index] if target == site.target else target.age_days
+        due = own[site.date_column] + pd.to_timedelta(age, "D")
         under = (values.round(6) < limits_mpa(site, own, target)) & (due >= since)
         low += [(int(key), target, due[key], float(values[key])) for key in own.index[under]]
     if not low:
@@ -67,7 +70,7 @@ def shortfalls(workspace: Workspace, site: Site, today: date) -> list[Shortfall]
                 "notices.shortfall",
                 sample=names[key],
                 measured=mpa(value),
-                age=target.age_days,
+                age=round(ages[key]) if target == site.target else target.age_days,
                 limit=limit_name(site, made[key], target, limits_mpa(site, recent.loc[[key]], target)[0]),
             )
             found.append(Shortfall(key, target, day, line))

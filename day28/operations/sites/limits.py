@@ -29,7 +29,7 @@ from day28.domain.standards.limits import (
 )
 from day28.domain.standards.requirement import ADDITIONS, Limit
 from day28.domain.standards.rules import SITE_RULE
-from day28.domain.standards.stated import stated, usual_strengths
+from day28.domain.standards.stated import coded_mpa, stated, usual_strengths
 from day28.domain.standards.verdicts import certain, sign_of
 from day28.domain.targets import Target
 from day28.operations.changes import store_settings
@@ -77,13 +77,33 @@ def product_limit_mpa(
     return product_specification(site, product or "", stated_mpa).least_mpa(target or site.target) or np.nan
 
 
+def risk_limit_mpa(
+    site: Site, product: str | None, target: Target | None = None, stated_mpa: float | None = None
+) -> float:
+    """What a forecast's risk is against: the `product_limit_mpa`, or else the strength in a mix's code."""
+    limit = product_limit_mpa(site, product, target, stated_mpa)
+    if np.isnan(limit) and describe(SPECIFIED, site.kind):
+        return coded_mpa(product or "", site.reading) or np.nan
+    return limit
+
+
 def limits_mpa(site: Site, samples: pd.DataFrame, target: Target | None = None) -> np.ndarray:
     """The `product_limit_mpa` of each row, with the specified strength that the row itself gives."""
+    return _of_each_row(product_limit_mpa, site, samples, target)
+
+
+def risk_limits_mpa(site: Site, samples: pd.DataFrame, target: Target | None = None) -> np.ndarray:
+    return _of_each_row(risk_limit_mpa, site, samples, target)
+
+
+def _of_each_row(
+    limit_mpa: Callable[..., float], site: Site, samples: pd.DataFrame, target: Target | None
+) -> np.ndarray:
     given = samples.reindex(columns=[SPECIFIED])[SPECIFIED].astype(float).fillna(0)
     (products_at, names), (given_at, strengths) = pd.factorize(products(samples)), pd.factorize(given)
     positions, pairs = pd.factorize(products_at * len(strengths) + given_at)
     limits = [
-        product_limit_mpa(site, names[pair // len(strengths)], target, strengths[pair % len(strengths)])
+        limit_mpa(site, names[pair // len(strengths)], target, strengths[pair % len(strengths)])
         for pair in pairs
     ]
     return np.array(limits, dtype=float)[positions]
@@ -105,8 +125,12 @@ def limited_early_targets(site: Site, product_names: Iterable[str]) -> list[Targ
 def risk_limit(
     site: Site, product: str | None, target: Target | None = None, own_mpa: float | None = None
 ) -> RiskLimit | None:
-    """The limit that a forecast's `probability_below` is against. `own_mpa` is the sample's `limits_mpa`."""
+    """The limit that a forecast's `probability_below` is against. `own_mpa` is the sample's own."""
     target = target or site.target
+    if np.isnan(product_limit_mpa(site, product, target)):
+        coded = risk_limit_mpa(site, product, target)
+        if np.isclose(coded, own_mpa or coded):
+            return RiskLimit(coded, Message("standards.from_mix_code"))
     in_file = describe(SPECIFIED, site.kind) and own_mpa != product_limit_mpa(site, product, target)
     wanted = product_specification(site, product or "", own_mpa if in_file else None)
     if (least := wanted.least_mpa(target)) is None:

@@ -4,7 +4,10 @@ from datetime import datetime
 
 import pandas as pd
 
+from day28.domain.columns import SPECIFIED_AGE
+from day28.domain.pours import specified_ages
 from day28.operations.kinds.testing import TESTING
+from day28.operations.sites.pours import pour_keys
 from day28.storage.sites import Site
 
 # A sample this much older than the site's newest was never tested: a new model does not forecast it again.
@@ -23,6 +26,13 @@ def open_samples(site: Site, samples: pd.DataFrame) -> pd.DataFrame:
 def measured_results(site: Site, samples: pd.DataFrame) -> pd.Series:
     """The strength that answers a forecast of the site's target, by sample key."""
     return TESTING[site.kind].measured(site, samples)
+
+
+def due_ages(site: Site, samples: pd.DataFrame) -> pd.Series:
+    """The age at which each row's target is tested: a pour may be specified at 56 or 90 days."""
+    if SPECIFIED_AGE not in samples:
+        return pd.Series(site.target.age_days, samples.index, float)
+    return specified_ages(samples, pour_keys(site, samples), site.target.age_days)
 
 
 def is_late(samples: pd.DataFrame, today: datetime) -> pd.Series:
