@@ -13,10 +13,18 @@ def main() -> None:
     end_with_input()
 
     import uvicorn
+    from filelock import FileLock
     from prefect.server.api.server import create_app
 
+    class OneAtATime(uvicorn.Server):
+        """Each server migrates the folder's database as it starts, and two at once would collide."""
+
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            with FileLock("starting.lock"):
+                await super().startup(sockets)
+
     app = create_app(ephemeral="scheduling" not in sys.argv, final=True)
-    uvicorn.Server(uvicorn.Config(app, log_level="error")).run(sockets=[listener])
+    OneAtATime(uvicorn.Config(app, log_level="error")).run(sockets=[listener])
 
 
 if __name__ == "__main__":
