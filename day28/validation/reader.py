@@ -96,7 +96,7 @@ def read_table(
 def _read(survey: kind_detection.Survey, context: Context, what_if: bool) -> LabTable:
     reading, kind, steps = context.reading, survey.kind, STEPS[survey.kind]
     knows_strength = any(name.endswith("_mpa") for name in reading.columns - {SPECIFIED})
-    drafts, left_out = _drafts(survey, context)
+    drafts, left_out = _drafts(survey, context, what_if)
     # A sheet whose dates can be read in two ways may be settled by a later one.
     waiting = [position for position, draft in enumerate(drafts) if not _read_values(draft, context)]
     for position in waiting if len(drafts) > 1 else []:
@@ -108,7 +108,7 @@ def _read(survey: kind_detection.Survey, context: Context, what_if: bool) -> Lab
     parts: dict[Draft, shapes.Frames] = {}
     sources: list[tuple[str | None, str | None]] = []
     for draft in drafts:
-        parts[draft] = rows.samples(draft, reading, len(sources), steps.check_labels)
+        parts[draft] = rows.samples(draft, reading, len(sources), steps.check_labels, what_if)
         if what_if:
             parts[draft] = sample_labels.without_clinker(draft, parts[draft])
         sources += [(draft.block.sheet.name, each.letter) for each in draft.fields]
@@ -135,16 +135,19 @@ def _read(survey: kind_detection.Survey, context: Context, what_if: bool) -> Lab
     return LabTable(kind, *steps.joined(tables, what_if).finished(), sources, reading, mapped, notes, doubts)
 
 
-def _drafts(survey: kind_detection.Survey, context: Context) -> tuple[list[Draft], list[Message]]:
+def _drafts(
+    survey: kind_detection.Survey, context: Context, what_if: bool = False
+) -> tuple[list[Draft], list[Message]]:
     """The tables that hold samples, and why each of the other sheets is left out."""
     reading, kind, drafts = context.reading, survey.kind, []
     for as_saved, found in survey.sheets:
         sheet, header = STEPS[kind].arrange(as_saved, found, reading)
         for block in layout.blocks(sheet, header, kind, reading.mapping) if header.score >= 0.7 else ():
             drafts.append(mapping.assign(block, kind, reading, context.own_inputs))
-    if not (
-        measured := [draft for draft in drafts if any(each.measured and each.column for each in draft.fields)]
-    ):
+    measured = [draft for draft in drafts if any(each.measured and each.column for each in draft.fields)]
+    if what_if and not measured:
+        measured = [draft for draft in drafts if any(map(draft.named, rows.MIX_NAMES))]
+    if not measured:
         raise needs.nothing_recognised(survey)
     kept, reasons = sheets.with_samples(measured, reading, STEPS[kind].why_no_samples)
     if not kept:

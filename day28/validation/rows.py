@@ -24,6 +24,8 @@ from day28.validation.vocabulary import header_key, meanings
 
 CheckLabels = Callable[[Draft, Field, Mapping[str, str | None], np.ndarray], list[tuple[np.ndarray, str]]]
 
+MIX_NAMES = ("mix_name", "product")
+
 _MOST_COUNTED = 8
 _FEWEST_ABOVE_A_FOOTER = 3
 _MOST_LABELS = 50
@@ -63,8 +65,13 @@ def commonest(labels: Counter[Any]) -> list[Message]:
     ]
 
 
-def samples(draft: Draft, reading: Reading, first_source: int, check_labels: CheckLabels) -> Frames:
-    """Rows with nothing measured are empty days, remarks or signatures, unless they have an id and a date."""
+def samples(
+    draft: Draft, reading: Reading, first_source: int, check_labels: CheckLabels, what_if: bool = False
+) -> Frames:
+    """Rows with nothing measured are empty days, remarks or signatures, unless they have an id and a date.
+
+    A `what_if` may ask about a mix by its name alone.
+    """
     left_out = _labelled_out(draft, reading, check_labels)
     frames, date = frames_of(draft.fields, first_source), draft.date_column
     measured = [each for each in draft.fields if each.measured]
@@ -73,6 +80,8 @@ def samples(draft: Draft, reading: Reading, first_source: int, check_labels: Che
         kept |= written.str.match(r"\d[^-/:]*$").eq(True).to_numpy() if written.notna().any() else False
     if SAMPLE_ID in frames.values and date in frames.values:
         kept |= frames.values[[SAMPLE_ID, date]].notna().all(axis="columns").to_numpy()
+    if what_if:
+        kept |= frames.values.filter(MIX_NAMES).notna().any(axis="columns").to_numpy()
     kept &= ~left_out
     if draft.set_means is not None:
         kept &= ~_further_specimens(frames, draft.set_means)

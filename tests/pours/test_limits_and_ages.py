@@ -9,8 +9,10 @@ from day28.domain.reading import Reading, SeenHeader
 from day28.domain.standards.stated import coded_mpa
 from day28.domain.standards.tables import PSI
 from day28.monitoring.arrivals import arrivals
+from day28.operations.data.lab_files import read_inputs
 from day28.operations.forecasting.champion import load_champion
-from day28.operations.forecasting.forecast import issue_forecasts
+from day28.operations.forecasting.forecast import issue_forecasts, what_if
+from day28.operations.kinds.forecasting import FORECASTING
 from day28.operations.monitoring.attention import attention
 from day28.operations.monitoring.notices import risk_notices
 from day28.operations.pours.log import pour_log
@@ -20,6 +22,7 @@ from day28.operations.training.train import train
 from day28.services.forecaster import Forecaster
 from day28.storage.sites import get_site
 from day28.storage.workspace import Workspace
+from day28.validation.options import ReadOptions
 from tests.dashboard.visitor import Visitor
 from tests.labs import NOW, load
 
@@ -89,6 +92,20 @@ def test_a_request_is_set_against_its_own_limit_or_else_its_code(lab):
     rows = [{"mix_name": "4000-AE"}, {"mix_name": "4000-AE", "specified_mpa": 24}]
     made = forecaster.forecast(forecaster.check(rows), 0.9, None)["forecasts"]
     assert [each["limit_mpa"] for each in made] == pytest.approx([4000 * PSI, 24])
+
+
+def test_a_mix_is_no_stronger_for_being_sold_at_a_higher_strength(lab):
+    rows = pd.DataFrame({"mix_name": "4000-AE", "specified_mpa": [4000 * PSI, 6000 * PSI]})
+    usual, oversold = load_champion(*lab).model.predict(rows)
+    assert oversold == pytest.approx(usual)
+
+
+@pytest.mark.parametrize("text", ["Mix Code\n4000-AE\nDECK\n", "Mix Code,Slump (in)\n4000-AE,\nDECK,4\n"])
+def test_a_what_if_file_may_name_a_mix_alone(lab, tmp_path, text):
+    (path := tmp_path / "asked.csv").write_text(text)
+    site, champion = lab[1], load_champion(*lab)
+    rows = FORECASTING["concrete"].asked(site, champion.model, read_inputs(*lab, path, ReadOptions()))
+    assert what_if(site, champion, rows)["forecast_mpa"].tolist() == pytest.approx([5000 * PSI] * 2, rel=0.1)
 
 
 def test_a_weak_pour_without_any_limit_is_named(lab):

@@ -19,6 +19,7 @@ PLANT = "plant"
 _MOST_MIXES, _MOST_PLANTS = 400, 30
 _UNDATED_AHEAD_DAYS = 1
 _CLIP_SD = 4.0
+_OWN_CLASS_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,17 @@ class Pours:
 
 @dataclass(frozen=True)
 class Encoding:
-    """`usual_traits` and `usual_fresh` have a row a mix, and a last one for a new mix."""
+    """`usual_traits` and `usual_fresh` have a row a mix, and a last one for a new mix.
+
+    So has `own_class`: that of three in four of the mix's pours, or NaN where a name covers several classes.
+    """
 
     mixes: list[str]
     labels: list[str]
     plants: list[str]
     fresh_names: list[str]
     usual_traits: np.ndarray
+    own_class: np.ndarray
     usual_fresh: np.ndarray
     fresh_sd: np.ndarray
     last_day: float
@@ -74,12 +79,16 @@ class Encoding:
         # One typing error must not set the scale.
         sd = (deviations.clip(upper=deviations.quantile(0.98), axis="columns") ** 2).mean() ** 0.5
         plants = pd.Series(table.columns.get(PLANT, ()), dtype=object).value_counts().index[:_MOST_PLANTS]
+        known = pd.DataFrame(traits(table))
+        usual_class = known[0].groupby(keys).median()
+        share = known[0].eq(keys.map(usual_class)).where(known[0].notna()).astype(float).groupby(keys).mean()
         return cls(
             mixes,
             [(names is not None and names[row]) or "" for row in newest.index],
             plants.tolist(),
             fresh_names,
-            pd.DataFrame(traits(table)).groupby(keys).last().reindex([*mixes, None]).to_numpy(),
+            known.groupby(keys).last().reindex([*mixes, None]).to_numpy(),
+            usual_class.where(share >= _OWN_CLASS_SHARE).reindex([*mixes, None]).to_numpy(),
             usual.to_numpy(),
             sd.where(sd > 0, np.inf).to_numpy(),
             float(np.nanmax(days_of(table), initial=0)),
@@ -90,6 +99,9 @@ class Encoding:
         """A row that names a known mix need not repeat its class or recipe."""
         mix = _codes(mix_keys(table), self.mixes)
         given, days = traits(table), days_of(table)
+        given = np.where(np.isnan(given), self.usual_traits[mix], given)
+        # A mix is no stronger for being sold at a higher strength.
+        given[:, 0] = np.fmin(given[:, 0], self.own_class[mix])
         fresh = np.nan_to_num((table.numbers(self.fresh_names) - self.usual_fresh[mix]) / self.fresh_sd)
         ages = table.numbers([SPECIFIED_AGE])[:, 0]
         final_days = np.where(ages > 0, ages, self.final_days)
@@ -97,7 +109,7 @@ class Encoding:
             np.where(np.isnan(days), self.last_day + _UNDATED_AHEAD_DAYS, days),
             mix,
             _codes(list(table.columns.get(PLANT, [None] * table.size)), self.plants),
-            np.where(np.isnan(given), self.usual_traits[mix], given),
+            given,
             fresh.clip(-_CLIP_SD, _CLIP_SD),
             final_days,
             *early_results(table, final_days),

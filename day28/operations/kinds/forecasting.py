@@ -140,6 +140,11 @@ class _ByPour(Forecasting):
 
     def asked(self, site: Site, model: "StrengthRegressor", rows: pd.DataFrame) -> pd.DataFrame:
         """A log with results is asked about pour by pour, each with its early ones."""
+        if (
+            model.needs_recipe
+            and (numbered := rows.select_dtypes("number").notna().any(axis="columns")).any()
+        ):
+            rows = rows[numbered]  # Among trial mixes, a name alone is a remark.
         given = rows.reindex(columns=[CAST, "mix_name", STRENGTH]).notna().any()
         if model.needs_recipe or not (given[STRENGTH] and given[[CAST, "mix_name"]].any()):
             ages = self.at_target(site, rows, rows)[AGE]
