@@ -38,6 +38,7 @@ DryRunOption = Annotated[
 
 class Exported(StrEnum):
     samples = "samples"
+    clinker = "clinker"
     forecasts = "forecasts"
     quarantine = "quarantine"
 
@@ -100,7 +101,7 @@ def export(
     folder: WorkspaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Print a site's samples, forecasts or quarantined values as CSV."""
+    """Print a site's samples, clinker, forecasts or quarantined values as CSV."""
     from day28.cli.output_files import save_output
     from day28.operations.data import export as operation
     from day28.operations.records import as_records

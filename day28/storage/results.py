@@ -79,6 +79,14 @@ def set_apart(connection: sa.Connection, site: Site) -> pd.Series:
     return pd.Series(np.where(keys.isin(record.spots.index), SPOT, CLINKER), keys, object)
 
 
+def clinker_keys(connection: sa.Connection, site: Site) -> pd.Index:
+    """The record is read only if a load has ever named clinker."""
+    named = results.c.name == SAMPLE_KIND, results.c.text == CLINKER, loads.c.site_id == site.id
+    if not connection.scalar(sa.select(results.c.id).join(loads).where(*named).limit(1)):
+        return pd.Index([], dtype="int64")
+    return _record(connection, site).clinker.index
+
+
 def with_clinker_inputs(connection: sa.Connection, site: Site, rows: pd.DataFrame) -> pd.DataFrame:
     """Stored samples of cement that came another way, with the recent clinker as `samples` has it."""
     return with_recent_clinker(rows, _record(connection, site).clinker)

@@ -87,11 +87,12 @@ def test_clinker_is_stored_apart_and_feeds_only_later_cement_once_it_is_known(wo
     cement = pd.DataFrame({"sampled_at": dates, "so3_pct": [2.9, 3.0, 3.1]})
     clinker = pd.DataFrame({"sampled_at": dates[1:], "sample_kind": "Clinker", "c3s_pct": [58.0, 64.0]})
     ingest_table(workspace, "plant", cement, day(3), "cement", QUICK)
-    ingest_table(workspace, "plant", clinker, day(5), "clinker", QUICK)
+    report = ingest_table(workspace, "plant", clinker, day(5), "clinker", QUICK)
     site = get_site(workspace, "plant")
     samples = current_samples(workspace, site)
     assert samples["recent_clinker_c3s_pct"].fillna(0).tolist() == [0, 0, 58]
-    assert "c3s_pct" not in samples and len(table_of(workspace, site, "samples")) == 5
+    assert "c3s_pct" not in samples and (report.samples, report.new_samples) == (3, 0)
+    assert [len(table_of(workspace, site, what)) for what in ("samples", "clinker")] == [3, 2]
     assert "recent_clinker_c3s_pct" not in current_samples(workspace, site, day(0))
 
 

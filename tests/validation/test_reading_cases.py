@@ -3,6 +3,7 @@
 import pytest
 
 from day28.domain.errors import InputError
+from day28.domain.sample_kinds import judged_samples
 from tests.labs import read
 from tests.refusals import refused
 from tests.shared_data import shared_file
@@ -45,7 +46,8 @@ def case(name):
 )
 def test_files_that_are_read(name, rows, column, first, doubts):
     table = case(name)
-    assert (len(table.values), table.values[column].tolist()[: len(first)], len(table.doubts)) == (
+    values = judged_samples(table.values)
+    assert (len(values), values[column].tolist()[: len(first)], len(table.doubts)) == (
         rows,
         first,
         doubts,

@@ -10,7 +10,7 @@ from day28.storage.workspace import Workspace
 
 
 def table_of(workspace: Workspace, site: Site, what: str, everything: bool = False) -> pd.DataFrame:
-    """`what` is samples, forecasts or quarantine; `everything` adds earlier forecasts, or flagged values."""
+    """Samples, clinker, forecasts or quarantine. `everything` adds earlier forecasts, or flagged values."""
     if what == "forecasts":
         # Only here, since forecasting brings scikit-learn with it.
         from day28.operations.forecasting.forecast import issued_forecasts
@@ -23,6 +23,9 @@ def table_of(workspace: Workspace, site: Site, what: str, everything: bool = Fal
         if what == "quarantine":
             return quarantine.faults(connection, site, flagged=everything)
         samples = _with_operators(results.every_sample(connection, site), results.operators(connection, site))
+        is_clinker = samples.index.isin(results.clinker_keys(connection, site))
+    if is_clinker.any() or what == "clinker":
+        samples = samples[is_clinker == (what == "clinker")].dropna(axis="columns", how="all")
     samples = samples[in_order(samples.columns, site.kind)]
     return samples.sort_values(site.date_column, kind="stable") if site.date_column in samples else samples
 

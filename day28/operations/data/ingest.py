@@ -10,6 +10,7 @@ import pandas as pd
 
 from day28.domain.columns import Kind
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.domain.reading import Reading
 from day28.domain.settings import SiteSettings
 from day28.operations.changes import ChangeKind, note_change, store_settings, store_site
@@ -25,7 +26,7 @@ from day28.operations.data.lab_files import (
 from day28.operations.data.recording import Recorder
 from day28.operations.locks import site_lock
 from day28.operations.sites.settings import settings_now
-from day28.storage import loads, questions
+from day28.storage import loads, questions, results
 from day28.storage.sites import Site, check_name, find_site
 from day28.storage.workspace import Workspace
 from day28.validation.doubts import UnsettledError
@@ -121,9 +122,18 @@ def recording(
         yield recorder
         if report.changed:
             report.samples = loads.count_samples(connection, site)
+        _set_clinker_apart(report, results.clinker_keys(connection, recorder.site))
         report.open_questions = len(questions.unanswered(connection, site))
         if dry_run:
             connection.rollback()
             report.new_keys = []
         elif report.changed:
             note_change(connection, recorder.site, change, now, by, loads=report.loads)
+
+
+def _set_clinker_apart(report: IngestReport, clinker: pd.Index) -> None:
+    """It is an input, and no sample of cement."""
+    report.samples -= len(clinker)
+    if new := int(clinker.isin(report.new_keys).sum()):
+        report.new_samples -= new
+        report.notes.append(Message("loads.new_clinker", count=new))
