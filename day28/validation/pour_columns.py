@@ -39,7 +39,8 @@ def find_specimens(draft: Draft, reading: Reading) -> None:
         if not _names_specimen(each.header):
             continue
         marks = [as_text(cell).strip() for cell in each.sample()]
-        are_marks = bool(marks) and all(map(_MARK.fullmatch, marks))
+        # Nothing but 0 and 1 says whether it is a cylinder, and not which.
+        are_marks = not set(marks) <= {"0", "1"} and all(map(_MARK.fullmatch, marks))
         has_set = any(other is not each for other in ids)
         repeats = len(set(marks)) < len(marks)
         if (are_marks and (has_set or repeats)) or (has_set and each in ids):

@@ -51,6 +51,11 @@ def test_real_files_load_whole(workspace, folder):
         clean = pd.read_csv(path, parse_dates=["sampled_at"] if folder == "cement" else False)
         assert (report.kind, report.quarantined) == (folder, 0)
         loaded = stored(workspace, path.stem).reset_index(drop=True)
+        if "air_entrainer_oz_cwt" in clean:
+            # A fluid ounce for 100 lb of binder is 0.652 mL/kg.
+            binder = clean[["cement_kg_m3", "slag_kg_m3", "fly_ash_kg_m3"]].sum(axis=1)
+            dose = clean.pop("air_entrainer_oz_cwt") * binder * 0.000652
+            pd.testing.assert_series_equal(loaded.pop("aea_kg_m3"), dose, check_names=False, atol=0.002)
         pd.testing.assert_frame_equal(loaded, clean, check_like=True, check_dtype=False)
 
 

@@ -247,15 +247,16 @@ def test_a_concrete_forecast_is_scored_against_its_batch_and_a_drop_is_followed(
 
     load(60)
     issue_forecasts(workspace, "lab", day(60))
-    assert load(97) == "v2-auto-tuned"
+    # The model of pours follows the level by itself.
+    assert load(97) == "v2-auto"
     lab = get_site(workspace, "lab")
     issued = issued_forecasts(workspace, lab, latest_only=True)
     scored = watch_site(workspace, lab, day(97)).history.samples[ERROR].dropna()
     np.testing.assert_allclose(scored, issued["measured_mpa"] - issued["forecast_mpa"], atol=0.01)
     assert len(scored) == 21
-    assert load_champion(workspace, lab).model.predict(
-        pd.DataFrame([{**mix, "age_days": 28}])
-    ) == pytest.approx(34, abs=1)
+    new = pd.DataFrame([{**mix, "cast_at": pd.Timestamp(day(97).date())}] * 2)
+    as_cast, tested = load_champion(workspace, lab).model.predict(new.assign(compressive_7d_mpa=[np.nan, 22]))
+    assert as_cast == pytest.approx(34, abs=1.5) and tested == pytest.approx(34, abs=1)
 
 
 def test_a_change_in_old_results_raises_no_alert_but_is_not_denied(drifting):

@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 
+from day28.domain.sample_kinds import judged_samples
 from day28.validation.table import locate
 from tests.labs import read, xlsx_of
 
@@ -46,9 +47,8 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_a_long_export_reads_as_the_wide_table(form):
     table, wide = read(FORMS[form]), read(WIDE)
-    pd.testing.assert_frame_equal(
-        table.values.dropna(axis="columns", how="all"), wide.values, check_like=True
-    )
+    cement = judged_samples(table.values).dropna(axis="columns", how="all")
+    pd.testing.assert_frame_equal(cement, wide.values, check_like=True)
     assert table.written.at[0, "cl_pct"].startswith("<") and not table.doubts
 
 
