@@ -11,6 +11,7 @@ import pandas as pd
 import psutil
 import pytest
 
+from day28.domain.sample_kinds import judged_samples
 from day28.operations.data.ingest import ingest_table
 from tests.flows.listeners import webhook
 from tests.plants import day, plant, trial_mixes
@@ -93,13 +94,13 @@ def test_loading_a_file_again_changes_nothing(after_demo):
     file, site = computer.workspace / "demo" / "simulated-cement.csv", ("--site", "demo-cement")
     before = computer.output("export", "forecasts", "--all", *site)
     again = json.loads(computer.output("run", file, *site, "--json"))
-    assert (again["stored"], again["samples"]) == (None, len(pd.read_csv(file)))
+    assert (again["stored"], again["samples"]) == (None, len(judged_samples(pd.read_csv(file))))
     assert computer.output("export", "forecasts", "--all", *site) == before
 
 
 def test_what_ifs_match_the_issued_forecasts(after_demo, tmp_path):
     computer, site = after_demo[0], ("--site", "demo-cement")
-    newest = pd.read_csv(computer.workspace / "demo" / "simulated-cement.csv").tail(5)
+    newest = judged_samples(pd.read_csv(computer.workspace / "demo" / "simulated-cement.csv")).tail(5)
     newest.to_csv(tmp_path / "new.csv", index=False)
     what_if = pd.read_csv(io.StringIO(computer.output("forecast", tmp_path / "new.csv", *site)))
     issued = pd.read_csv(io.StringIO(computer.output("export", "forecasts", *site))).tail(5)
