@@ -13,6 +13,7 @@ from day28.domain.requests import Entered
 from day28.domain.standards.designations import product_key
 
 _MOST_TIMES_THE_ASSUMPTION = 5
+_FEWEST_KWH_A_TONNE = 20  # in any currency, a tonne of clinker costs as much as some hundreds
 
 
 class OwnSensitivity(Entered):
@@ -84,6 +85,12 @@ class MillSettings(Entered):
     grinding_kwh_t: float = Field(default=44.0, gt=0, le=300)
     clinker_co2: float = Field(default=0.86, gt=0, le=2, description="Tonnes a tonne of clinker.")
     products: dict[str, CementSettings] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _power_by_the_kwh(self) -> Self:
+        if self.clinker_price and (self.power_price or 0) * _FEWEST_KWH_A_TONNE > self.clinker_price:
+            raise InputError("mill.dear_power", power=self.power_price, clinker=self.clinker_price)
+        return self
 
     def own(self, product: str) -> CementSettings:
         """A cement's entry, under any spelling."""

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from day28 import advise_mill
+from day28.decisions.mill.outcome import followed
+from day28.decisions.mill.report import Move
 from day28.decisions.mill.trial import plan_trial, read_trial
 from day28.domain.mill_settings import MillSettings
 from day28.operations.decisions.mill_table import table_advice, table_histories, table_standings
@@ -99,6 +101,61 @@ def test_a_margin_in_doubt_is_not_spent_but_a_shortfall_is_made_up(doubt, table)
     assert cement(table, 61).effects[-1].mpa > 0
 
 
+@pytest.mark.parametrize(
+    ("column", "days", "typed", "doubt"),
+    [
+        (BLAINE, [199], 490, "mill.stray"),
+        (BLAINE, [198], 490, "mill.stray"),
+        (LIMESTONE, [199], 1.2, "mill.stray"),
+        ("compressive_2d_mpa", [196, 197], 38, "mill.stray"),
+        (LATE, [170, 171], 62, "mill.stray"),
+        (BLAINE, [198, 199], 3900, "mill.impossible"),
+    ],
+)
+def test_a_typo_that_flatters_is_named_and_not_believed(column, days, typed, doubt):
+    table = samples(level=50)
+    table.loc[days, column] = typed
+    advice = cement(table)
+    assert advice.heading[-1].mpa == pytest.approx(50, abs=0.5)
+    assert advice.effects[-1].mpa > 1
+    assert doubt in codes(advice)
+
+
+def test_three_days_confirm_a_large_step_and_one_to_the_weak_side_counts_at_once():
+    assert cement(samples(blaine=stepped(400, 455, 3)), 55).set_points[BLAINE] >= 450
+    coarse = cement(samples(level=58, blaine=stepped(400, 340, 1)))
+    assert coarse.heading[-1].mpa < 55.5 and not coarse.moves
+    assert "mill.stray" in codes(coarse)
+
+
+@pytest.mark.parametrize("days", [3, 4, 8])
+def test_a_sudden_fall_is_told_and_nothing_is_spent(days):
+    found = advised(samples(level=60, clinker=stepped(0, -9, days)), 47)
+    assert found.cements[0].reasons[0].code == "mill.sudden_fall"
+    assert all(effect.mpa > 0 for effect in found.cements[0].effects) and found.savings[0].worth is None
+
+
+def test_a_doubt_is_told_while_a_move_waits_and_on_target():
+    breach = {LATE: lambda table: table[LATE].mask(table.index == 168, 39)}
+    waiting = cement(samples(level=58, limestone=stepped(12, 14, 2)).assign(**breach))
+    assert {"mill.waiting", "mill.recent_breach"} <= codes(waiting)
+    assert codes(cement(samples().assign(**breach))) == {"mill.recent_breach", "mill.not_spent"}
+
+
+@pytest.mark.parametrize(("ran", "state"), [(12, "not followed"), (14, "followed"), (18, "overshot")])
+def test_a_move_that_went_much_further_was_not_followed(ran, state):
+    (history,) = table_histories(samples(limestone=stepped(12, ran, 9)))
+    assert followed([Move(LIMESTONE, 12, 13.5)], history, history.day(191), history.newest)[0] == state
+
+
+def test_a_cements_tonnes_are_counted_once_and_each_mill_is_named():
+    both = pd.concat([samples(level=53.3).assign(mill="A"), samples(level=55.2).assign(mill="B")])
+    (found,) = advised(both, products={PRODUCT: {"tonnes_a_year": 100_000}}).savings
+    assert (found.mill, found.worth.clinker_tonnes) == ("A", pytest.approx(2000, abs=500))
+    (other,) = found.notes[-1].params["others"]
+    assert other.params == {"mill": "B", "points": pytest.approx(5, abs=0.5)}
+
+
 def test_the_target_is_the_standards_mean_with_a_safety_and_never_less():
     table = samples()
     needed = 42.5 + 1.87 * table[LATE].std()
@@ -124,6 +181,8 @@ def test_bad_requests_are_refused():
         advise_mill(samples(), sensitivities={BLAINE: -0.05})
     with refused("mill.bad_range"):
         advise_mill(samples(), ranges={BLAINE: (460, 340)})
+    with refused("mill.dear_power"):
+        advise_mill(samples(), clinker_price=50, power_price=120)
     with refused("mill.no_dated_samples"):
         advise_mill(samples().drop(columns="sampled_at"))
 

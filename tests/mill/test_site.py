@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, time, timedelta
 
 import pandas as pd
@@ -7,9 +8,10 @@ from typer.testing import CliRunner
 
 from day28 import advise_mill
 from day28.cli.main import app
+from day28.domain.messages import verbatim
 from day28.operations.decisions.mill import site_advice
 from day28.operations.forecasting.levers import lever_changes, with_levers
-from day28.storage import milling
+from day28.storage import alerts, milling
 from day28.storage.sites import get_site
 from tests.dashboard.visitor import Visitor, refusal_codes
 from tests.mill.mills import BLAINE, LIMESTONE, PRODUCT, samples, stepped
@@ -98,6 +100,43 @@ def test_a_record_that_ended_long_ago_is_advised_as_it_stood_and_never_as_a_move
     spot = table.tail(1)[["cement_type", BLAINE]].assign(sample_id="G1", sample_kind="spot", sampled_at=TODAY)
     load(visitor, spot)
     assert after(200) == (False, False)
+
+
+def test_an_adverse_alert_or_bad_spots_hold_the_advice_back(visitor):
+    workspace, now = visitor.workspace, datetime.now(UTC)
+    site = get_site(workspace, "lab")
+
+    def doubts():
+        (advice,) = site_advice(workspace, site, now).cements
+        assert bool(advice.moves) != bool(advice.doubts)
+        return [doubt.code for doubt in advice.doubts]
+
+    def raise_alert(column, shift):
+        changes, told = alerts.Changes(), {"sentence": verbatim("changed"), "state": "ongoing"}
+        changes.add("change", now, column=column, shift_mpa=shift, since=now.date(), **told)
+        changes.store(workspace, site)
+
+    raise_alert(LIMESTONE, -0.9)
+    raise_alert("compressive_2d_mpa", 2.0)
+    assert doubts() == []
+    raise_alert("recent_clinker_free_lime_pct", None)
+    assert doubts() == ["mill.open_alert"]
+    spot = {"sample_id": "G1", "sample_kind": "spot", "cement_type": PRODUCT, BLAINE: 320}
+    load(visitor, pd.DataFrame([spot]).assign(sampled_at=TODAY))
+    assert "mill.bad_spots" in doubts()
+
+
+def test_the_brief_names_the_weakest_mill_and_the_one_that_falls(workspace):
+    visitor = Visitor(workspace)
+    visitor.add_site()
+    mills = {"A": samples(70, level=48), "B": samples(70, level=60, clinker=stepped(0, -4, 33, 70))}
+    for name, table in mills.items():
+        made = table.assign(mill=name, sample_id=name + table["sample_id"])
+        mills[name] = made.head(42).assign(sampled_at=pd.date_range(end=TODAY - timedelta(30), periods=42))
+    load(visitor, pd.concat(mills.values()))
+    line = visitor.client.get(f"{API}/brief").json()["lines"][0]
+    assert re.search(r"measured 4\d\.\d MPa at mill A .* falling \(-[34]\.\d MPa\) at mill B", line)
+    assert "mill A, the weakest" in visitor.read("/sites/lab")
 
 
 def test_settings_savings_trials_and_what_ifs(visitor):

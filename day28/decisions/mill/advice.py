@@ -93,9 +93,11 @@ def _decide(standing: Standing, now: dict[str, float]) -> tuple[dict[str, float]
     gap -= sum((each.now - each.setting.value) * each.effect.late for each in standing.handles)
     off = abs(gap) >= WORTH_A_MOVE_MPA
     apart = mpa(abs(standing.target_mpa - level))
-    reasons: list[Text] = [
-        Message("mill.off_target", below=gap > 0, gap=apart) if off else Message("mill.on_target")
-    ]
+    reasons: list[Text] = list(standing.doubts)
+    if off:
+        reasons.append(Message("mill.off_target", below=gap > 0, gap=apart))
+    elif not standing.doubts:
+        reasons.append(Message("mill.on_target"))
     if not standing.handles:
         return now, [*reasons, Message("mill.no_levers")]
     short = [Message("mill.early_short", age=age, gap=mpa(-left)) for age, left in room.items() if left < 0]
@@ -113,8 +115,8 @@ def _decide(standing: Standing, now: dict[str, float]) -> tuple[dict[str, float]
         for each in standing.handles
         if not each.span.lowest <= each.now <= each.span.highest
     ]
-    if standing.doubts:
-        reasons += [Message("mill.not_spent")] * (off and gap < 0) + standing.doubts
+    if standing.doubts and not (off and gap > 0):
+        reasons.append(Message("mill.not_spent"))
     if off and not (standing.doubts and gap < 0):
         reasons += _what_binds(standing, points, gap)
     return points, reasons

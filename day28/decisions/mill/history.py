@@ -1,13 +1,13 @@
 """The recent results of one cement on one mill, as daily means."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from day28.domain.columns import CEMENT_TYPE, CONSTITUENTS, age_when_known, describe
+from day28.domain.columns import CEMENT_TYPE, CONSTITUENTS, age_when_known, describe, possible_range
 from day28.domain.kinds import CEMENT
 from day28.domain.levers import BLAINE, LATE_DAYS, LEVERS, RESIDUE, Lever
 from day28.domain.standards.designations import product_key
@@ -54,7 +54,10 @@ class Setting:
 
 @dataclass(frozen=True)
 class History:
-    """`daily` has a value or NaN for each day from `start`; `results` has each sample's of the last year."""
+    """`daily` has a value or NaN for each day from `start`; `results` has each sample's of the last year.
+
+    Neither has a value that cannot be. `impossible` has each column's newest such value of the last 60 days.
+    """
 
     product: str
     mill: str
@@ -62,6 +65,7 @@ class History:
     days: int
     daily: dict[str, np.ndarray]
     results: dict[str, np.ndarray]
+    impossible: dict[str, float] = field(default_factory=dict)
 
     @property
     def newest(self) -> date:
@@ -144,15 +148,18 @@ def histories(samples: pd.DataFrame) -> list[History]:
         rows = order[group == code]
         rows = rows[days[rows] > days[rows[-1]] - _KEPT_DAYS]
         position = (days[rows] - days[rows[0]]).astype(int)
-        count, daily, results = int(position[-1]) + 1, {}, {}
+        count, daily, results, impossible = int(position[-1]) + 1, {}, {}, {}
         for name, column in numbers.items():
-            if (known := np.isfinite(column[rows])).any():
-                at, values = position[known], column[rows[known]]
+            own, (least, most) = column[rows], possible_range(name, "cement")
+            if len(wrong := own[((own < least) | (own > most)) & (position >= count - _LOGGED_WITHIN_DAYS)]):
+                impossible[name] = float(wrong[-1])
+            if (known := (own >= least) & (own <= most)).any():
+                at, values = position[known], own[known]
                 tests = np.bincount(at, minlength=count)
                 daily[name] = np.bincount(at, values, count) / np.where(tests, tests, np.nan)
                 results[name] = values[at >= count - YEAR_DAYS]
         named = spellings[names[product[rows[-1]]]], mills[mill[rows[-1]]]
-        found.append(History(*named, days[rows[0]].item(), count, daily, results))
+        found.append(History(*named, days[rows[0]].item(), count, daily, results, impossible))
     return found
 
 

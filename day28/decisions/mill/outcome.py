@@ -9,8 +9,9 @@ import numpy as np
 
 from day28.decisions.mill.history import History, strength_column
 from day28.decisions.mill.report import Move
+from day28.domain.levers import LEVERS
 
-Followed = Literal["not yet known", "followed", "partly followed", "not followed"]
+Followed = Literal["not yet known", "followed", "overshot", "partly followed", "not followed"]
 _FOLLOWED, _PARTLY = 0.6, 0.3
 
 
@@ -27,7 +28,7 @@ class Came:
 
 def followed(moves: Sequence[Move], history: History, first: date, last: date) -> tuple[Followed, date]:
     """By how far the logged values went between two days. Also the day from which the move counts."""
-    made = []
+    made, too_far = [], []
     for move in moves:
         if move.column not in history.daily:
             return "not yet known", first
@@ -40,6 +41,12 @@ def followed(moves: Sequence[Move], history: History, first: date, last: date) -
         to_end = np.cumsum((shares - 0.5)[::-1])[::-1]
         start = int(to_end[: max(len(days) - 2, 1)].argmax())
         made.append((float(shares[start:].mean()), history.day(days[start])))
+        # Logged values scatter, so a small move is not overshot by a small excess.
+        size = abs(move.to - move.now)
+        if (made[-1][0] - 1) * size > max(size, LEVERS[move.column].largest_move / 2):
+            too_far.append(made[-1][1])
+    if too_far:
+        return "overshot", max(too_far)
     if min(made)[0] >= _FOLLOWED:
         return "followed", max(day for _, day in made)
     return ("partly followed", max(made)[1]) if max(made)[0] >= _PARTLY else ("not followed", first)

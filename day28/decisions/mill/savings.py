@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from day28.decisions.mill.moves import WORTH_A_MOVE_MPA, Handle
 from day28.decisions.mill.report import Saving, SavingStep, Worth
@@ -22,9 +23,18 @@ def saving(mills: Sequence[Standing], settings: MillSettings) -> Saving:
     in_use = [each for each in mills if (newest - each.history.newest).days <= _IN_USE_DAYS]
     judged = [each for each in in_use if each.model] or in_use
     found = [_on_mill(each, settings) for each in judged]
-    return min(
+    least = min(
         found, key=lambda each: (each.worth.clinker_points if each.worth else -1, each.surplus_mpa or 0)
     )
+    others = [
+        Message("mill.other_mill", mill=each.mill, points=each.worth.clinker_points)
+        if each.worth
+        else Message("mill.other_mill_unknown", mill=each.mill)
+        for each in sorted(found, key=lambda each: each.mill)
+        if each is not least
+    ]
+    note = Message("mill.least_of_mills", mill=least.mill, others=others)
+    return replace(least, notes=[*least.notes, note]) if others else least
 
 
 def _on_mill(standing: Standing, settings: MillSettings) -> Saving:

@@ -8,6 +8,7 @@ from day28.decisions.mill.bounds import RequiredMean, limits_in_force, required_
 from day28.decisions.mill.history import History, strength_column
 from day28.decisions.mill.level import FEWEST_RESULTS, Estimate, StrengthModel
 from day28.decisions.mill.moves import Handle
+from day28.decisions.mill.surprises import sudden_fall, without_strays
 from day28.domain.columns import age_when_known
 from day28.domain.levers import LATE_DAYS, Sensitivity
 from day28.domain.messages import Message, mpa
@@ -57,6 +58,7 @@ def standing(
     history: History, wanted: Specification, settings: MillSettings, today: date, known: Circumstances
 ) -> Standing:
     own = settings.of(history.product)
+    history, surprises = without_strays(history, in_trial=known.trial_until is not None)
     handles = [
         Handle(
             lever,
@@ -70,8 +72,9 @@ def standing(
     if len(history.measured_on(strength_column(LATE_DAYS))) >= FEWEST_RESULTS:
         ahead = min(max((today - history.newest).days, 0), _FURTHEST_AHEAD_DAYS) + _LEAD_DAYS
         model = StrengthModel(history, {each.lever.column: each.effect for each in handles}, ahead)
+        surprises = [*sudden_fall(history, model.effects), *surprises]
     target, basis = _target(own.target_mpa, required.get(LATE_DAYS), settings.safety_mpa)
-    doubts = [*known.doubts, *(_doubts(model, wanted, required, today) if model else ())]
+    doubts = [*surprises, *known.doubts, *(_doubts(model, wanted, required, today) if model else ())]
     levels = model.levels() if model else {}
     return Standing(history, handles, model, levels, required, target, basis, doubts, known)
 

@@ -14,11 +14,12 @@ from day28.decisions.mill.standing import Circumstances, Standing
 from day28.decisions.mill.trial import read_trial
 from day28.domain.columns import CEMENT_TYPE, describe
 from day28.domain.errors import InputError, NotEnoughDataError
-from day28.domain.levers import BLAINE
+from day28.domain.levers import BLAINE, LEVERS
 from day28.domain.messages import Message
 from day28.domain.mill_settings import MillSettings
 from day28.domain.standards.designations import product_key
 from day28.operations.decisions.mill_table import as_spelled, on_mill, standings, with_targets
+from day28.operations.mill_samples.bad_spots import spot_news
 from day28.operations.sites.recall import current_samples, every_sample, remembered
 from day28.storage import alerts, milling
 from day28.storage.sites import Site, site_time
@@ -97,7 +98,10 @@ def site_standings(
 ) -> list[Standing]:
     with workspace.read() as connection:
         held = _bearing_on_advice(unjudged(connection, site), site, today)
-        broken = [each.product for each in alerts.read(connection, site) if each.open and each.urgent]
+        still_open = [each for each in alerts.read(connection, site) if each.open]
+    broken = [each.product for each in still_open if each.urgent]
+    changed = [each.product for each in still_open if _may_cost_strength(each)]
+    spots = spot_news(workspace, site, today).bad
     trials, moves = site_trials(workspace, site), past_moves(workspace, site)
 
     def circumstances(history: History) -> Circumstances:
@@ -106,6 +110,10 @@ def site_standings(
             return unnamed or product_key(str(product)) == product_key(history.product)
 
         doubts = [Message("mill.open_breach")] * any(map(concerns, broken))
+        doubts += [Message("mill.open_alert")] * any(map(concerns, changed))
+        here = [each for each in spots if each.mill == history.mill or not (each.mill and history.mill)]
+        if count := sum(each.count for each in here if concerns(each.product)):
+            doubts.append(Message("mill.bad_spots", count=count))
         if count := sum(map(concerns, held["product"])):
             doubts.append(Message("mill.in_question", count=count))
         own = [each for each in trials if place_of(each.plan) == place_of(history)]
@@ -114,7 +122,7 @@ def site_standings(
         made = [
             each
             for each in moves
-            if place_of(each.advice) == place_of(history) and each.followed == "followed"
+            if place_of(each.advice) == place_of(history) and each.followed in ("followed", "overshot")
         ]
         return Circumstances(
             doubts,
@@ -192,6 +200,12 @@ def place_of(of: History | CementAdvice | TrialPlan) -> tuple[str, str]:
 
 def _asked(advice: CementAdvice) -> dict[str, float]:
     return {move.column: move.to for move in advice.moves}
+
+
+def _may_cost_strength(alert: alerts.Alert) -> bool:
+    """A change that lasts, and is not known to add strength. The heading allows for that of a lever."""
+    lasts = alert.kind in ("change", "deepening", "creep") and alert.state != "ended"
+    return lasts and alert.column not in LEVERS and (alert.shift_mpa or 0) <= 0
 
 
 def _bearing_on_advice(held: pd.DataFrame, site: Site, today: date) -> pd.DataFrame:

@@ -24,6 +24,7 @@ class BadSpots:
     """`key` is the worst one's. `notice` changes with the day of the newest, so each day is told once."""
 
     product: str
+    mill: str
     count: int
     key: int
     notice: str
@@ -71,7 +72,7 @@ def spot_news(workspace: Workspace, site: Site, today: date) -> SpotNews:
                 faults=_faults(site, worst),
             )
             notice = quote(f"spots/{bad[site.date_column].max().date()}/{product}/{mill}")
-            found.append(BadSpots(product, len(bad), int(worst.Index), notice, line))
+            found.append(BadSpots(product, mill, len(bad), int(worst.Index), notice, line))
     return SpotNews(found, gaps)
 
 

@@ -22,7 +22,7 @@ from day28.storage import milling
 from day28.storage.sites import Site, site_time
 from day28.storage.workspace import Workspace
 
-_IN_PRODUCTION = pd.Timedelta(days=60)
+_IN_PRODUCTION, _MILL_IN_USE = pd.Timedelta(days=60), pd.Timedelta(days=14)
 _NEWEST, _BEFORE, _STEADY_MPA = 5, 20, 1.0
 
 
@@ -31,7 +31,8 @@ class CementBrief:
     """The strengths are the newest sample's: its result if `measured`, or else its up-to-date forecast.
 
     `trend_mpa` is the mean of the newest 5 samples less that of the 20 before, measured or else forecast.
-    `breaches` counts the open alerts of broken limits and rules.
+    `breaches` counts the open alerts of broken limits and rules. Where several mills make the cement, the
+    sample is of the weakest, `mill`, and the trend of the one that falls most, `trend_mill`.
     """
 
     product: str
@@ -50,6 +51,8 @@ class CementBrief:
     bad_spots: int
     overdue: int
     advice: list[Message]
+    mill: str = ""
+    trend_mill: str = ""
 
     @property
     def trend(self) -> Message:
@@ -57,7 +60,8 @@ class CementBrief:
         if change is None:
             return Message("brief.no_trend")
         course = "steady" if abs(change) < _STEADY_MPA else "rising" if change > 0 else "falling"
-        return Message("brief.trend", course=course, change=Quantity(change, "MPa", difference=True))
+        trend = Message("brief.trend", course=course, change=Quantity(change, "MPa", difference=True))
+        return _at_mill(trend, self.trend_mill)
 
     @property
     def line(self) -> Message:
@@ -71,7 +75,7 @@ class CementBrief:
         return Message(
             "brief.line",
             product=product_name(self.product),
-            latest=latest,
+            latest=_at_mill(latest, self.mill),
             day=self.sampled_at and self.sampled_at.date(),
             target=None if self.target_mpa is None else mpa(self.target_mpa),
             trend=self.trend,
@@ -120,13 +124,16 @@ def morning_brief(workspace: Workspace, found: Attention, now: datetime) -> Brie
     risky = pd.concat([rows["product"] for rows in (today.risky, today.early_risky)]).groupby(level=0).first()
     spots = spot_news(workspace, site, site_time(site, now).date()).bad
     with workspace.read() as connection:
-        state = [alert.id for alert in found.urgent], milling.trials(connection, site)
+        state = [alert.id for alert in found.alerts], milling.trials(connection, site)
     advice = _advice(workspace, site, site_time(site, now).date(), state)
     ended = record_end(workspace, site, site_time(site, now).date())
     cements, counted = [], 0
     for product in made[~(dates < dates.max() - _IN_PRODUCTION)].unique():
         keys, same = made.index[made == product], product_key(product)
-        key, known = keys[-1], strengths[keys].dropna().tail(_NEWEST + _BEFORE)
+        in_use = _by_mill(samples.reindex(keys, columns=["mill"])["mill"], dates[keys], strengths)
+        mill = min(in_use, key=lambda name: _level(in_use[name]))
+        trends = {name: trend for name, own in in_use.items() if (trend := _trend(own)) is not None}
+        key, trend_mill = in_use[mill].index[-1], min(trends, key=trends.__getitem__, default="")
         breaches = sum(product_key(alert.product or "") == same for alert in found.urgent)
         counted, mills = counted + breaches, advice.get(same, [])
         cements.append(
@@ -139,14 +146,16 @@ def morning_brief(workspace: Workspace, found: Attention, now: datetime) -> Brie
                 strength_mpa=_number(strengths[key]),
                 lower_mpa=_number(current["lower_mpa"].get(key)),
                 upper_mpa=_number(current["upper_mpa"].get(key)),
-                target_mpa=mills[0].target_mpa if mills else None,
-                trend_mpa=_trend(known) if key in known.index else None,
+                target_mpa=min(mills, key=lambda each: each.mill != mill).target_mpa if mills else None,
+                trend_mpa=trends.get(trend_mill),
                 breaches=breaches,
                 conforms_not=any(product_key(each.product) == same for each in found.failing),
                 at_risk=int((risky == product).sum()),
                 bad_spots=sum(each.count for each in spots if each.product == product),
                 overdue=int((today.overdue["product"] == product).sum()),
                 advice=_advice_lines(mills, ended),
+                mill=mill if len(in_use) > 1 else "",
+                trend_mill=trend_mill if len(in_use) > 1 else "",
             )
         )
     cements.sort(key=lambda each: (not (each.breaches or each.conforms_not), not each.at_risk, each.product))
@@ -161,10 +170,27 @@ def queue_brief(workspace: Workspace, site: Site, now: datetime) -> None:
     queue(workspace, site, "brief", {f"{stamp}/{place:03}": line for place, line in enumerate(dated)}, now)
 
 
+def _by_mill(mills: pd.Series, dates: pd.Series, strengths: pd.Series) -> dict[str, pd.Series]:
+    """A cement's strengths, oldest first, on each mill that made it within 14 days of its newest sample."""
+    names = mills.astype("string").fillna("")
+    in_use = names[dates >= dates.max() - _MILL_IN_USE].unique() if dates.count() else names.unique()
+    return {name: strengths[names.index[names == name]] for name in in_use}
+
+
+def _at_mill(what: Message, mill: str) -> Message:
+    return Message("brief.at_mill", what=what, mill=mill) if mill else what
+
+
 def _trend(strengths: pd.Series) -> float | None:
-    if len(strengths) < 2 * _NEWEST:
+    known = strengths.dropna().tail(_NEWEST + _BEFORE)
+    if len(known) < 2 * _NEWEST or pd.isna(strengths.iloc[-1]):
         return None
-    return float(strengths.iloc[-_NEWEST:].mean() - strengths.iloc[:-_NEWEST].mean())
+    return float(known.iloc[-_NEWEST:].mean() - known.iloc[:-_NEWEST].mean())
+
+
+def _level(strengths: pd.Series) -> float:
+    """A mill of which nothing is known counts as the weakest."""
+    return float(strengths.dropna().tail(_NEWEST).mean()) if strengths.count() else 0.0
 
 
 def _number(value: float | None) -> float | None:
@@ -175,7 +201,7 @@ def _number(value: float | None) -> float | None:
 def _advice(workspace: Workspace, site: Site, today: date, _state: object) -> dict[str, list[CementAdvice]]:
     """By product key, for each mill that still makes the cement, the one with the newest sample first.
 
-    `_state` is what advice rests on besides the record: the open breaches and the trials.
+    `_state` is what advice rests on besides the record: the open alerts and the trials.
     """
     now = datetime.combine(today, time(12), site.zone)
     if not site_histories(workspace, site):
