@@ -14,6 +14,7 @@ REFERENCE_DAYS = 365
 _LEAST_REFERENCE = 120  # results, where a year has fewer
 _REFRESH = 30  # results and days between calibrations, once the history is long
 _LEAST_TO_SETTLE = 20
+_FAR_BACK_SD = 2.0
 
 
 @dataclass
@@ -66,6 +67,18 @@ def scores(values: np.ndarray, centre: np.ndarray | float, sd: np.ndarray | floa
     reach = np.full(len(size), CLIP_SD)
     reach[2:] = np.fmax(np.minimum(size[1:-1], size[:-2]), CLIP_SD)
     return np.clip(distance, -reach, reach)
+
+
+def without_lone_returns(away: np.ndarray) -> np.ndarray:
+    """Scores in the direction of a change, with NaN for each that lies far the other way on its own.
+
+    Such a result may be a typing error, so it shows a return only if the one before it is as far out.
+    """
+    charted = np.flatnonzero(~np.isnan(away))
+    far = away[charted] < -_FAR_BACK_SD
+    kept = away.copy()
+    kept[charted[far & ~np.r_[False, far][:-1]]] = np.nan
+    return kept
 
 
 class _Run:
@@ -153,7 +166,8 @@ class _Run:
         if self.target is not None:  # missing a target never becomes normal
             settles = size
         rows = slice(at, min(settles + 1, size))
-        steps = signal.direction * self._draw(rows, baseline) - self.sensitivity.allowance_sd
+        away = without_lone_returns(signal.direction * self._draw(rows, baseline))
+        steps = away - self.sensitivity.allowance_sd
         back = climb(-steps)
         if len(returned := np.flatnonzero(back >= limit / 2)):
             signal.closed = at + int(returned[0])

@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 
 from day28.domain.messages import Message, Quantity
+from day28.monitoring.baseline import CLIP_SD
 from day28.monitoring.charts import SCHEMES, Chart, Measure
-from day28.monitoring.cusum import SETTLE_DAYS
+from day28.monitoring.cusum import SETTLE_DAYS, without_lone_returns
 from day28.monitoring.history import History, as_date, day_number
 from day28.monitoring.merging import TOGETHER_DAYS, merge, named_first
 from day28.monitoring.phrases import amount, of_product
@@ -159,7 +160,9 @@ def _product(lead: Sighting, history: History) -> str | None:
     if len(history.products) == 1 or not len(rows):
         return lead.chart.product
     names, made = np.unique(chart.products[rows], return_inverse=True)
-    moved = lead.signal.direction * (chart.values[rows] - chart.trace.centre[rows])
+    # A typing error the other way must not clear its product.
+    sd = chart.trace.sd[rows]
+    moved = np.maximum(lead.signal.direction * (chart.values[rows] - chart.trace.centre[rows]), -CLIP_SD * sd)
     most = np.bincount(made, moved).argmax()
     if lead.chart.product not in (None, names[most]):
         return lead.chart.product
@@ -199,9 +202,8 @@ def _stays_away(part: Sighting, lead: Sighting) -> bool:
     overall = lead.site_chart()
     if overall and any(overall.days[each.crossed] > lead.closed for each in overall.trace.signals):
         return False  # A later episode tells of it.
-    away = (part.signal.direction * (chart.values - chart.trace.centre) / chart.trace.sd)[
-        chart.days > lead.last
-    ]
+    away = without_lone_returns(part.signal.direction * (chart.values - chart.trace.centre) / chart.trace.sd)
+    away = away[(chart.days > lead.last) & ~np.isnan(away)]
     return len(away) >= _LEAST_STILL_AWAY and bool(away.mean() >= 1)
 
 

@@ -13,6 +13,7 @@ from day28.domain.cement_rate import TO_RESTORE, rate_basis
 from day28.domain.messages import Message, Quantity, mpa
 from day28.monitoring.baseline import CLIP_SD
 from day28.monitoring.charts import Chart
+from day28.monitoring.cusum import without_lone_returns
 from day28.monitoring.episodes import Episode, MovedMix
 from day28.monitoring.history import History
 from day28.monitoring.sightings import Sighting
@@ -62,7 +63,7 @@ def _mixes(lead: Sighting, chart: Chart, product: str | None) -> _Mixes:
     rows = lead.during(chart, product)
     sd = chart.trace.sd[rows]
     away = lead.signal.direction * ((chart.values[rows] - chart.trace.centre[rows]) / sd)
-    by_mix = pd.Series(away.clip(-CLIP_SD, CLIP_SD)).groupby(chart.products[rows])
+    by_mix = pd.Series(without_lone_returns(away).clip(-CLIP_SD, CLIP_SD)).groupby(chart.products[rows])
     found = by_mix.agg(["mean", "size"]).drop(index="", errors="ignore")
     found = found.iloc[np.argsort(-(found["mean"] * np.sqrt(found["size"])).to_numpy(), kind="stable")]
     has_moved = found["mean"] >= _MOVED_SD
