@@ -5,6 +5,7 @@ from datetime import date
 import pandas as pd
 
 from day28.domain.columns import SPECIFIED_AGE
+from day28.domain.kinds import CONCRETE
 from day28.domain.pours import CAST
 from day28.operations.forecasting.today import GRACE
 from day28.operations.pours.log import POUR, SET_AGE, PourLog, pour_log
@@ -85,10 +86,13 @@ def _last_set_sizes(log: PourLog) -> pd.Series:
 def _usual_sets(log: PourLog, dated: pd.DataFrame, day: pd.Timestamp) -> pd.MultiIndex:
     """Each pour's sets by the habit of its mix or, while that is new, of the lab.
 
-    A pour with unbroken specimens on record has its own plan, and a closed one needs no more.
+    A pour with unbroken specimens on record has its own plan, and a closed one needs no more. One empty
+    row for the final result is no plan: that is all that a sheet with a row a pour leaves of its empty cells.
     """
     specimens, by_day = log.specimens, dated.sort_values(CAST, kind="stable")
-    planned = specimens.loc[specimens["unbroken"] & specimens[SET_AGE].notna(), POUR]
+    unbroken = specimens[specimens["unbroken"] & specimens[SET_AGE].notna()]
+    final_age = unbroken[POUR].map(log.pours[SPECIFIED_AGE]).clip(upper=CONCRETE.target.age_days)
+    planned = unbroken.loc[unbroken.duplicated(_SET) | (unbroken[SET_AGE] < final_age), POUR]
     waiting = by_day[by_day["is_open"] & ~by_day.index.isin(planned)]
     found: list[tuple[int, float]] = []
     for age in specimens[SET_AGE].value_counts().index[:_COMMON_AGES]:
