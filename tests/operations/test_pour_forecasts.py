@@ -7,12 +7,14 @@ from day28.decisions.design.request import DesignRequest
 from day28.domain.production import has_pours
 from day28.evaluation.ready_mix import log_on, simulate_lab
 from day28.operations.decisions.design import site_design
+from day28.operations.decisions.mixes import site_mixes
 from day28.operations.forecasting.champion import load_champion
 from day28.operations.forecasting.forecast import issue_forecasts, what_if
 from day28.operations.forecasting.misfiled import suspected_misfilings
 from day28.operations.forecasting.today import site_today
 from day28.operations.kinds.learning import LEARNING
 from day28.operations.monitoring.attention import attention
+from day28.operations.pours.submittal import submittal
 from day28.operations.sites.pour_inputs import pour_inputs
 from day28.operations.sites.recall import current_samples
 from day28.operations.training.due import training_due
@@ -50,6 +52,8 @@ def lab(tmp_path_factory):
         test("FRESH", 0, 7, None),
         test("LATE", 40, 28, 40, specified_age_days=56),
         test("MISFILED", 9, 7, 38, weakest),
+        test("CLOSED", 35, 7, 28, weakest),
+        test("CLOSED", 35, 28, 40, weakest),
     ]
     workspace = Workspace(tmp_path_factory.mktemp("lab"))
     load(workspace, pd.concat([tests, pd.DataFrame(added)]).to_csv(index=False))
@@ -83,6 +87,15 @@ def test_a_misfiled_pour_is_pointed_out_and_a_weak_one_is_not(lab):
     found = suspected_misfilings(*lab)
     assert "MISFILED" in found["sample"].tolist() and "WEAK" not in found["sample"].tolist()
     assert "pour_models.misfiled" in [line.code for line in attention(*lab, NOW).lines()]
+
+
+def test_a_pour_of_a_stronger_mix_is_named_on_the_submittal_and_casts_doubt_on_the_margin(lab):
+    remarks = submittal(*lab, "M20-1").remarks
+    assert [each.params["pour"] for each in remarks if each.code == "pour_models.misfiled"] == ["CLOSED"]
+    mixes = site_mixes(*lab, NOW.date()).mixes
+    assert [mix.mix for mix in mixes if any(each.code == "mixes.misfiled" for each in mix.doubts)] == [
+        "M20-1"
+    ]
 
 
 def test_recipes_keep_their_what_ifs_and_design(lab):

@@ -1,41 +1,68 @@
 """Which pours look like another of the lab's mixes."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import pandas as pd
 
 from day28.models.pours.auto import AutoModel
 from day28.models.pours.encoding import Pours
+from day28.models.pours.maturity import root_share
 from day28.models.pours.strays import Strays
 
-_LIKELY, _FITS_SD, _AGREES_SD = 0.9, 2.0, 3.0
+_LIKELY, _FITS_SD = 0.9, 2.0
 _NEAR_DAYS, _LEAST_POURS = 45, 3
+
+
+@dataclass(frozen=True)
+class _Stage:
+    """The pours' early results, or their final ones, in √MPa. `usual` are those that fit their own mix."""
+
+    roots: np.ndarray
+    chance: np.ndarray
+    excess: np.ndarray
+    usual: np.ndarray
+    sd: float
+
+    @classmethod
+    def of(cls, pours: Pours, roots: np.ndarray, mixes: int) -> Self:
+        tested, (chance, excess) = np.isfinite(roots), np.zeros((2, len(roots)))
+        if tested.any():
+            _, chance[tested], excess[tested] = Strays.fit(pours.mix[tested], roots[tested], mixes)
+        usual = tested & (chance < 0.5) & (pours.mix >= 0)
+        sd = np.sqrt(np.mean(excess[usual] ** 2)) if excess[usual].any() else np.nan
+        return cls(roots, chance, excess, usual, float(sd))
+
+    def gaps(self, pours: Pours, row: int, near: np.ndarray, mixes: int) -> np.ndarray:
+        """By mix, the SDs from its `near` pours to this one; NaN where it has too few."""
+        near = near[self.usual[near]]
+        counts = np.bincount(pours.mix[near], minlength=mixes)
+        means = np.bincount(pours.mix[near], self.roots[near], mixes) / np.maximum(counts, 1)
+        return np.where(counts >= _LEAST_POURS, (means - self.roots[row]) / self.sd, np.nan)
 
 
 def misfilings(model: AutoModel, pours: Pours, final: np.ndarray) -> pd.DataFrame:
     """By position in `pours`, which are in time order: `likely_mix`, `probability` and `stronger`.
 
-    Such a pour is a stray in its own mix, and like one that was cast within weeks of it. A weak one is named
-    only once its final result bears the early one out, since until then it must be taken for a failure.
+    Such a pour's early or final result is a stray in its own mix, and both are like those of one mix that
+    was cast within weeks of it. A weak one is named only once it has both, since until then it must be taken
+    for a failure.
     """
-    roots = model.level.scale.results(pours, final)
-    tested = np.flatnonzero(np.isfinite(roots))
-    found = []
-    if len(tested):
-        own, roots, mixes = pours.take(tested), roots[tested], len(model.encoding.mixes)
-        _, chance, excess = Strays.fit(own.mix, roots, mixes)
-        usual, forecast = (chance < 0.5) & (own.mix >= 0), model.distribution(own)[0]
-        sd = np.sqrt(np.mean(excess[usual] ** 2)) if usual.any() else 0
-        misses = np.abs(final[tested] - forecast.means[0]) / forecast.sds[0]
-        borne_out = (misses < _AGREES_SD) & own.latest_column.astype(bool)
+    mixes, early = len(model.encoding.mixes), model.level.scale.results(pours, np.full(len(final), np.nan))
+    stages = [_Stage.of(pours, roots, mixes) for roots in (early, final / root_share(pours.final_days))]
+    chance, found = np.max([stage.chance for stage in stages], axis=0), []
+    for row in np.flatnonzero(chance > _LIKELY):
+        tested = [stage for stage in stages if np.isfinite(stage.roots[row])]
+        stronger = all(stage.excess[row] > 0 for stage in tested)
         # Results that contradict each other point to the testing, not to the filing.
-        suspect = (chance > _LIKELY) & np.where(excess > 0, borne_out | np.isnan(misses), borne_out)
-        for row in np.flatnonzero(suspect):
-            near = np.arange(*np.searchsorted(own.day, own.day[row] + np.array([-_NEAR_DAYS, _NEAR_DAYS])))
-            near = near[usual[near] & (own.mix[near] != own.mix[row])]
-            counts = np.bincount(own.mix[near], minlength=mixes)
-            gaps = (np.bincount(own.mix[near], roots[near], mixes) / np.maximum(counts, 1) - roots[row]) / sd
-            fits = (counts >= _LEAST_POURS) & (np.abs(gaps) < _FITS_SD)
-            likelihood = fits * counts * np.exp(-(gaps**2) / 2)
-            if fits.any() and (name := model.encoding.labels[likelihood.argmax()]):
-                found.append((tested[row], name, chance[row], excess[row] > 0))
+        if not (stronger or all(stage.excess[row] < 0 for stage in stages)):
+            continue
+        near = np.arange(*np.searchsorted(pours.day, pours.day[row] + np.array([-_NEAR_DAYS, _NEAR_DAYS])))
+        near = near[(pours.mix[near] >= 0) & (pours.mix[near] != pours.mix[row])]
+        gaps = np.max([np.abs(stage.gaps(pours, row, near, mixes)) for stage in tested], axis=0)
+        made = np.bincount(pours.mix[near], minlength=mixes)
+        likelihood = np.where(gaps < _FITS_SD, made * np.exp(-(gaps**2) / 2), 0)
+        if likelihood.any() and (name := model.encoding.labels[likelihood.argmax()]):
+            found.append((row, name, chance[row], stronger))
     return pd.DataFrame(found, columns=["row", "likely_mix", "probability", "stronger"]).set_index("row")

@@ -25,6 +25,7 @@ from day28.monitoring.mix_groups import charted_names
 from day28.monitoring.windows import GRACE_DAYS
 from day28.operations.changes import store_settings
 from day28.operations.decisions.materials import require_concrete
+from day28.operations.forecasting.misfiled import too_strong_pours
 from day28.operations.forecasting.today import site_today
 from day28.operations.monitoring.trends import site_watch
 from day28.operations.sites.limits import product_specification
@@ -163,6 +164,7 @@ def _doubts(
     # A value of no known pour, such as a whole file that waits for an answer, may be any mix's.
     anywhere = int((~held["pour"].isin(pours.index[pours[_MIX] != ""])).sum())
     watched, risky = site_watch(workspace, site, today), site_today(workspace, site, today).risky.index
+    too_strong = too_strong_pours(workspace, site)
     doubts: dict[str, list[Message]] = defaultdict(list)
     for name, own in pours.groupby(_MIX):
         record, found = _record(own), doubts[str(name)]
@@ -172,6 +174,8 @@ def _doubts(
             found.append(Message("mixes.missing", count=missing))
         if asked := anywhere + int(held["pour"].isin(record.index).sum()):
             found.append(Message("mixes.in_question", count=asked))
+        if misfiled := int(record.index.isin(too_strong).sum()):
+            found.append(Message("mixes.misfiled", count=misfiled))
         if any(_threatens(episode, str(name)) for episode in watched.episodes):
             found.append(Message("mixes.alerted"))
         elif watched.history and _early_results_lower(record, watched.history):

@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from day28.domain.columns import SAMPLE_ID
 from day28.domain.errors import Day28Error
 from day28.domain.messages import Message
+from day28.domain.pours import set_ids
 from day28.operations.sites.naming import sample_names
 from day28.operations.sites.pour_inputs import pour_inputs
 from day28.operations.sites.recall import current_samples, remembered
@@ -36,11 +38,17 @@ def suspected_misfilings(workspace: Workspace, site: Site) -> pd.DataFrame:
     found = model.suspected_misfilings(pours, pours[site.target.column])
     own = pours.loc[found.index].reindex(columns=[site.date_column, "mix_name", "product"])
     found = found.assign(
-        sample=sample_names(site, samples.loc[found.index]),
+        sample=sample_names(site, samples.assign(**{SAMPLE_ID: set_ids(samples)}).loc[found.index]),
         date=own[site.date_column],
         mix_name=own["mix_name"].astype(object).where(own["mix_name"].notna(), own["product"]),
     )
     return found[_COLUMNS].sort_values("date", ascending=False, kind="stable")
+
+
+def too_strong_pours(workspace: Workspace, site: Site) -> pd.Index:
+    """The keys of those that flatter the mix that they are filed under."""
+    found = suspected_misfilings(workspace, site)
+    return found.index[found["stronger"].to_numpy(bool)]
 
 
 def misfiling_lines(

@@ -11,6 +11,7 @@ from day28.domain.errors import NotEnoughDataError, NotFoundError
 from day28.domain.messages import Message, mpa
 from day28.domain.pours import CAST, RESULT
 from day28.domain.standards import arithmetic
+from day28.operations.forecasting.misfiled import misfiling_line, suspected_misfilings, too_strong_pours
 from day28.operations.pours.log import POUR, SET_AGE, pour_log
 from day28.operations.pours.report import remarks, verdicts
 from day28.operations.records import as_records
@@ -76,7 +77,8 @@ def submittal(workspace: Workspace, site: Site, mix: str) -> Submittal:
         basis = _basis(specified, long_enough)
         meets = mean >= required - arithmetic.TOLERANCE
         verdict = Message("lab_day.record_verdict", meets=meets, mean=mpa(mean), required=mpa(required))
-        if meets and spanned["in_doubt"].any():
+        surely_own = results[~results.index.isin(too_strong_pours(workspace, site))]
+        if meets and (spanned["in_doubt"].any() or surely_own.mean() < required - arithmetic.TOLERANCE):
             meets, verdict = None, Message("lab_day.in_doubt")
 
     notes = [Message("lab_day.several_specified", strengths=map(mpa, limits))] if len(limits) > 1 else []
@@ -91,6 +93,8 @@ def submittal(workspace: Workspace, site: Site, mix: str) -> Submittal:
         lines = remarks(site, doubts)
         named = [Message("lab_day.of_pour", pour=own["sample"].get(key), remark=line) for line in lines]
         notes += lines if pd.isna(key) else named
+    suspected = suspected_misfilings(workspace, site)
+    notes += map(misfiling_line, suspected[suspected.index.isin(tests.index)].itertuples())
 
     fresh = [name for name in FRESH_TESTS if name in tests and tests[name].notna().any()]
     listed = tests[["sample", CAST, *fresh, "specimens_mpa", RESULT, "status"]]
