@@ -151,7 +151,7 @@ def pull(
             pass
         if not as_json:
             ask_at_terminal(workspace, site, [question.id for question in pulled.report.questions])
-    elif pulled.recovered or pulled.notes:
+    elif pulled.bears_on_alerts:
         _sound_alarms(folder, site)
 
 

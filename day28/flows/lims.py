@@ -37,5 +37,5 @@ def pull(workspace: str, site: str) -> None:
     if pulled.changed:
         with deployed.unattended(workspace, site, "update") as (opened, now):
             deployed.follow_load(opened, site, now, "schedule")
-    elif pulled.recovered:
+    elif pulled.bears_on_alerts:
         sound_alarms(opened, site, clock(), log)

@@ -24,12 +24,14 @@ class Extract:
 
     It is `trusted` once the site has taken rows of this query. `gone` labels the samples that the query
     returned before and no longer does; those before its `first_day` have only left a rolling window.
+    The query fills the `columns`, even where no row of this batch has their test.
     """
 
     current: bool = False
     trusted: bool = False
     gone: Sequence[str] = ()
     first_day: pd.Timestamp = pd.NaT
+    columns: Sequence[str] = ()
 
     def ids(self, table: LabTable) -> list[str]:
         gone = [label for label in self.gone if not label.startswith(NO_ID)]

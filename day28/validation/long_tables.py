@@ -109,6 +109,13 @@ def naming_columns(names: list[str], reading: Reading) -> tuple[list[str], list[
     return ids, sampled, tested
 
 
+def column_of_tests(names: list[str], cells: np.ndarray, reading: Reading) -> str | None:
+    """The header under which each of these rows names its test, if they do."""
+    table = _under(Sheet(None, cells), names, 0, reading)
+    test = None if table.called("result") is None else _test_column(table)
+    return None if test is None else names[test]
+
+
 def _under(sheet: Sheet, names: list[str], start: int, reading: Reading) -> _Long:
     rows = np.arange(start, len(sheet.cells)) + sheet.first_row
     return _Long(sheet, names, sheet.cells[start:], rows, reading)

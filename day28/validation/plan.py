@@ -83,7 +83,7 @@ def plan_load(table: LabTable, past: Past, is_file: bool, now: datetime, trust: 
     plan.changed = only(cells, ~same & (cells[KEY] != IN_DOUBT))
     stale = among(plan.changed, record.overruled(is_file), _CONTENT)
     plan.overruled, plan.changed = int(stale.sum()), only(plan.changed, ~stale)
-    empty = taking_back.empty_cells(table, matching.keys) if is_file else cells[:0]
+    empty = taking_back.empty_cells(table, matching.keys, past.extract) if is_file else cells[:0]
     file = Compared(table, matching, cells, empty, repeated)
     may_be_astray = is_file and trust == "ask" and not (past.extract and past.extract.trusted)
     if may_be_astray and (signs := other_site.signs(file, plan.changed, past)):

@@ -8,6 +8,7 @@ import pandas as pd
 from day28.domain.columns import AGE, SAMPLE_ID, STRENGTH, components
 from day28.storage.questions import WHOLE_SAMPLE
 from day28.storage.results import KEY
+from day28.validation.extracts import Extract
 from day28.validation.headers import strength_age
 from day28.validation.identity import Matching
 from day28.validation.past import Past
@@ -42,14 +43,21 @@ class TakenBack:
     partial: bool
 
 
-def empty_cells(table: LabTable, keys: np.ndarray) -> pd.DataFrame:
-    """The cells of known samples for which the file has a place and no value."""
+def empty_cells(table: LabTable, keys: np.ndarray, extract: Extract | None) -> pd.DataFrame:
+    """The cells of known samples for which the file has a place and no value.
+
+    A current `extract` has all rows of its samples, so a test that has no row is empty too.
+    """
     sheets, letters = np.array(table.sources, dtype=object).T
-    parts = []
-    for name in table.values.columns.intersection(table.places.columns):
-        filled = table.values[name].notna() | table.written.get(name, table.values[name]).notna()
-        empty = (~filled & table.places[name].notna()).to_numpy() & (keys >= 0)
-        source, row = np.divmod(table.places[name][empty].to_numpy(dtype="int64"), ROWS_A_SOURCE)
+    places, parts = table.places[table.values.columns.intersection(table.places.columns)], []
+    if extract and extract.current:
+        of_the_sample = places.min(axis="columns")
+        places = places.reindex(columns=places.columns.union(list(extract.columns), sort=False))
+        places = places.apply(lambda column: column.fillna(of_the_sample))
+    for name, values in table.values.reindex(columns=places.columns).items():
+        filled = values.notna() | table.written.get(name, values).notna()
+        empty = (~filled & places[name].notna()).to_numpy() & (keys >= 0)
+        source, row = np.divmod(places[name][empty].to_numpy(dtype="int64"), ROWS_A_SOURCE)
         place = {"sheet": sheets[source], "row": row, "cell": letters[source]}
         parts.append(pd.DataFrame({KEY: keys[empty], "name": name, **place}))
     return stacked(parts)

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 
 from day28.domain.errors import Day28Error, InputError, cause_of
 from day28.domain.messages import Message
+from day28.operations.lims.names import Names
 from day28.operations.lims.status import link_of, pull_lock
 from day28.storage import lims
 from day28.storage.lims import Link
@@ -35,8 +36,8 @@ class Pulled:
     rows_read: int = 0
     report: "IngestReport | None" = None
     notes: list[Message] = field(default_factory=list)
-    # Pulls had been failing, so there may be an alert to end.
-    recovered: bool = False
+    # Something is amiss or was, so there may be an alert to raise or to end.
+    bears_on_alerts: bool = False
 
     @property
     def changed(self) -> bool:
@@ -72,12 +73,16 @@ def pull(
             pulled = _Pull(workspace, site, link, clock, by, everything, scheduled, dry_run).run()
         except Exception as error:
             if not dry_run:
-                failed = {"failing_since": link.failing_since or now, "failures": link.failures + 1}
-                _note(workspace, site, tried_at=clock(), failure=_stored_cause(error), **failed)
+                _note_failure(workspace, site, link, _stored_cause(error), now, clock())
             raise
-        if not dry_run:
+        emptied = not pulled.rows and "glance" in link.bookmark
+        if emptied and not dry_run:
+            _note_failure(workspace, site, link, Message("lims.no_rows_now"), now, clock())
+        elif not dry_run:
             _note(workspace, site, tried_at=now, pulled_at=now, failure=None, failing_since=None, failures=0)
-        pulled.recovered = bool(link.failures)
+        before, after = (Names.of(each.bookmark).troubles() for each in (link, link_of(workspace, site)))
+        pulled.notes += [line for trouble in after.values() for line in trouble]
+        pulled.bears_on_alerts = bool(link.failures or emptied or before or pulled.notes)
         return pulled
 
 
@@ -85,6 +90,13 @@ def _stored_cause(error: Exception) -> Message:
     """An alert keeps this, so it has none of the reader's codes, which are free to change."""
     is_ours = isinstance(error, Day28Error) and error.code.startswith("lims.")
     return cause_of(error) if is_ours else Message("lims.rows_refused")
+
+
+def _note_failure(
+    workspace: Workspace, site: Site, link: Link, cause: Message, began: datetime, ended: datetime
+) -> None:
+    since = link.failing_since or began
+    _note(workspace, site, tried_at=ended, failure=cause, failing_since=since, failures=link.failures + 1)
 
 
 def _note(workspace: Workspace, site: Site, **values: Any) -> None:
@@ -108,44 +120,48 @@ class _Pull:
         with self.workspace.read() as connection:
             restoring = not self.scheduled and lims.count_undone(connection, self.site) > 0
             terms = terms_of(connection, self.site, self.link)
-        afresh = self.everything or mark.get("terms") != terms
+        new_terms = mark.get("terms") != terms
         compared_at = datetime.fromisoformat(mark.get("compared_at", now.isoformat()))
         overdue = self.scheduled and abs(now - compared_at) >= _ALL_EVERY
-        whole = afresh or restoring or overdue
+        whole = self.everything or new_terms or restoring or overdue
         try:
-            return self._attempt(whole, afresh)
+            return self._attempt(whole, new_terms)
         except InputError:
             if whole or not self.link.source.changed:
                 raise
-            return self._attempt(True, afresh)  # The recent rows alone may not show what the table is.
+            return self._attempt(True, new_terms)  # The recent rows alone may not show what the table is.
 
-    def _attempt(self, whole: bool, afresh: bool) -> Pulled:
-        mark, now = self.link.bookmark, self.clock()
+    def _attempt(self, whole: bool, new_terms: bool) -> Pulled:
+        mark, now, names = self.link.bookmark, self.clock(), Names.of(self.link.bookmark)
 
         def read(session: Session) -> "tuple[Glance, Fetched | None]":
             glance = session.glance(now)
             unchanged = glance.checksum and asdict(glance) == mark.get("glance")
-            if not glance.rows or (unchanged and not whole):
+            in_full = whole or session.columns != names.columns
+            if not glance.rows or (unchanged and not in_full):
                 return glance, None
             from day28.operations.lims.storing import fetch
 
-            last = None if whole else Glance(**mark["glance"])
-            return glance, fetch(self.workspace, self.site, self.link.source, session, glance, last)
+            last = None if in_full else Glance(**mark["glance"])
+            return glance, fetch(self.workspace, self.site, self.link.source, session, glance, last, names)
 
         glance, fetched = visit(self.link.source, self.workspace.root, read)
         if not fetched or (not len(fetched.answer) and fetched.whole):
             return Pulled(self.site.name, 0 if fetched else glance.rows)
         from day28.operations.lims.storing import Taking, store
 
-        def bookmark(connection: sa.Connection, site: Site, trusted: bool) -> dict[str, Any]:
+        def bookmark(connection: sa.Connection, site: Site, trusted: bool, names: Names) -> dict[str, Any]:
             return {
                 "glance": asdict(glance),
                 "terms": terms_of(connection, site, self.link),
                 "compared_at": now.isoformat() if fetched.whole else mark["compared_at"],
                 "trusted": trusted,
+                "names": asdict(names),
             }
 
-        taking = Taking(afresh, not self.scheduled, mark.get("trusted", False), self.by, self.dry_run)
+        taking = Taking(
+            self.everything, new_terms, not self.scheduled, mark.get("trusted", False), self.by, self.dry_run
+        )
         report, notes = store(
             self.workspace, self.site, self.link.source, fetched, taking, self.clock, bookmark
         )

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from day28.domain.errors import NotFoundError
 from day28.domain.messages import Message
+from day28.operations.lims.names import Names
 from day28.operations.locks import SiteLock, site_lock
 from day28.storage import lims
 from day28.storage.lims import Link
@@ -12,6 +13,8 @@ from day28.storage.sites import Site, all_sites
 from day28.storage.workspace import Workspace
 
 _LASTING_FAILURES, _LASTING = 3, timedelta(hours=1)
+# What a renamed column causes. Waiting does not mend it.
+_WILL_LAST = ("lims.no_such_column", "lims.query_failed", "lims.rows_refused")
 
 
 def pull_lock(workspace: Workspace, site_name: str) -> SiteLock:
@@ -63,9 +66,16 @@ def troubles(workspace: Workspace, site: Site, now: datetime) -> dict[str, tuple
         undone = lims.count_undone(connection, site) if link else 0
     found = {}
     since = link and link.failing_since
-    if link and since and link.failures >= (2 if now - since >= _LASTING else _LASTING_FAILURES):
+    if link and since and _lasts(link, now - since):
         told = Message("lims.failing", since=since.astimezone(site.zone).date(), cause=link.failure)
         found["failing"] = since, told, Message("lims.results_missing")
     if undone:
         found["undone"] = now, Message("lims.left_out", count=undone), Message("lims.pull_by_hand")
+    if link:
+        found |= {subject: (now, *told) for subject, told in Names.of(link.bookmark).troubles().items()}
     return found
+
+
+def _lasts(link: Link, so_far: timedelta) -> bool:
+    will_last = bool(link.failure and link.failure.code in _WILL_LAST)
+    return will_last or link.failures >= (2 if so_far >= _LASTING else _LASTING_FAILURES)

@@ -55,7 +55,7 @@ def _require_administrator(page: SitePage) -> None:
 def connection_page(page: OnSite) -> Response:
     link = find_link(page.workspace, page.site)
     shown = (find_link(page.workspace, page.site, draft=True) if "draft" in page.query else None) or link
-    undone = troubles(page.workspace, page.site, page.now).get("undone")
+    amiss = troubles(page.workspace, page.site, page.now)
     blank = {"url": "", "query": "", "changed": ""}
     defaults = blank | {"every_minutes": EVERY_MINUTES, "timeout_seconds": TIMEOUT_SECONDS}
     return page.show(
@@ -63,7 +63,7 @@ def connection_page(page: OnSite) -> Response:
         connected=bool(link),
         failing=bool(link and link.failure),
         standing=standing(page.site, link) if link else [],
-        undone=undone[1:] if undone else (),
+        amiss=[told for subject, (_, *told) in amiss.items() if subject != "failing"],
         source=shown.source.shown() if shown else defaults,
         has_password=bool(shown and shown.source.password),
         said=_SAID.get(page.query.get("said", "")),

@@ -15,12 +15,13 @@ import pandas as pd
 from day28.domain.reading import Reading
 from day28.validation import dates
 from day28.validation.extracts import MARK, NO_ID
-from day28.validation.long_tables import naming_columns
+from day28.validation.long_tables import column_of_tests, naming_columns
 from day28.validation.texts import as_text, read_texts
 
 CELLS_A_BATCH = 500_000
 # A few rows alone may not show the table's shape or units, so unchanged samples go with them.
 _FEWEST_SAMPLES = 30
+_ROWS_LOOKED_AT = 300
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,15 @@ class Answer:
             return pd.NaT
         cells = self._cells[self.layout.date]
         return pd.Series(dates.scan(cells[pd.notna(cells)], zone)[2].to_numpy().ravel()).min()
+
+    def test_column(self, reading: Reading) -> str | None:
+        cells = np.array(self.head(_ROWS_LOOKED_AT), dtype=object).reshape(-1, len(self._cells))
+        return column_of_tests(list(self._cells), np.where(pd.isna(cells), "", cells), reading)
+
+    def texts_in(self, column: str | None) -> list[str]:
+        """Sorted, and each once."""
+        cells = pd.unique(self._cells[column]) if column in self._cells else ()
+        return sorted({str(cell) for cell in cells if pd.notna(cell)})
 
     def head(self, count: int) -> list[tuple[Any, ...]]:
         return list(zip(*(cells[:count] for cells in self._cells.values()), strict=True))
