@@ -16,6 +16,7 @@ from day28.domain.settings import SiteSettings
 from day28.domain.webhooks import Hook
 from day28.operations.data.ingest import recording
 from day28.operations.monitoring.notifications import queue, undelivered
+from day28.operations.upkeep.doctor import examine
 from day28.services.alarms import send_test, send_waiting
 from tests.flows.chat_stand_ins import PATHS, chat
 from tests.plants import day
@@ -122,6 +123,21 @@ def test_a_failure_halfway_repeats_nothing_and_holds_up_no_other_channel(workspa
         assert (lines_in(first.received), lines_in(second.received)) == (lines[:1], lines)
         tell(workspace, site, [])
     assert lines_in(first.received) == lines_in(second.received) == lines
+
+
+def test_failing_webhooks_are_told_apart_on_the_overview_and_by_the_doctor(workspace):
+    with chat({1: (500, ""), 2: (500, "")}) as server:
+        urls = " ".join(server.url + PATHS[service] for service in ("wecom", "feishu"))
+        tell(workspace, site := new_site(workspace, notify_webhook=urls), ["A1"])
+    named = [each.failure.params["webhook"].params for each in undelivered(workspace, site, day(1))]
+    assert [(each["position"], each["service"]) for each in named] == [(1, "wecom"), (2, "feishu")]
+    with recording(workspace, "other", "cement", day(0)):
+        pass
+    overview = client_for(workspace).get("/").text
+    assert overview.count("data-undelivered") == 2 and "2 (Feishu" in overview
+    assert client_for(workspace).get("/nowhere", headers={"accept": "text/html"}).status_code == 404
+    found = {each.check: each for each in examine(workspace, day(1))}["notifications plant"]
+    assert found.state == "problem" and "notices.webhook_refused" in found.detail.codes()
 
 
 def test_a_test_tries_every_channel_and_quotes_no_secret(workspace):

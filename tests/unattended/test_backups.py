@@ -17,6 +17,7 @@ from day28.storage.fleet_settings import FleetSettings
 from day28.storage.workspace import Workspace
 from tests.plants import day
 from tests.refusals import refused
+from tests.services.clients import client_for
 
 
 @pytest.fixture
@@ -63,7 +64,9 @@ def test_the_doctor_tells_of_a_missing_late_failed_or_damaged_backup(lab, monkey
         full.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**8))
         back_up_if_due(lab, day(5))
     assert (finding(lab, day(5)), first.exists()) == (("problem", "upkeep.backup_failed"), True)
+    assert "data-failed-backup" in client_for(lab).get("/sites/plant").text
     second = back_up_if_due(lab, day(5) + timedelta(hours=1)).file
+    assert "data-failed-backup" not in client_for(lab).get("/sites/plant").text
     second.write_bytes(second.read_bytes()[:-9])
     assert finding(lab, day(6)) == ("problem", "doctor.backup_lost")
 

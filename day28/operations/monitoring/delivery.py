@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from day28.domain.errors import InputError
+from day28.domain.messages import Message
 from day28.domain.settings import SiteSettings
 from day28.domain.webhooks import Hook, listed
 from day28.operations.monitoring.chat_services import SERVICES, Notification, encoded, signature
@@ -38,8 +39,9 @@ class Channel(Protocol):
 
 
 def channels(site: Site) -> list[Channel]:
-    hooks = {hook.key: hook for hook in map(Hook.of, listed(site.settings.notify_webhook))}
-    return [*map(_Webhook, hooks.values()), *([_Email(site.settings)] if site.settings.notify_email else [])]
+    listed_hooks = enumerate(map(Hook.of, listed(site.settings.notify_webhook)), 1)
+    hooks = {hook.key: _Webhook(hook, position) for position, hook in listed_hooks}
+    return [*hooks.values(), *([_Email(site.settings)] if site.settings.notify_email else [])]
 
 
 def in_parts(notification: Notification, channel: Channel) -> Iterator[Notification]:
@@ -58,6 +60,7 @@ def in_parts(notification: Notification, channel: Channel) -> Iterator[Notificat
 @dataclass(frozen=True)
 class _Webhook:
     hook: Hook
+    position: int  # in the setting, from 1
     medium = "webhook"
 
     @property
@@ -71,6 +74,7 @@ class _Webhook:
         import httpx
 
         host, service = self.hook.host, SERVICES[self.hook.service]
+        named = Message("notices.webhook", position=self.position, service=self.hook.service, host=host)
         query, fields = signature(self.hook, int(time.time()))
         try:
             with httpx.stream(
@@ -85,10 +89,14 @@ class _Webhook:
                 reply = _as_object(next(response.iter_bytes(_REPLY_BYTES), b""))
         except (httpx.HTTPError, httpx.InvalidURL, ImportError, ValueError) as error:
             # Its message may quote the URL. The last two come from a proxy's address that cannot be used.
-            raise InputError("notices.webhook_unreachable", host=host, fault=type(error).__name__) from None
+            raise InputError(
+                "notices.webhook_unreachable", webhook=named, fault=type(error).__name__
+            ) from None
         if not (response.is_success and service.accepted(reply)):
             said = self._quoted(reply)
-            raise InputError("notices.webhook_refused", host=host, status=response.status_code, reply=said)
+            raise InputError(
+                "notices.webhook_refused", webhook=named, status=response.status_code, reply=said
+            )
 
     def _quoted(self, reply: dict[str, Any]) -> str:
         said = " ".join(str(reply[name]) for name in ("errcode", "code", "errmsg", "msg") if name in reply)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from day28.domain.messages import Message
 from day28.storage.files import replace_atomically
+from day28.storage.fleet_settings import OFF
 from day28.storage.workspace import Workspace
 
 _FILE = "backups.json"
@@ -51,6 +52,13 @@ def read_log(workspace: Workspace) -> BackupLog:
         return BackupLog.model_validate_json((workspace.root / _FILE).read_bytes())
     except (OSError, ValidationError):
         return BackupLog()
+
+
+def failed_backup(workspace: Workspace) -> Message | None:
+    """Why the last scheduled backup failed, until one is made or the schedule is turned off."""
+    log = read_log(workspace)
+    made_since = log.failed_at and log.made and log.made[-1].made_at > log.failed_at
+    return None if made_since or workspace.settings.backup_cron == OFF else log.failure
 
 
 @contextmanager

@@ -13,8 +13,11 @@ from packaging.requirements import Requirement
 
 from day28.domain.errors import Day28Error, WorkspaceError
 from day28.domain.messages import Message
+from day28.operations.lims.status import find_link, link_of, troubles
+from day28.operations.monitoring.delivery import channels
+from day28.operations.monitoring.notifications import undelivered
 from day28.operations.running.schedules import refused_crons
-from day28.operations.upkeep.backup_log import read_log
+from day28.operations.upkeep.backup_log import failed_backup, read_log
 from day28.operations.upkeep.clock import time_ahead
 from day28.operations.upkeep.old_damage import ask_about_old_damage
 from day28.operations.upkeep.scheduled_backups import backup_folder, due_since
@@ -64,6 +67,10 @@ def examine(workspace: Workspace, now: datetime | None = None) -> Iterator[Findi
     for site in sites:
         yield _finding(f"site {site.name}", partial(_models, workspace, site))
         yield _finding(f"record {site.name}", partial(_record, workspace, site, now))
+        if find_link(workspace, site):
+            yield _finding(f"lims {site.name}", partial(_lims, workspace, site, now))
+        if channels(site):
+            yield _finding(f"notifications {site.name}", partial(_notifications, workspace, site, now))
 
 
 def check_prefect(settings: FleetSettings) -> Message:
@@ -163,8 +170,8 @@ def _schedules(sites: list[Site]) -> Message:
 def _backups(workspace: Workspace, now: datetime) -> Message:
     log, is_off = read_log(workspace), workspace.settings.backup_cron == OFF
     last = log.made[-1] if log.made else None
-    if log.failure and log.failed_at and not is_off and not (last and last.made_at > log.failed_at):
-        raise WorkspaceError(log.failure)
+    if failure := failed_backup(workspace):
+        raise WorkspaceError(failure)
     if workspace.settings.backup_folder and not is_off and not backup_folder(workspace).is_dir():
         raise WorkspaceError("upkeep.no_backup_folder", folder=backup_folder(workspace))
     if not last:
@@ -247,6 +254,25 @@ def _record(workspace: Workspace, site: Site, now: datetime) -> Message:
         if asked := questions.unanswered(connection, site):
             raise _ConcernError("doctor.open_questions", count=len(asked), site=site.name)
     return Message("doctor.record_ok")
+
+
+def _lims(workspace: Workspace, site: Site, now: datetime) -> Message:
+    """By how the pulls have gone. The LIMS itself is not asked."""
+    link = link_of(workspace, site)
+    if amiss := troubles(workspace, site, now):
+        raise WorkspaceError("doctor.faults", faults=[line for _, *told in amiss.values() for line in told])
+    if link.failure:
+        raise _ConcernError("doctor.pull_failed", cause=link.failure, site=site.name)
+    if not link.pulled_at:
+        raise _ConcernError("doctor.no_pull", site=site.name)
+    return Message("doctor.lims_ok", time=link.pulled_at.astimezone(site.zone))
+
+
+def _notifications(workspace: Workspace, site: Site, now: datetime) -> Message:
+    if failing := undelivered(workspace, site, now):
+        faults = [line for each in failing for line in (each.summary, each.failure)]
+        raise WorkspaceError("doctor.faults", faults=faults)
+    return Message("doctor.notifications_ok")
 
 
 def _models(workspace: Workspace, site: Site) -> Message:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from functools import cache, cached_property
 from typing import Annotated, Any, ClassVar
 from urllib.parse import quote, urlencode
@@ -35,6 +35,7 @@ from day28.operations.pours.outcome import PourOutcome, pour_outcome
 from day28.operations.running import owed
 from day28.operations.running.after_change import raise_alarms, renew_forecasts
 from day28.operations.sites.recall import remembered
+from day28.operations.upkeep.backup_log import failed_backup
 from day28.presentation.formats import counted
 from day28.presentation.html import Templates, environment
 from day28.presentation.kinds import KINDS, WITH_POURS
@@ -99,6 +100,12 @@ class Page:
     @property
     def voice(self) -> Voice:
         return Voice("page")
+
+    def undelivered(self, site: Site) -> list[Undelivered]:
+        return undelivered(self.workspace, site, self.now)
+
+    def failed_backup(self) -> Message | None:
+        return failed_backup(self.workspace)
 
     def show(self, template: str, status: int = 200, **context: Any) -> HTMLResponse:
         frame = {
@@ -191,9 +198,6 @@ class SitePage(Page, TakesTurns):
     def undecided(self) -> int:
         return _undecided(self.workspace, self.site)
 
-    def undelivered(self) -> list[Undelivered]:
-        return undelivered(self.workspace, self.site, self.now)
-
     def loaded(self, ids: Collection[int]) -> list[LoadOutcome]:
         return outcomes_by_id(self.workspace, self.site, ids)
 
@@ -267,7 +271,7 @@ class _PageRoute(APIRoute):
 
 def _refusal(request: Request, problem: Day28Error) -> Response:
     page = getattr(request.state, "page", None)
-    page = page or Page(request, request.app.state.workspace, request.user, datetime.min)
+    page = page or Page(request, request.app.state.workspace, request.user, datetime.now(UTC))
     try:
         voice = page.voice
     except Day28Error:  # The units that a form names, or the database, may be what is at fault.
