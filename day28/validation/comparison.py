@@ -179,6 +179,10 @@ class Comparison:
             pd.util.hash_pandas_object(side, index=False).set_axis(pairs.index) for side in (ours, theirs)
         )
         rivals = samples.groupby(pairs["row"]).transform("nunique") > 1
+        # Equal rows, one for each of the samples, say the same whichever way they are paired.
+        rivals &= rows.groupby(pairs["stored"]).transform("size") < rows.groupby(pairs["row"]).transform(
+            "size"
+        )
         rivals |= rows.groupby(pairs["stored"]).transform("nunique") > 1
         return (rivals & pd.Series(knows_more, pairs.index).groupby(pairs["row"]).transform("any")).to_numpy()
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from day28.storage.results import KEY
 from day28.validation import identity_rules as rules
+from day28.validation import typed_sets
 from day28.validation.comparison import Comparison
 from day28.validation.past import Past
 from day28.validation.record import Record
@@ -47,6 +48,10 @@ def match(cells: pd.DataFrame, row_count: int, past: Past, is_file: bool) -> Mat
     equal = partner >= 0
     pairs = _evidence(sides, *sides.unpaired(partner), record, is_file)
     tied = _pair(partner, _ranked(pairs, rules.same_anywhere(pairs)), sides)
+    if is_file and len(first := typed_sets.with_one_row(keys[partner[partner >= 0]], record)):
+        # A set's mean may equal any of its specimens, and the file's own row is the first.
+        rows = np.flatnonzero((partner >= 0) & np.isin(keys[partner], first.index))
+        partner[rows] = sides.keys.get_indexer(first[keys[partner[rows]]])
 
     again = resave()
     if is_file and not again.repeats and 2 * equal.sum() < row_count:

@@ -78,6 +78,7 @@ def maybe_anywhere(pair: pd.DataFrame) -> list[pd.Series]:
     half_agree = pair.agree >= np.maximum(np.where(pair.typed, 1, 2), pair.differ)
     may_be_weighed = pair.has_recipe & pair.only_adds & (pair.weighed_in | pair.same_mix_name)
     renumbered = pair.by_file & pair.other_id & pair.same_day & pair.fits & pair.same_recipe & pair.only_adds
+    typed_at_another_age = pair.by_file & pair.typed & pair.same_day & pair.other_age
     # A request for a day that has a sample of cement may mean to correct it.
     may_correct = ~pair.by_file & ~pair.same_age & (pair.differ < 3)
     return [
@@ -89,6 +90,7 @@ def maybe_anywhere(pair: pd.DataFrame) -> list[pd.Series]:
         & pair.lacks_id
         & (pair.same_time | ((half_agree | may_correct) & (pair.typed | ~pair.other_time))),
         pair.lacks_id & pair.fits & may_be_weighed,
+        typed_at_another_age & pair.results_agree & ~pair.other_label,
     ]
 
 

@@ -11,7 +11,7 @@ from day28.domain.columns import AGE
 from day28.domain.messages import Message
 from day28.storage.questions import WHOLE_SAMPLE, Topic, is_blank
 from day28.storage.results import KEY
-from day28.validation import doubtful_rows, identity, other_site, taking_back, zeros
+from day28.validation import doubtful_rows, identity, other_site, taking_back, typed_sets, zeros
 from day28.validation.corrections import doubtful_corrections
 from day28.validation.identity import IN_DOUBT, NEW, Matching
 from day28.validation.past import Past
@@ -93,6 +93,7 @@ def plan_load(table: LabTable, past: Past, is_file: bool, now: datetime, trust: 
     _settle_held(plan, file, past, is_file)
     _ask_about_zeros(plan, cells, record, now)
     if is_file:
+        _spare_typed_sets(plan, record)
         _take_back(plan, file, past, trust)
         plan.echoed = _echoed(cells[same], repeated)
     if trust == "ask":
@@ -192,6 +193,13 @@ def _ask_about_zeros(plan: Plan, cells: pd.DataFrame, record: Record, now: datet
     ]
     plan.matching.keys[no_tests] = IN_DOUBT
     plan.changed = only(plan.changed, ~plan.changed["position"].isin(no_tests))
+
+
+def _spare_typed_sets(plan: Plan, record: Record) -> None:
+    whole, differing = typed_sets.compare(plan.changed, plan.matching.keys, record)
+    plan.changed = only(plan.changed, ~whole)
+    if len(differing):
+        plan.asks.append(Ask("taking back", {"why": ["typed set"]}, differing))
 
 
 def _take_back(plan: Plan, file: Compared, past: Past, trust: Trust) -> None:

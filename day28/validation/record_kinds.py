@@ -38,6 +38,8 @@ class RecordKind(ABC):
     # The youngest ages, in days, at which a low strength is doubted for its product's history, and for its
     # sample's other strengths. Younger specimens can be almost as weak as you like.
     youngest_doubted: tuple[float, float]
+    # Whether a first file's recent slips are asked about, since one specimen's would spoil its test's mean.
+    asks_first_slips = False
     # What is said of a first file that has no dates.
     undated_notes: tuple[Message, ...] = ()
 
@@ -102,6 +104,7 @@ class Concrete(RecordKind):
     facts = CONCRETE
     fewest_results = 1
     youngest_doubted = (3, 7)
+    asks_first_slips = True
 
     def is_measurement(self, name: str, own_inputs: Collection[str]) -> bool:
         return name == STRENGTH

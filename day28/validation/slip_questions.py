@@ -53,7 +53,8 @@ def slips_to_ask(versions: pd.DataFrame, record: Record, now: datetime) -> list[
 
     alone = column[(high != 0) & ~in_run]
     recent = alone[KEY].isin(record.latest[KEY]) | (alone["day"] > site_time(site, now) - _RECENT)
-    is_news = recent & (alone["status"] != "quarantined") & (len(record.versions) > 0)
+    is_news = recent & (alone["status"] != "quarantined")
+    is_news &= len(record.versions) > 0 or KINDS[site.kind].asks_first_slips
     singly = alone["open"].ne(False) | is_news
     # However old it is, one that is too high and still possible would pass for a good result.
     flatters = (

@@ -33,6 +33,7 @@ _WHY = {
     "failure": Message("questions.why_failure"),
     "name": Message("questions.why_name"),
     "rows": Message("questions.why_rows"),
+    "typed set": Message("questions.why_typed_set"),
 }
 STORED_DOUBT = TypeAdapter(Doubt)
 

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 
+from day28.domain.columns import SPECIFIED, describe
 from day28.domain.reading import Reading
 from day28.domain.units import NEVER_ASSUMED, SITE_CHOOSES, Units, is_general, units_of
 from day28.operations.sites.recall import remembered
@@ -9,6 +10,9 @@ from day28.storage.schema import loads
 from day28.storage.sites import Site
 from day28.storage.workspace import Workspace
 from day28.validation.headers import entry
+
+# For what a concrete lab in psi has not logged yet.
+_BESIDE_PSI = {"kg/m³": "lb/yd³", "°C": "°F", "mm": "in"}
 
 
 @remembered(256)
@@ -29,5 +33,8 @@ def site_units(workspace: Workspace, site: Site) -> Units:
             if column and column.unit in SITE_CHOOSES and unit and not column.name.startswith("flexural"):
                 shown_so = unit in units_of(column) and unit not in NEVER_ASSUMED
                 first.setdefault(column.unit, unit if shown_so else column.unit)
+    if first.get("MPa") == "psi" and describe(SPECIFIED, site.kind):
+        logged = {column.unit for name in site.reading.columns if (column := entry(name, site.kind))}
+        first = {own: unit for own, unit in _BESIDE_PSI.items() if own not in logged} | first
     instead = {own: unit for own, unit in first.items() if own != unit}
     return Units(site.kind, instead, site.reading.labels)

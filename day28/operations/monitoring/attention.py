@@ -24,7 +24,8 @@ from day28.operations.monitoring.alerts import list_alerts
 from day28.operations.monitoring.breaches import standings
 from day28.operations.monitoring.notices import chance, far_line, limit_name, new_product_line, risks
 from day28.operations.monitoring.shortfalls import Shortfall, shortfalls
-from day28.operations.pours.log import keeps_pours
+from day28.operations.pours.log import keeps_pours, pour_log
+from day28.operations.pours.off_age import off_age_lines
 from day28.operations.running.after_change import unfollowed
 from day28.operations.sites.limits import product_specification
 from day28.operations.sites.recall import current_samples, remembered
@@ -57,6 +58,7 @@ class Attention:
     alert_gaps: list[Message]
     shortfalls: list[Shortfall]
     weak: list[tuple[int, Message]]
+    off_age: list[tuple[int, Message]]
     misfiled: list[tuple[int, Message]]
     spots: SpotNews
 
@@ -118,10 +120,11 @@ class Attention:
         return lines
 
     def unfamiliar_lines(self) -> list[tuple[int, Message]]:
-        """Weak and misfiled pours, bad spots, new products and samples far outside, each with its key."""
+        """Weak, off-age and misfiled pours, bad spots, new products and samples far outside, by key."""
         new, far = self.today.new_products.tail(_NAMED), self.today.far_outside.head(_NAMED)
         return [
             *self.weak,
+            *self.off_age[-_SHORTFALLS_NAMED:],
             *((each.key, each.line) for each in self.spots.bad),
             *((row.Index, new_product_line(row)) for row in new.itertuples()),
             *((row.Index, far_line(self.site, row)) for row in far.itertuples()),
@@ -153,6 +156,7 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
     asked = _unless_zero(Message("attention.questions_open", count=len(questions)))
     doubted = int(today.waiting.index.isin(unused[KEY].dropna()).sum())
     spots = spot_news(workspace, site, local.date())
+    has_open_pours = len(today.waiting) and keeps_pours(workspace, site)
     return Attention(
         site,
         today,
@@ -174,6 +178,7 @@ def attention(workspace: Workspace, site: Site, now: datetime) -> Attention:
         ],
         shortfalls(workspace, site, local.date()),
         weak_pour_lines(workspace, site, today.waiting),
+        off_age_lines(pour_log(workspace, site), today.waiting.index) if has_open_pours else [],
         misfiling_lines(workspace, site, today.newest),
         spots,
     )

@@ -40,7 +40,7 @@ class PourLog:
     side, the strength is their mean. `strengths_mpa` lists them, or else the one.
     An unbroken row is `replaced` if its set was broken a little early or late, and has rows of that age.
     `doubts` has the values that are flagged, quarantined, in question or withdrawn, each with its `pour`.
-    That is empty where a whole file or column is in question.
+    That is empty where a whole file or column is in question. `is_mean` marks a test that has one row.
     """
 
     pours: pd.DataFrame
@@ -94,6 +94,7 @@ def pour_log(workspace: Workspace, site: Site) -> PourLog:
     sets, broken = [specimens[POUR], specimens[SET_AGE]], ~specimens["unbroken"]
     as_planned = broken.groupby([specimens[POUR], specimens[AGE]], dropna=False).transform("any")
     replaced = broken.groupby(sets, dropna=False).transform("any") & ~as_planned
+    doubts = doubts.assign(is_mean=doubts[KEY].isin(written.index))
     return PourLog(pours, specimens.assign(replaced=replaced.astype(bool)).rename_axis(KEY), doubts)
 
 

@@ -10,7 +10,8 @@ from day28.domain.columns import AGE, FRESH_TESTS, PLACES, SPECIFIED, SPECIFIED_
 from day28.domain.messages import ColumnName, Message, mpa
 from day28.domain.pours import CAST, RESULT
 from day28.domain.standards.arithmetic import TOLERANCE
-from day28.operations.pours.log import FLAGGED, POUR, SET_AGE, pour_log, pour_of
+from day28.operations.pours.log import FLAGGED, POUR, SET_AGE, PourLog, pour_log, pour_of
+from day28.operations.pours.off_age import off_age_lines
 from day28.operations.records import as_records
 from day28.operations.sites.limits import breaches
 from day28.operations.sites.recall import current_samples, remembered
@@ -101,7 +102,7 @@ def pour_report(workspace: Workspace, site: Site, key: int) -> PourReport:
         sets,
         row["status"],
         verdict(row),
-        remarks(site, doubts),
+        [*(line for _, line in off_age_lines(log, [pour])), *remarks(site, doubts)],
     )
 
 
@@ -129,16 +130,29 @@ def verdicts(workspace: Workspace, site: Site) -> pd.DataFrame:
     bounded = specimens["operator"].ne("") & specimens[SET_AGE].eq(specimens[POUR].map(pours[SPECIFIED_AGE]))
     own_doubt = pours.index.isin([*bearing[POUR].dropna(), *specimens.loc[bounded, POUR]])
     in_doubt = own_doubt | (bearing[POUR].isna().any() & pours[RESULT].notna())
+    hangs = _without_strays(log) < pours["limit_mpa"] - TOLERANCE
     status = pd.Series("reaches", pours.index, object).case_when(
         [
             (least["limit"].notna(), "fails"),
             (pours[RESULT] < pours["limit_mpa"] - TOLERANCE, "below"),
-            (in_doubt, "not judged"),
+            (in_doubt | hangs, "not judged"),
             (pours[RESULT].isna(), "open"),
             (pours["limit_mpa"].isna(), "not judged"),
         ]
     )
-    return pours.assign(status=status, in_doubt=in_doubt, least_mpa=least["limit"], whose=least["whose"])
+    return pours.assign(
+        status=status, in_doubt=in_doubt, hangs=hangs, least_mpa=least["limit"], whose=least["whose"]
+    )
+
+
+def _without_strays(log: PourLog) -> pd.Series:
+    """For a test with a flagged specimen, its median: of two, the lower, since either may be the stray."""
+    specimens, doubts = log.specimens, log.doubts
+    judged = specimens[specimens[SET_AGE].eq(specimens[POUR].map(log.pours[SPECIFIED_AGE]))]
+    flagged = doubts.loc[doubts["state"].eq(FLAGGED) & doubts["column"].eq(STRENGTH), KEY]
+    judged = judged[judged[POUR].isin(judged.loc[judged.index.isin(flagged), POUR])]
+    strengths = judged.set_index(POUR)["strengths_mpa"].explode().astype(float)
+    return strengths.groupby(POUR).quantile(0.5, "lower").reindex(log.pours.index)
 
 
 def recent_failures(workspace: Workspace, site: Site, today: date) -> pd.DataFrame:
@@ -158,6 +172,8 @@ def verdict(pour: dict[str, Any]) -> Message:
         return Message("lab_day.fails", least=mpa(pour["least_mpa"]), whose=pour["whose"], age=age)
     if status == "open":
         return Message("lab_day.open", age=age)
+    if status == "not judged" and pour["hangs"]:
+        return Message("lab_day.hangs", age=age, result=mpa(pour[RESULT]), specified=mpa(pour["limit_mpa"]))
     if status == "not judged":
         return Message("lab_day.in_doubt" if pour["in_doubt"] else "lab_day.no_specified")
     figures = {"age": age, "result": mpa(pour[RESULT]), "specified": mpa(pour["limit_mpa"])}
@@ -177,7 +193,9 @@ def remarks(site: Site, doubts: pd.DataFrame) -> list[Message]:
         what: Message | ColumnName = ColumnName(doubt["column"], site.kind)
         if is_strength:
             value = doubt["value"] if doubt["number"] is None else mpa(doubt["number"])
-            what = Message("lab_day.specimen", value=value, age=doubt[AGE])
+            what = Message(
+                "lab_day.mean" if doubt["is_mean"] else "lab_day.specimen", value=value, age=doubt[AGE]
+            )
         state = doubt["state"].replace(" ", "_")
         lines.append(Message("lab_day.remark", what=what, state=state, reason=doubt["reason"]))
     return list(dict.fromkeys(lines))

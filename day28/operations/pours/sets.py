@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from day28.decisions.conformity.ages import is_odd_age
 from day28.domain.columns import (
     AGE,
     POUR_OF_DAY,
@@ -54,7 +55,7 @@ def enter_set(
     by: str,
     further: bool = False,
 ) -> Entry:
-    """The strengths of one pour at one age. They fill its unbroken specimens of that age, then add others.
+    """The strengths of one pour at one age. They fill its unbroken specimens, then add others.
 
     The same set again changes nothing. Other strengths are refused unless they are `further` specimens.
     """
@@ -72,9 +73,9 @@ def enter_set(
             if len(on_record) != len(values) or not np.allclose(sorted(on_record), sorted(values), atol=1e-3):
                 raise InputError("lab_day.set_on_record", pour=name, days=days)
             typed = []
-        # A row that is planned for another age keeps it, or the lab's file would no longer match it.
-        planned = own.loc[own["unbroken"], AGE]
-        vacant = [*planned.index[planned == days], *planned.index[planned.isna()]]
+        if typed and of_set["strengths_mpa"].map(len).gt(1).any():
+            raise InputError("lab_day.set_is_a_mean", pour=name, days=days)
+        vacant = _vacant(own.loc[own["unbroken"], AGE], days)
         rows = [typed_cells(units, {STRENGTH: text}) | {AGE: days} for text in typed]
         if len(rows) > len(vacant):
             shared = _shared(workspace, site, log, pour, days)
@@ -121,6 +122,13 @@ def enter_pour(
             recorder.add_table(table, TYPED_IN, trust="all new")
             _refuse_faults(recorder, recorder.report.new_keys)
     return Entry(recorder.report.new_keys[0], recorder.report)
+
+
+def _vacant(planned: pd.Series, days: float) -> list[int]:
+    """The unbroken specimens that a break at this age uses: a late or early one takes the nearest set's."""
+    broken = pd.Series(days, planned.index, float)
+    gaps = (planned - days).abs()[is_at_age(broken, planned) | is_odd_age(broken, planned)]
+    return [*gaps.index[gaps == gaps.min()], *planned.index[planned.isna()]]
 
 
 def _of_the_mix(tests: pd.DataFrame, pours: pd.DataFrame, mix: str | None) -> dict[str, Any]:
