@@ -52,7 +52,7 @@ def misfilings(model: AutoModel, pours: Pours, final: np.ndarray) -> pd.DataFram
     mixes, early = len(model.encoding.mixes), model.level.scale.results(pours, np.full(len(final), np.nan))
     stages = [_Stage.of(pours, roots, mixes) for roots in (early, final / root_share(pours.final_days))]
     chance, found = np.max([stage.chance for stage in stages], axis=0), []
-    for row in np.flatnonzero(chance > _LIKELY):
+    for row in map(int, np.flatnonzero(chance > _LIKELY)):
         tested = [stage for stage in stages if np.isfinite(stage.roots[row])]
         stronger = all(stage.excess[row] > 0 for stage in tested)
         # Results that contradict each other point to the testing, not to the filing.
