@@ -2,6 +2,7 @@
 
 import socket
 import ssl
+from importlib import import_module
 
 import pytest
 import trustme
@@ -164,6 +165,8 @@ def test_a_webhook_goes_through_the_proxy_unless_it_is_on_this_computer(workspac
 
 @pytest.mark.parametrize("trusted", [True, False])
 def test_mail_logs_in_after_starttls_and_only_to_a_server_that_is_trusted(workspace, monkeypatch, trusted):
+    # Prefect reads SSL_CERT_FILE as it is imported, and would keep this test's for all later ones.
+    import_module("prefect.blocks.notifications")
     authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     (authority if trusted else trustme.CA()).issue_cert("127.0.0.1").configure_cert(tls)
     logins, mails = [], []
