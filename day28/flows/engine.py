@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.request import getproxies
 
 from day28.domain.errors import WorkspaceError
 from day28.services import children
@@ -45,13 +46,8 @@ def using_prefect(workspace: Workspace, scheduling: bool = False) -> Iterator[su
     # A Prefect account or server that the user has set up for other work must not receive ours.
     for name in ("PREFECT_API_URL", "PREFECT_API_KEY", "PREFECT_PROFILE", "PREFECT_API_AUTH_STRING"):
         os.environ.pop(name, None)
-    os.environ.update(
-        _QUIET,
-        PREFECT_HOME=str(home),
-        no_proxy=",".join(
-            filter(None, ["127.0.0.1", os.environ.get("no_proxy", os.environ.get("NO_PROXY"))])
-        ),
-    )
+    os.environ.update(_QUIET, PREFECT_HOME=str(home))
+    keep_loopback_from_proxy()
     serving = _fleet_server(settings) if settings.prefect_url else _private_server(home, password, scheduling)
     with serving as (url, server):
         access = {"PREFECT_API_URL": url} | ({"PREFECT_API_AUTH_STRING": password} if password else {})
@@ -70,6 +66,13 @@ def using_prefect(workspace: Workspace, scheduling: bool = False) -> Iterator[su
             EventsWorker.drain_all(timeout=5)
             del os.environ["PREFECT_API_URL"]
             tempfile.tempdir = scratch
+
+
+def keep_loopback_from_proxy() -> None:
+    """With any proxy variable set, Python ignores the system's settings. So those become variables too."""
+    proxies = getproxies()
+    proxies["no"] = ",".join(filter(None, ["127.0.0.1", proxies.get("no")]))
+    os.environ.update({f"{scheme}_proxy": url for scheme, url in proxies.items()})
 
 
 @contextmanager

@@ -1,9 +1,10 @@
 import os
 from concurrent.futures import ThreadPoolExecutor
+from urllib.request import getproxies
 
 import httpx
 
-from day28.flows.engine import _private_server
+from day28.flows.engine import _private_server, keep_loopback_from_proxy
 
 
 def test_two_servers_can_start_at_once_in_a_new_workspace(tmp_path):
@@ -15,3 +16,11 @@ def test_two_servers_can_start_at_once_in_a_new_workspace(tmp_path):
 
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(ready, range(2))) == [200, 200]
+
+
+def test_a_flow_keeps_the_systems_proxy_and_the_users_exceptions(monkeypatch):
+    # As Windows' registry gives it, where no variable is set.
+    system = {"https": "http://127.0.0.1:3128", "no": "lims.local"}
+    monkeypatch.setattr("day28.flows.engine.getproxies", lambda: dict(system))
+    keep_loopback_from_proxy()
+    assert (getproxies()["https"], getproxies()["no"]) == (system["https"], "127.0.0.1,lims.local")
