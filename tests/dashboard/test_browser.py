@@ -132,7 +132,7 @@ def test_from_trial_mixes_to_the_next_ones(page, tmp_path):
     press(page, "Load the results")
     expect(finish(page)).to_contain_text("is now in use")
 
-    follow(page, "Mixes")
+    follow(page, "Mixes", "Strength curves")
     page.get_by_label("Cement, kg/m³").fill("260")
     press(page, "Forecast this mix")
     by_age = [float(cell) for cell in page.locator("#new-mix td:nth-child(2)").all_inner_texts()]
