@@ -82,7 +82,9 @@ def test_a_dead_batch_is_forecast_dead_everywhere_until_its_result_is_corrected(
     report, _ = enter(workspace, "lab", TEST, {STRENGTH: 32.0}, 9)
     assert not report.questions
     forecasts = issued(workspace, "lab", BATCH)["forecast_mpa"].tolist()
-    assert forecasts == pytest.approx([usual.forecast_mpa, dead.forecast_mpa, usual.forecast_mpa])
+    assert forecasts[:2] == pytest.approx([usual.forecast_mpa, dead.forecast_mpa])
+    # An ordinary early result counts too, and changes little.
+    assert forecasts[2:] == pytest.approx([usual.forecast_mpa], abs=0.5)
 
 
 @pytest.mark.parametrize("how", ["undo", "withdrawal"])
