@@ -12,10 +12,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from day28.domain.errors import InputError, WorkspaceError
+from day28.domain.hosts import is_loopback
 from day28.domain.messages import Message
 from day28.operations.access.credentials import list_credentials
 from day28.services import children
-from day28.services.access.origins import is_loopback
 from day28.storage.workspace import Workspace
 
 

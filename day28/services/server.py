@@ -20,7 +20,7 @@ from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
 from day28.domain.errors import Day28Error
-from day28.services.access.origins import is_loopback
+from day28.domain.hosts import is_loopback
 from day28.services.launcher import Listening
 from day28.services.lifeline import end_with_input, end_with_spawner
 from day28.storage.environment import own_workspace

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from day28.domain.errors import InputError
+from day28.domain.hosts import is_loopback
 from day28.domain.messages import Message
 from day28.domain.settings import SiteSettings
 from day28.domain.webhooks import Hook, listed
@@ -19,7 +20,6 @@ from day28.storage.sites import Site
 _TIMEOUT_SECONDS = 10
 _REPLY_BYTES = 65_536
 _QUOTED_CHARACTERS = 160
-_LOOPBACK = re.compile(r"localhost|127(\.\d+){3}|::1")
 
 
 class Channel(Protocol):
@@ -84,7 +84,7 @@ class _Webhook:
                 headers={"Content-Type": "application/json"},
                 timeout=_TIMEOUT_SECONDS,
                 # Flows keep loopback from the proxy for Prefect's sake, so all else must too.
-                trust_env=not _LOOPBACK.fullmatch(host),
+                trust_env=not is_loopback(host),
             ) as response:
                 reply = _as_object(next(response.iter_bytes(_REPLY_BYTES), b""))
         except (httpx.HTTPError, httpx.InvalidURL, ImportError, ValueError) as error:

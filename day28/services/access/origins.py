@@ -1,22 +1,14 @@
 """Where a request comes from: this computer or the network, our own pages or someone else's."""
 
 from collections.abc import Mapping
-from functools import lru_cache
-from ipaddress import ip_address
 
 from starlette.types import Scope
+
+from day28.domain.hosts import is_loopback
 
 Headers = Mapping[bytes, bytes]
 
 _PROXY_HEADERS = frozenset({b"forwarded", b"x-forwarded-for", b"x-forwarded-host", b"x-real-ip", b"via"})
-
-
-@lru_cache(maxsize=64)
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def from_this_computer(scope: Scope, headers: Headers) -> bool:
